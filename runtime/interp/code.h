@@ -1,0 +1,79 @@
+/* code.h: straight-line scalar code, the form that every expression takes after parsing.
+ *
+ * An instruction's result has its own index; its arguments are earlier instructions. The code
+ * reads a chain's values through numbered holes, which a row of slots fills. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The place of one number in a chain's flat array of values. */
+typedef uint32_t Slot;
+
+/* X(name, text, arguments). Truth is 1 or 0, and any number but 0 is true. */
+#define CODE_OPS(X)                                                                                          \
+    X(CONST, "const", 0)   /* `value` */                                                                     \
+    X(DATA, "data", 0)     /* hole `index`, which never changes */                                           \
+    X(VAR, "var", 0)       /* hole `index`, an unknown or a stored node */                                   \
+    X(COLUMN, "column", 0) /* kernels only: a number for each lane */                                        \
+    X(ADD, "+", 2)                                                                                           \
+    X(SUB, "-", 2)                                                                                           \
+    X(MUL, "*", 2)                                                                                           \
+    X(MULZ, "*", 2) /* 0 if either side is, even beside an infinity or NaN */                                \
+    X(DIV, "/", 2)                                                                                           \
+    X(NEG, "-", 1)                                                                                           \
+    X(ABS, "abs", 1)                                                                                         \
+    X(SQRT, "sqrt", 1)                                                                                       \
+    X(MIN, "min", 2)                                                                                         \
+    X(MAX, "max", 2)                                                                                         \
+    X(LT, "<", 2)                                                                                            \
+    X(LE, "<=", 2)                                                                                           \
+    X(EQ, "==", 2)                                                                                           \
+    X(NE, "!=", 2)                                                                                           \
+    X(AND, "&&", 2)                                                                                          \
+    X(OR, "||", 2)                                                                                           \
+    X(SELECT, "ifelse", 3)                                                                                   \
+    X(EXP, "exp", 1)                                                                                         \
+    X(LOG, "log", 1)                                                                                         \
+    X(EXPM1, "expm1", 1)                                                                                     \
+    X(LOG1P, "log1p", 1)                                                                                     \
+    X(TANH, "tanh", 1)                                                                                       \
+    X(ILOGIT, "ilogit", 1)                                                                                   \
+    X(SOFTPLUS, "softplus", 1) /* log(1 + exp(a)) */                                                         \
+    X(PHI, "phi", 1)                                                                                         \
+    X(LOG_PHI, "logphi", 1)                                                                                  \
+    X(POW, "pow", 2)                                                                                         \
+    X(LGAMMA, "loggam", 1)                                                                                   \
+    X(DIGAMMA, "digamma", 1)                                                                                 \
+    X(FLOOR, "floor", 1)                                                                                     \
+    X(LOOKUP, "lookup", 2) /* the value in slot number a, or NaN if a is; b is the table's first hole */     \
+    X(PAIR, "pair", 2)     /* a list of arguments: a, then b, which is the last or another pair */           \
+    X(CALL, "call", 1)     /* function `index` of call.h, on one argument or a list */                       \
+    X(SUM, "sum", 1)       /* kernels only: a, added over the rows of loop `index` */
+
+typedef enum {
+#define CODE_OP_ENUM(name, text, arguments) OP_##name,
+    CODE_OPS(CODE_OP_ENUM)
+#undef CODE_OP_ENUM
+        OP_COUNT
+} Op;
+
+/* Unused fields are zero, so instructions compare and hash as bytes. */
+typedef struct {
+    uint32_t op;
+    uint32_t arg[3];
+    union {
+        double value;
+        uint64_t index;
+    };
+} Instr;
+
+unsigned op_arity(Op op);
+const char *op_text(Op op);
+
+/* For the operations from OP_ADD to OP_FLOOR. Unused arguments are ignored. */
+double op_apply(Op op, double a, double b, double c);
+
+/* Fills results[0..length). Hole h is values[row[h]]. */
+void code_run(const Instr *code, size_t length, const Slot *row, const double *values, double *results);

@@ -1,0 +1,25 @@
+/* linalg.h: small dense matrices, n x n and column-major. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Overwrites the lower triangle with L, where a = L L'. Reads only that triangle.
+ * False if `a` is not positive definite. */
+bool linalg_cholesky(double *a, size_t n);
+
+void linalg_solve_lower(const double *l, size_t n, double *x); /* x = inverse(L) x */
+void linalg_solve_upper(const double *l, size_t n, double *x); /* x = inverse(L') x */
+
+/* Within rounding, relative to the diagonal. */
+bool linalg_is_symmetric(const double *a, size_t n);
+
+/* These four take a symmetric positive definite matrix, and give NaN for any other. */
+void linalg_inverse(double *out, const double *a, size_t n);
+double linalg_log_det(const double *a, size_t n);
+
+/* A multivariate normal as n independent terms. With r = x - mean and
+ * e[k] = r[k] + the sum over j < k of c[k][j] r[j], each e[k] is normal about 0 with precision w[k].
+ * `out` gets n (n + 1) / 2 numbers: for each k in turn, c[k][0..k-1] and then w[k]. */
+void linalg_whiten_precision(double *out, const double *precision, size_t n);
+void linalg_whiten_covariance(double *out, const double *covariance, size_t n);
