@@ -9,7 +9,6 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-typedef struct Diags Diags;
 typedef struct Diag Diag;
 
 Diags *diags_new(void);

@@ -1,6 +1,8 @@
 /* source.h: a user's text, and places in it. */
 #pragma once
 
+#include "base/arena.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,6 +10,7 @@ typedef struct {
     const char *name; /* the path as the user gave it, or an option such as "--set" */
     const char *text; /* UTF-8, ending in a NUL */
     size_t length;
+    uint32_t lines_before; /* of the file, when the text is an excerpt from it */
 } Source;
 
 /* Bytes [begin, end) of a source. With no source, it points nowhere. */
@@ -17,3 +20,17 @@ typedef struct {
 } Span;
 
 #define SPAN_NONE ((Span){0})
+
+typedef struct Diags Diags;
+
+/* A text file, as UTF-8 with no byte order mark and "\n" line ends. NULL, with the reason, if unreadable. */
+const Source *source_load(Arena *arena, const char *path, Diags *diags);
+
+/* A copy of text from elsewhere, such as an option's value. */
+const Source *source_from_text(Arena *arena, const char *name, const char *text);
+
+/* The start of the first span to the end of the last. */
+Span span_join(Span first, Span last);
+
+/* The line on which a span begins, from 1. It scans the text: keep it for messages. */
+uint32_t span_line(Span span);

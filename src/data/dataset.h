@@ -1,0 +1,47 @@
+/* dataset.h: the named arrays of one data file. All of it lives in the reader's arena. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/diag.h"
+#include "base/limits.h"
+#include "syntax/dialect.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const char *name;
+    Span span;     /* its name in the file */
+    uint32_t rank; /* 0 for one bare number, which may stand for a vector of length 1; 1 for a column */
+    uint32_t dims[LIMIT_RANK];
+    uint32_t length;
+    const double *values; /* first index fastest; NaN for NA. A date is its days since 1970-01-01. */
+
+    /* NULL if every element is a plain number. Otherwise each element as it was written (words, "007",
+     * a date, a factor's level), or NULL for NA. Equal texts are one pointer. Ids should go by these. */
+    const char *const *texts;
+
+    /* If not NULL, `values` must not be used: some element is no number. See data_require_numbers. */
+    const char *fault;
+    Span fault_span;
+    bool unusable; /* the fault bars `texts` too, as when two columns share a name */
+
+    const uint32_t *row_lines; /* of a table's column, each row's line in the file; else NULL */
+} DataArray;
+
+typedef struct {
+    const char *name;        /* the path as the user gave it */
+    const DataArray *arrays; /* in the file's order, with distinct names */
+    uint32_t count;
+    bool is_table; /* every array's first dimension runs over the same rows */
+    uint32_t row_count;
+    Dialect dialect; /* what the file's form implies */
+} Dataset;
+
+const DataArray *dataset_find(const Dataset *dataset, const char *name); /* NULL if there is none */
+
+/* Call this before using an array's values: a bad cell is a fault only in a column that is used.
+ * Returns NULL if all is well, else the error, for the caller to add a note on the use. */
+Diag *data_require_numbers(const DataArray *array, Diags *diags);
+
+/* For a note on an element (from 0): its row's line in a table, else the array's name. */
+Span data_element_span(Arena *arena, const DataArray *array, uint32_t element);
