@@ -1,0 +1,26 @@
+/* derive.h: the values that sampling does not keep up to date: reported formulas, and forward draws. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* Read-only once built, so chains share it. It lives in the arena and borrows the graph. */
+typedef struct {
+    const Graph *graph;
+    const uint32_t *nodes; /* those that are not live and that the wanted slots need, parents first */
+    uint32_t node_count;
+    bool draws;             /* some of the nodes are random */
+    uint32_t deviance_step; /* the deviance is computed before nodes[deviance_step]; NODE_NONE if unwanted */
+} Derivation;
+
+const Derivation *derive_plan(Arena *arena, const Graph *graph, const Slot *wanted, size_t count);
+
+/* Fills in the wanted slots of a chain's values, given its live unknowns and live stored nodes.
+ * `scratch` holds graph->table.scratch_length doubles. A draw that has invalid parameters gives NaN;
+ * returns the first such node, or NODE_NONE. */
+uint32_t derive_run(const Derivation *derivation, Rng *rng, double *values, double *scratch);
+
+/* Brings the live stored nodes up to date with the unknowns, as after reading a saved draw. */
+void derive_stored(const Graph *graph, double *values, double *scratch);
+
+/* -2 times the log density of what is observed: BUGS's `deviance`. */
+double derive_deviance(const Graph *graph, const double *values, double *scratch);

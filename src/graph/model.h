@@ -1,0 +1,72 @@
+/* model.h: from a model's text, its data and the options to a graph. This is the way in. */
+#pragma once
+
+#include "base/diag.h"
+#include "data/dataset.h"
+#include "graph/graph.h"
+#include "syntax/ast.h"
+
+#define ROW_NONE UINT32_MAX
+
+/* All of it is borrowed, and must outlive the model. Zero is the default of every field. */
+typedef struct {
+    const Source *model;
+    const Source *data; /* each file's name and raw bytes, in any encoding */
+    size_t data_count;
+    const Dataset *const *datasets; /* data that are already read; they follow the files */
+    size_t dataset_count;
+    const Source *sets; /* "NAME = EXPR" */
+    size_t set_count;
+    const Source *where; /* NULL to keep every row */
+    const Source *priors;
+    size_t prior_count;
+    /* Each becomes a deterministic variable whose name is the expression's text; see Model.expressions. */
+    const Source *expressions;
+    size_t expression_count;
+    Dialect dialect;
+    uint64_t seed;   /* for `~` in the data block */
+    bool prior_only; /* outcomes become unknowns; a model with nothing observed is accepted */
+    /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
+    bool data_optional;
+} ModelInputs;
+
+typedef struct {
+    const Slot *slots;
+    size_t count;
+} SlotList;
+
+typedef struct Model {
+    Arena *arena;         /* holds all of the model; callers may allocate from it */
+    const AstModel *tree; /* after --set and --prior have replaced whole statements */
+    const Graph *graph;   /* NULL only with data_optional */
+    Dialect dialect;      /* as given or implied; may still be unknown */
+
+    const Dataset *const *datasets; /* as read, before --where */
+    size_t dataset_count;
+    /* The first table among them, with only the rows that --where kept; NULL if there is none.
+     * Its row r is row kept_rows[r] of the file, counting from 0. */
+    const Dataset *table;
+    const uint32_t *kept_rows;
+
+    const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
+    const AstStatement *const *statement_trees; /* one for each of the graph's statements */
+    const struct ModelDetails *details;         /* private to src/graph */
+} Model;
+
+/* NULL, with the reasons in `diags`, on a fault. Warnings may be added either way. */
+Model *model_compile(const ModelInputs *inputs, Diags *diags);
+void model_free(Model *model);
+
+/* The slots that "a,b[1],c[1:2,3]" names, each once, in the order given. Undefined elements of a whole
+ * array are left out. The list lives in the model's arena. */
+bool model_find_monitors(const Model *model, const Source *text, SlotList *monitors, Diags *diags);
+
+/* The named unknowns and formulas that are not one a row or one a subject. */
+SlotList model_default_monitors(const Model *model);
+
+/* Reads a file's raw bytes into values[0..slot_count): NaN where it gives no start. Checks names and
+ * shapes, but not supports. Only SLOT_UNKNOWN slots are set. */
+bool model_read_inits(const Model *model, const Source *file, double *values, Diags *diags);
+
+/* The row of Model.table that holds, or would hold, a random node's value; else ROW_NONE. */
+uint32_t model_node_row(const Model *model, uint32_t node);
