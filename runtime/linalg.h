@@ -23,3 +23,9 @@ double linalg_log_det(const double *a, size_t n);
  * `out` gets n (n + 1) / 2 numbers: for each k in turn, c[k][0..k-1] and then w[k]. */
 void linalg_whiten_precision(double *out, const double *precision, size_t n);
 void linalg_whiten_covariance(double *out, const double *covariance, size_t n);
+
+/* Where row k begins in such an `out`; so its whole length, for k = n. */
+static inline size_t linalg_packed(size_t k)
+{
+    return k * (k + 1) / 2;
+}

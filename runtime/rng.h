@@ -19,5 +19,10 @@ uint64_t rng_below(Rng *rng, uint64_t bound);
 double rng_uniform(Rng *rng); /* never 0 or 1 */
 double rng_normal(Rng *rng);
 double rng_exponential(Rng *rng);
-double rng_gamma(Rng *rng, double shape);     /* rate 1; at least DBL_MIN */
-double rng_log_gamma(Rng *rng, double shape); /* the log of such a draw, exact for tiny shapes too */
+double rng_gamma(Rng *rng, double shape);      /* rate 1; at least DBL_MIN */
+double rng_log_gamma(Rng *rng, double shape);  /* the log of such a draw, exact for tiny shapes too */
+double rng_beta(Rng *rng, double a, double b); /* never 0 or 1 */
+
+/* Counts are doubles, of any size. */
+double rng_poisson(Rng *rng, double mean);
+double rng_binomial(Rng *rng, double probability, double trials);

@@ -1,0 +1,142 @@
+/* The only file that sees Rmath, whose macros clash with ordinary names. Rmath prints when it doubts
+ * a result, so each call here is kept to arguments for which it does not. */
+#include "runtime/func/special.h"
+
+#include <float.h>
+#include <math.h>
+
+#define MATHLIB_STANDALONE
+#include <Rmath.h>
+
+/* Below this size, terms in log gamma cancel too little to need Rmath's slower saddle point forms. */
+static const double PLAIN_SHAPE = 1e3;
+/* A shape past this leaves a spread that doubles cannot resolve. */
+static const double POINT_SHAPE = 1e34;
+
+double special_phi(double x)
+{
+    return pnorm(x, 0, 1, true, false);
+}
+
+double special_log_phi(double x)
+{
+    return pnorm(x, 0, 1, true, true);
+}
+
+double special_phi_inverse(double probability)
+{
+    return qnorm(probability, 0, 1, true, false);
+}
+
+double special_log_phi_inverse(double log_probability)
+{
+    double x = qnorm(log_probability, 0, 1, true, true);
+    /* Before R 4.3, qnorm has as few as five digits out here. Newton's steps restore the rest. */
+    for (int step = 0; step < 3 && x < -27 && x > -1e150; step++)
+        x += (special_log_phi(x) - log_probability) / (x + 1 / x);
+    return x;
+}
+
+double special_log_gamma(double x)
+{
+    int sign = 0;
+    return lgamma_r(x, &sign);
+}
+
+double special_digamma(double x)
+{
+    return x > 0 ? digamma(x) : NAN;
+}
+
+double special_log_beta(double a, double b)
+{
+    double small = fmin(a, b), large = fmax(a, b);
+    if (large < 10)
+        return special_log_gamma(a) + special_log_gamma(b) - special_log_gamma(a + b);
+    if (large < 1e306)
+        return lbeta(a, b);
+    if (small < 1e290)
+        return special_log_gamma(small) - small * log(large);
+    return -small * log1p(large / small) - large * log1p(small / large);
+}
+
+double special_log_choose(double n, double k)
+{
+    return k == 0 || k == n ? 0 : -log1p(n) - special_log_beta(n - k + 1, k + 1);
+}
+
+double special_log_complement(double log_p)
+{
+    return log_p > -M_LN2 ? log(-expm1(log_p)) : log1p(-exp(log_p));
+}
+
+double special_log_sum(double log_a, double log_b)
+{
+    return log_a == -INFINITY ? log_b : logspace_add(log_a, log_b);
+}
+
+/* power log(x), where 0 to the power 0 is 1. */
+static double log_power(double x, double power)
+{
+    return power == 0 ? 0 : power * log(x);
+}
+
+double special_gamma_log_density(double x, double shape)
+{
+    if (x == INFINITY)
+        return -INFINITY;
+    if (shape < PLAIN_SHAPE)
+        return log_power(x, shape - 1) - x - special_log_gamma(shape);
+    double k = shape - 1, excess = (x - k) / k;
+    double deviance = excess > -0.5 ? log1pmx(excess) : log(x) - log(k) - excess;
+    return k * deviance - M_LN_SQRT_2PI - log(k) / 2 - (1 - 1 / (30 * k * k)) / (12 * k);
+}
+
+double special_gamma_log_tail(double x, double shape, bool upper)
+{
+    return pgamma(x, shape, 1, !upper, true);
+}
+
+double special_gamma_quantile(double log_probability, double shape, bool upper)
+{
+    return qgamma(log_probability, shape, 1, !upper, true);
+}
+
+double special_beta_log_density(double x, double y, double a, double b)
+{
+    if (fmin(a, b) >= PLAIN_SHAPE && a + b < POINT_SHAPE)
+        return log(a + b - 1) + dbinom_raw(a - 1, a + b - 2, x, y, true);
+    double first = x > 0.5 ? (a - 1) * log1p(-y) : log_power(x, a - 1);
+    double second = y > 0.5 ? (b - 1) * log1p(-x) : log_power(y, b - 1);
+    return first + second - special_log_beta(a, b);
+}
+
+/* log P(X <= x) by the continued fraction of DLMF 8.17.22, which is quick far below the mean. */
+static double beta_far_tail(double x, double y, double a, double b)
+{
+    double c = 1, d = 1 / (1 - (a + b) / (a + 1) * x), fraction = d;
+    for (int term = 2; term < 1000; term++) {
+        double m = floor(term / 2.0);
+        double top = term % 2 ? -(a + m) / (a + term) * (a + b + m) : m / (a + term) * (b - m);
+        double numerator = top / (a + term - 1) * x;
+        d = 1 / (1 + numerator * d);
+        c = 1 + numerator / c;
+        fraction *= c * d;
+        if (term % 2 && fabs(c * d - 1) < DBL_EPSILON)
+            break;
+    }
+    return special_beta_log_density(x, y, a, b) + log(x) + log(y) - log(a) + log(fraction);
+}
+
+double special_beta_log_tail(double x, double y, double a, double b, bool upper)
+{
+    if (x <= 0 || y <= 0)
+        return (x <= 0) == upper ? 0 : -INFINITY;
+    /* pbeta underflows in the far tails. */
+    bool below = x * (b + 1) < y * (a + 1);
+    if (special_beta_log_density(x, y, a, b) + log(x) + log(y) - log(below ? a : b) < -200) {
+        double far = below ? beta_far_tail(x, y, a, b) : beta_far_tail(y, x, b, a);
+        return below == upper ? special_log_complement(far) : far;
+    }
+    return x < y ? pbeta(x, a, b, !upper, true) : pbeta(y, b, a, upper, true);
+}
