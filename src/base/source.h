@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *name; /* the path as the user gave it, or an option such as "--set" */
-    const char *text; /* UTF-8, ending in a NUL */
+    const char *text; /* UTF-8, ending in a NUL; NULL where a span means the whole file */
     size_t length;
     uint32_t lines_before; /* of the file, when the text is an excerpt from it */
 } Source;
@@ -31,6 +31,9 @@ const Source *source_from_text(Arena *arena, const char *name, const char *text)
 
 /* The start of the first span to the end of the last. */
 Span span_join(Span first, Span last);
+
+/* A line (from 1) of a file whose text is not kept, or with line 0 the file as a whole. */
+Span span_of_line(Arena *arena, const char *name, uint32_t line);
 
 /* The line on which a span begins, from 1. It scans the text: keep it for messages. */
 uint32_t span_line(Span span);

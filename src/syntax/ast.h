@@ -1,8 +1,7 @@
 /* ast.h: a model as it was written.
  *
  * A tree lives in the parser's arena and borrows its source. The parser checks form alone: it knows
- * no distribution, function or link. No tree is deeper than base/limits.h allows, so a walk may recurse.
- * Names are interned within one tree only; compare them with strcmp. */
+ * no distribution, function or link. No tree is deeper than base/limits.h allows, so a walk may recurse. */
 #pragma once
 
 #include "base/arena.h"
