@@ -69,6 +69,10 @@ $(BUILD)/bcpc-tests: $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libbcpc.a
 test: all $(BUILD)/bcpc-tests
 	$(BUILD)/bcpc-tests
 
+.PHONY: demo
+demo: all
+	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite
+
 clean:
 	rm -rf $(BUILD)
 
