@@ -5,23 +5,12 @@
 
 #include <math.h>
 
-static const struct {
-    const char *text;
-    unsigned arity;
-} ops[OP_COUNT] = {
-#define CODE_OP_ROW(name, text, arguments) [OP_##name] = {text, arguments},
-    CODE_OPS(CODE_OP_ROW)
-#undef CODE_OP_ROW
-};
-
-unsigned op_arity(Op op)
-{
-    return ops[op].arity;
-}
-
 const char *op_text(Op op)
 {
-    return ops[op].text;
+#define CODE_OP_TEXT(name, text, arguments) text,
+    static const char *const texts[OP_COUNT] = {CODE_OPS(CODE_OP_TEXT)};
+#undef CODE_OP_TEXT
+    return texts[op];
 }
 
 static inline __attribute__((always_inline)) double apply(Op op, double a, double b, double c)
@@ -68,12 +57,10 @@ double op_apply(Op op, double a, double b, double c)
 
 static double call(const Instr *code, const Instr *instr, const double *results)
 {
-    double arguments[CALL_MAX_ARGUMENTS];
-    size_t count = 0;
-    uint32_t rest = instr->arg[0];
-    for (; code[rest].op == OP_PAIR; rest = code[rest].arg[1])
-        arguments[count++] = results[code[rest].arg[0]];
-    arguments[count] = results[rest];
+    uint32_t operands[MAX_OPERANDS];
+    double arguments[MAX_OPERANDS];
+    for (unsigned k = instr_operands(code, instr, operands); k-- > 0;)
+        arguments[k] = results[operands[k]];
     return call_apply((uint32_t)instr->index, arguments);
 }
 
@@ -88,6 +75,9 @@ void code_run(const Instr *code, size_t length, const Slot *row, const double *v
         case OP_VAR: results[i] = values[row[instr->index]]; break;
         case OP_LOOKUP: results[i] = isnan(results[arg[0]]) ? NAN : values[(size_t)results[arg[0]]]; break;
         case OP_CALL: results[i] = call(code, instr, results); break;
+        case OP_ADD: results[i] = results[arg[0]] + results[arg[1]]; break;
+        case OP_SUB: results[i] = results[arg[0]] - results[arg[1]]; break;
+        case OP_MUL: results[i] = results[arg[0]] * results[arg[1]]; break;
         default: results[i] = apply(instr->op, results[arg[0]], results[arg[1]], results[arg[2]]);
         }
     }

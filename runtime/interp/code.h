@@ -69,8 +69,33 @@ typedef struct {
     };
 } Instr;
 
-unsigned op_arity(Op op);
+static inline unsigned op_arity(Op op)
+{
+#define CODE_OP_ARITY(name, text, arguments) arguments,
+    static const unsigned char arity[OP_COUNT] = {CODE_OPS(CODE_OP_ARITY)};
+#undef CODE_OP_ARITY
+    return arity[op];
+}
+
 const char *op_text(Op op);
+
+enum { MAX_OPERANDS = 6 };
+
+/* The instructions whose results `instr` uses, with a call's list opened out. Returns their number. */
+static inline unsigned instr_operands(const Instr *code, const Instr *instr, uint32_t operands[MAX_OPERANDS])
+{
+    if (instr->op != OP_CALL) {
+        for (unsigned k = 0; k < 3; k++)
+            operands[k] = instr->arg[k];
+        return instr->op == OP_PAIR ? 0 : op_arity(instr->op);
+    }
+    unsigned count = 0;
+    uint32_t rest = instr->arg[0];
+    for (; code[rest].op == OP_PAIR; rest = code[rest].arg[1])
+        operands[count++] = code[rest].arg[0];
+    operands[count] = rest;
+    return count + 1;
+}
 
 /* For the operations from OP_ADD to OP_FLOOR. Unused arguments are ignored. */
 double op_apply(Op op, double a, double b, double c);

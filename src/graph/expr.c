@@ -81,34 +81,19 @@ Expr expr_leaf(ExprPool *pool, Op op, uint64_t index)
     return expr_intern(pool, (Instr){.op = op, .index = index});
 }
 
-static Expr fold_call(ExprPool *pool, Instr call)
-{
-    double arguments[CALL_MAX_ARGUMENTS];
-    Expr rest = call.arg[0];
-    for (size_t count = 0;; rest = pool->code[rest].arg[1]) {
-        bool last = expr_op(pool, rest) != OP_PAIR;
-        const Instr *argument = &pool->code[last ? rest : pool->code[rest].arg[0]];
-        if (argument->op != OP_CONST)
-            return EXPR_NONE;
-        arguments[count++] = argument->value;
-        if (last)
-            return expr_const(pool, call_apply((uint32_t)call.index, arguments));
-    }
-}
-
 static Expr fold(ExprPool *pool, Instr instr)
 {
-    if (instr.op == OP_CALL)
-        return fold_call(pool, instr);
-    if (instr.op < OP_ADD || instr.op > OP_FLOOR)
+    if (instr.op != OP_CALL && (instr.op < OP_ADD || instr.op > OP_FLOOR))
         return EXPR_NONE;
-    double value[3] = {0};
-    for (unsigned k = 0, arity = op_arity(instr.op); k < arity; k++) {
-        if (expr_op(pool, instr.arg[k]) != OP_CONST)
+    Expr operands[MAX_OPERANDS];
+    double value[MAX_OPERANDS] = {0};
+    for (unsigned k = instr_operands(pool->code, &instr, operands); k-- > 0;) {
+        if (expr_op(pool, operands[k]) != OP_CONST)
             return EXPR_NONE;
-        value[k] = pool->code[instr.arg[k]].value;
+        value[k] = pool->code[operands[k]].value;
     }
-    return expr_const(pool, op_apply(instr.op, value[0], value[1], value[2]));
+    return expr_const(pool, instr.op == OP_CALL ? call_apply((uint32_t)instr.index, value)
+                                                : op_apply(instr.op, value[0], value[1], value[2]));
 }
 
 static Expr simplify_product(ExprPool *pool, Expr a, Expr b)

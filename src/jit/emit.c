@@ -1,0 +1,327 @@
+#include "jit/emit.h"
+
+#include "jit/operations.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    LLVMValueRef result;
+    LLVMValueRef array;   /* where a column begins */
+    LLVMValueRef running; /* a sum as a row begins */
+} Made;
+
+typedef struct {
+    Emitter emitter;
+    const Program *program;
+    LLVMValueRef function;
+    Made *made; /* by instruction */
+    LLVMValueRef row, tables, values, random, totals;
+    LLVMValueRef first_lane, lane; /* of the chunk, and of the vector being worked on */
+} Function;
+
+typedef struct {
+    LLVMBasicBlockRef before, body, after;
+    LLVMValueRef counter, end;
+} Loop;
+
+static LLVMValueRef word(const Function *f, uint64_t value)
+{
+    return operation_word(&f->emitter, value);
+}
+
+static LLVMValueRef on_words(const Function *f, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b)
+{
+    return LLVMBuildBinOp(f->emitter.builder, opcode, a, b, "");
+}
+
+static LLVMValueRef load_pointer(const Function *f, LLVMValueRef array, size_t at)
+{
+    LLVMTypeRef pointer = LLVMPointerType(f->emitter.real, 0);
+    return operation_load(&f->emitter, pointer, pointer, array, word(f, at));
+}
+
+static LLVMValueRef load_slot(const Function *f, LLVMValueRef array, LLVMValueRef at)
+{
+    const Emitter *emitter = &f->emitter;
+    return LLVMBuildZExt(emitter->builder, operation_load(emitter, emitter->slot, emitter->slot, array, at),
+                         emitter->word, "");
+}
+
+static LLVMValueRef load_value(const Function *f, LLVMValueRef slot)
+{
+    return operation_load(&f->emitter, f->emitter.real, f->emitter.real, f->values, slot);
+}
+
+static LLVMValueRef load_lanes(const Function *f, LLVMValueRef array, LLVMValueRef at)
+{
+    const Emitter *emitter = &f->emitter;
+    return operation_load(emitter, operation_type(emitter, emitter->real), emitter->real, array, at);
+}
+
+static LLVMValueRef offset(const Function *f, LLVMValueRef array, LLVMValueRef by)
+{
+    return LLVMBuildGEP2(f->emitter.builder, f->emitter.real, array, &by, 1, "");
+}
+
+static LLVMValueRef state_array(const Function *f, uint32_t hole)
+{
+    return offset(f, f->values, load_slot(f, f->row, word(f, hole)));
+}
+
+static LLVMValueRef column_array(const Function *f, const Instr *instr)
+{
+    uint64_t number = column_number(instr);
+    switch (column_kind(instr)) {
+    case COLUMN_STATE: return state_array(f, column_number(instr));
+    case COLUMN_RANDOM:
+        return offset(f, f->random, on_words(f, LLVMSub, word(f, number * CHUNK_LANES), f->first_lane));
+    default: return load_pointer(f, f->tables, number);
+    }
+}
+
+static LLVMValueRef with_lane(const Function *f, LLVMValueRef vector, unsigned lane, LLVMValueRef value)
+{
+    if (f->emitter.width == 1)
+        return value;
+    return LLVMBuildInsertElement(f->emitter.builder, vector, value, word(f, lane), "");
+}
+
+static LLVMValueRef lane_of(const Function *f, LLVMValueRef vector, unsigned lane)
+{
+    return f->emitter.width == 1 ? vector
+                                 : LLVMBuildExtractElement(f->emitter.builder, vector, word(f, lane), "");
+}
+
+static LLVMValueRef gather(const Function *f, LLVMValueRef slots, LLVMValueRef at)
+{
+    LLVMValueRef vector = operation_number(&f->emitter, 0);
+    for (unsigned l = 0; l < f->emitter.width; l++)
+        vector =
+            with_lane(f, vector, l, load_value(f, load_slot(f, slots, on_words(f, LLVMAdd, at, word(f, l)))));
+    return vector;
+}
+
+static LLVMValueRef look_up(const Function *f, LLVMValueRef slots)
+{
+    const Emitter *emitter = &f->emitter;
+    LLVMValueRef vector = operation_number(emitter, 0);
+    LLVMValueRef valid = LLVMBuildFCmp(emitter->builder, LLVMRealORD, slots, slots, "");
+    slots = LLVMBuildSelect(emitter->builder, valid, slots, vector, "");
+    for (unsigned l = 0; l < emitter->width; l++) {
+        LLVMValueRef slot = LLVMBuildFPToSI(emitter->builder, lane_of(f, slots, l), emitter->word, "");
+        vector = with_lane(f, vector, l, load_value(f, slot));
+    }
+    return LLVMBuildSelect(emitter->builder, valid, vector, operation_number(emitter, NAN), "");
+}
+
+static LLVMValueRef number_of(const Function *f, uint32_t at)
+{
+    return operation_as_number(&f->emitter, f->made[at].result);
+}
+
+/* `entry` is where the vector's lanes are in a column. */
+static LLVMValueRef emit_instr(const Function *f, uint32_t at, LLVMValueRef entry)
+{
+    const Instr *instr = &f->program->code[at];
+    const Made *made = &f->made[at];
+    switch (instr->op) {
+    case OP_PAIR: return NULL;
+    case OP_CONST: return operation_number(&f->emitter, instr->value);
+    case OP_VAR: return load_value(f, load_slot(f, f->row, word(f, instr->index)));
+    case OP_LOOKUP: return look_up(f, number_of(f, instr->arg[0]));
+    case OP_SUM: return LLVMBuildFAdd(f->emitter.builder, made->running, number_of(f, instr->arg[0]), "");
+    case OP_COLUMN:
+        return column_kind(instr) == COLUMN_GATHER ? gather(f, made->array, entry)
+                                                   : load_lanes(f, made->array, entry);
+    default: break;
+    }
+    uint32_t operands[MAX_OPERANDS];
+    LLVMValueRef in[MAX_OPERANDS];
+    unsigned count = instr_operands(f->program->code, instr, operands);
+    for (unsigned k = 0; k < count; k++)
+        in[k] = f->made[operands[k]].result;
+    return operation_emit(&f->emitter, instr, in, count);
+}
+
+static void emit_instrs(const Function *f, uint32_t begin, uint32_t end, LLVMValueRef entry)
+{
+    for (uint32_t at = begin; at < end; at++)
+        f->made[at].result = emit_instr(f, at, entry);
+}
+
+static LLVMValueRef phi_from(const Function *f, LLVMValueRef value, LLVMBasicBlockRef block)
+{
+    LLVMValueRef phi = LLVMBuildPhi(f->emitter.builder, LLVMTypeOf(value), "");
+    LLVMAddIncoming(phi, &value, &block, 1);
+    return phi;
+}
+
+static Loop loop_begin(const Function *f, LLVMValueRef begin, LLVMValueRef end)
+{
+    LLVMBuilderRef builder = f->emitter.builder;
+    Loop loop = {.before = LLVMGetInsertBlock(builder), .end = end};
+    loop.body = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "body");
+    loop.after = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "after");
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, begin, end, ""), loop.body, loop.after);
+    LLVMPositionBuilderAtEnd(builder, loop.body);
+    loop.counter = phi_from(f, begin, loop.before);
+    return loop;
+}
+
+static void loop_end(const Function *f, const Loop *loop, uint64_t step)
+{
+    LLVMBuilderRef builder = f->emitter.builder;
+    LLVMValueRef next = on_words(f, LLVMAdd, loop->counter, word(f, step));
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(builder);
+    LLVMAddIncoming(loop->counter, &next, &last, 1);
+    LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, next, loop->end, ""), loop->body,
+                    loop->after);
+    LLVMPositionBuilderAtEnd(builder, loop->after);
+}
+
+static LLVMValueRef lane_in_block(const Function *f)
+{
+    return on_words(f, LLVMURem, f->lane, word(f, LANES));
+}
+
+static LLVMValueRef row_entry(const Function *f, uint32_t table, uint64_t blocks_on)
+{
+    LLVMValueRef block =
+        on_words(f, LLVMAdd, on_words(f, LLVMUDiv, f->lane, word(f, LANES)), word(f, blocks_on));
+    return on_words(f, LLVMMul, load_slot(f, load_pointer(f, f->tables, table), block), word(f, LANES));
+}
+
+static void emit_row_loop(const Function *f, uint32_t begin, Segment segment)
+{
+    const Instr *code = f->program->code;
+    LLVMValueRef zero = operation_number(&f->emitter, 0);
+    LLVMValueRef first = on_words(f, LLVMAdd, row_entry(f, segment.loop, 0), lane_in_block(f));
+    Loop loop = loop_begin(f, first, row_entry(f, segment.loop, 1));
+    for (uint32_t at = begin; at < segment.end; at++)
+        if (code[at].op == OP_SUM)
+            f->made[at].running = phi_from(f, zero, loop.before);
+    emit_instrs(f, begin, segment.end, loop.counter);
+    loop_end(f, &loop, LANES);
+    for (uint32_t at = begin; at < segment.end; at++) {
+        if (code[at].op != OP_SUM)
+            continue;
+        LLVMValueRef sum = f->made[at].result;
+        LLVMAddIncoming(f->made[at].running, &sum, &loop.body, 1);
+        f->made[at].result = phi_from(f, zero, loop.before);
+        LLVMAddIncoming(f->made[at].result, &sum, &loop.body, 1);
+    }
+}
+
+static void emit_output(const Function *f, Output output)
+{
+    const Emitter *emitter = &f->emitter;
+    LLVMValueRef value = number_of(f, output.value);
+    if (output.kind == OUTPUT_SCALAR) {
+        operation_store(emitter, value, f->totals, word(f, f->program->total_count * LANES + output.place));
+    } else if (output.kind == OUTPUT_STATE) {
+        operation_store(emitter, value, state_array(f, output.place), f->lane);
+    } else if (output.kind == OUTPUT_TOTAL) {
+        LLVMValueRef at = on_words(f, LLVMAdd, lane_in_block(f), word(f, (uint64_t)output.place * LANES));
+        operation_store(emitter, LLVMBuildFAdd(emitter->builder, load_lanes(f, f->totals, at), value, ""),
+                        f->totals, at);
+    } else {
+        LLVMValueRef slots = load_pointer(f, f->tables, output.place);
+        for (unsigned l = 0; l < emitter->width; l++)
+            operation_store(emitter, lane_of(f, value, l), f->values,
+                            load_slot(f, slots, on_words(f, LLVMAdd, f->lane, word(f, l))));
+    }
+}
+
+static void emit_outputs(const Function *f, bool scalars)
+{
+    for (uint32_t k = 0; k < f->program->output_count; k++)
+        if ((f->program->outputs[k].kind == OUTPUT_SCALAR) == scalars)
+            emit_output(f, f->program->outputs[k]);
+}
+
+static void spread_prologue(Function *f, unsigned width)
+{
+    const Program *program = f->program;
+    LLVMTypeRef type = LLVMVectorType(f->emitter.real, width);
+    for (uint32_t at = 0; at < program->prologue_length; at++) {
+        if (program->registers[at] == NO_REGISTER)
+            continue;
+        LLVMValueRef one =
+            LLVMBuildInsertElement(f->emitter.builder, LLVMGetUndef(type), number_of(f, at), word(f, 0), "");
+        f->made[at].result =
+            LLVMBuildShuffleVector(f->emitter.builder, one, LLVMGetUndef(type),
+                                   LLVMConstNull(LLVMVectorType(f->emitter.slot, width)), "");
+    }
+    f->emitter.width = width;
+}
+
+static void emit_lane_loop(Function *f, LLVMValueRef end_lane)
+{
+    const Program *program = f->program;
+    for (uint32_t at = program->prologue_length; at < program->length; at++)
+        if (program->code[at].op == OP_COLUMN)
+            f->made[at].array = column_array(f, &program->code[at]);
+    Loop loop = loop_begin(f, f->first_lane, end_lane);
+    f->lane = loop.counter;
+    uint32_t begin = program->prologue_length;
+    for (uint32_t s = 0; s < program->segment_count; begin = program->segments[s++].end) {
+        if (program->segments[s].loop == NO_LOOP)
+            emit_instrs(f, begin, program->segments[s].end, f->lane);
+        else
+            emit_row_loop(f, begin, program->segments[s]);
+    }
+    emit_outputs(f, false);
+    loop_end(f, &loop, f->emitter.width);
+}
+
+#define FIELD(name) (offsetof(KernelCall, name) / sizeof(uint64_t))
+
+static LLVMValueRef lane_field(const Function *f, LLVMValueRef call, size_t field)
+{
+    LLVMValueRef block = operation_load(&f->emitter, f->emitter.word, f->emitter.word, call, word(f, field));
+    return on_words(f, LLVMMul, block, word(f, LANES));
+}
+
+static void emit_body(Function *f, unsigned width)
+{
+    Emitter *emitter = &f->emitter;
+    LLVMValueRef call = LLVMGetParam(f->function, 0);
+    LLVMPositionBuilderAtEnd(emitter->builder,
+                             LLVMAppendBasicBlockInContext(emitter->context, f->function, "start"));
+    emitter->lane_buffer =
+        LLVMBuildArrayAlloca(emitter->builder, emitter->real, word(f, (uint64_t)MAX_OPERANDS * LANES), "");
+    emitter->each_lane = load_pointer(f, call, FIELD(each_lane));
+    f->row = load_pointer(f, call, FIELD(row));
+    f->tables = load_pointer(f, call, FIELD(tables));
+    f->values = load_pointer(f, call, FIELD(values));
+    f->random = load_pointer(f, call, FIELD(random));
+    f->totals = load_pointer(f, call, FIELD(totals));
+    f->first_lane = lane_field(f, call, FIELD(first));
+    emit_instrs(f, 0, f->program->prologue_length, NULL);
+    emit_outputs(f, true);
+    spread_prologue(f, width);
+    emit_lane_loop(f, lane_field(f, call, FIELD(end)));
+    LLVMBuildRetVoid(emitter->builder);
+}
+
+void emit_program(LLVMModuleRef module, const char *name, const Program *program, unsigned width)
+{
+    LLVMContextRef context = LLVMGetModuleContext(module);
+    Function f = {.program = program, .made = calloc((size_t)program->length + 1, sizeof(Made))};
+    if (!f.made)
+        abort();
+    f.emitter = (Emitter){.context = context,
+                          .module = module,
+                          .builder = LLVMCreateBuilderInContext(context),
+                          .real = LLVMDoubleTypeInContext(context),
+                          .word = LLVMInt64TypeInContext(context),
+                          .slot = LLVMInt32TypeInContext(context),
+                          .width = 1};
+    LLVMTypeRef parameter = LLVMPointerType(f.emitter.word, 0);
+    f.function =
+        LLVMAddFunction(module, name, LLVMFunctionType(LLVMVoidTypeInContext(context), &parameter, 1, false));
+    emit_body(&f, width);
+    LLVMDisposeBuilder(f.emitter.builder);
+    free(f.made);
+}
