@@ -4,12 +4,12 @@ CFLAGS ?= -O2 -g
 LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config; ls -r /usr/bin/llvm-config-* 2>/dev/null))
 JIT ?= $(if $(LLVM_CONFIG),1,0)
 
-PACKAGES := glib-2.0 gsl jansson libRmath
+PACKAGES := glib-2.0 gsl jansson libRmath libzip expat
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 # Both engines must round alike, so the compiler may not fuse a multiply with an add.
 COMPILE_FLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -pthread $(WARNINGS) -Isrc -I. -I$(BUILD) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -ldl -lm -pthread
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lreadstat -ldl -lm -pthread
 
 PARSERS := $(patsubst %.y,$(BUILD)/%.tab.c,$(wildcard grammar/*.y))
 LEXERS := $(patsubst %.l,$(BUILD)/%.lex.c,$(wildcard grammar/*.l))

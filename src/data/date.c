@@ -1,0 +1,98 @@
+#include "data/date.h"
+
+#include <glib.h>
+#include <math.h>
+#include <string.h>
+
+enum { JULIAN_1970 = 719163, SECONDS_A_DAY = 86400 };
+
+typedef struct {
+    int value;
+    int digits; /* 0 for a month's name */
+} Part;
+
+static int month_named(const char *text, size_t length)
+{
+    static const char *const months[] = {"january",   "february", "march",    "april",
+                                         "may",       "june",     "july",     "august",
+                                         "september", "october",  "november", "december"};
+    for (int i = 0; i < 12 && length >= 3; i++)
+        if (g_ascii_strncasecmp(text, months[i], length) == 0)
+            return i + 1;
+    return 0;
+}
+
+/* Returns what follows the part, or NULL if there is none. */
+static const char *read_part(const char *text, Part *part)
+{
+    *part = (Part){0};
+    for (; g_ascii_isdigit(*text) && part->digits <= 4; text++, part->digits++)
+        part->value = part->value * 10 + (*text - '0');
+    if (part->digits > 0)
+        return part->digits == 3 || part->digits > 4 ? NULL : text;
+    size_t length = 0;
+    while (g_ascii_isalpha(text[length]))
+        length++;
+    part->value = month_named(text, length);
+    return part->value > 0 ? text + length : NULL;
+}
+
+/* The fraction of a day in "T13:05:00Z", " 1:05 PM" or ":13:05:00"; 0 for no text; else NaN. */
+static double read_time(const char *text)
+{
+    if (!*text)
+        return 0;
+    Part hour;
+    Part minute;
+    if (!strchr(" T:", *text) || !(text = read_part(text + 1, &hour)) || *text != ':' ||
+        !(text = read_part(text + 1, &minute)) || hour.digits == 0 || minute.digits != 2)
+        return NAN;
+    char *end = (char *)text;
+    double second = *text == ':' && g_ascii_isdigit(text[1]) ? g_ascii_strtod(text + 1, &end) : 0;
+    end += *end == ' ';
+    bool afternoon = g_ascii_strcasecmp(end, "pm") == 0;
+    if ((afternoon || g_ascii_strcasecmp(end, "am") == 0) && hour.value <= 12)
+        hour.value = hour.value % 12 + 12 * afternoon;
+    else if (*end && strcmp(end, "Z") != 0 && strcmp(end, "UTC") != 0)
+        return NAN;
+    if (hour.value > 23 || minute.value > 59 || second >= 61)
+        return NAN;
+    return (hour.value * 3600 + minute.value * 60 + second) / SECONDS_A_DAY;
+}
+
+static double days_of(Part year, Part month, Part day)
+{
+    if (year.digits == 0 || day.digits == 0 || day.value > 31 || month.value > 12 ||
+        !g_date_valid_dmy((GDateDay)day.value, (GDateMonth)month.value, (GDateYear)year.value))
+        return NAN;
+    GDate date;
+    g_date_clear(&date, 1);
+    g_date_set_dmy(&date, (GDateDay)day.value, (GDateMonth)month.value, (GDateYear)year.value);
+    return (double)g_date_get_julian(&date) - JULIAN_1970;
+}
+
+DateReadings date_read(const char *text)
+{
+    const DateReadings none = {.day_first = NAN, .month_first = NAN};
+    Part parts[3];
+    bool dotted = false;
+    for (int i = 0; i < 3; i++) {
+        dotted |= *text == '.';
+        text = read_part(text + (i > 0 ? strspn(text, "-/., ") : 0), &parts[i]);
+        if (!text)
+            return none;
+    }
+    double time = read_time(text);
+    double day_first = days_of(parts[2], parts[1], parts[0]) + time;
+    double month_first = days_of(parts[2], parts[0], parts[1]) + time;
+    if (parts[0].digits == 4)
+        day_first = month_first = days_of(parts[0], parts[1], parts[2]) + time;
+    else if (parts[2].digits != 4)
+        return (DateReadings){
+            NAN, NAN, .short_year = parts[2].digits == 2 && !(isnan(day_first) && isnan(month_first))};
+    else if (parts[0].digits == 0)
+        day_first = month_first;
+    else if (parts[1].digits == 0 || dotted) /* nobody puts the month first in 01.02.2024 */
+        month_first = day_first;
+    return (DateReadings){.day_first = day_first, .month_first = month_first};
+}
