@@ -28,7 +28,12 @@ PLUGIN := $(if $(filter 1,$(JIT)),$(if $(JIT_SOURCES),$(BUILD)/bcpc-jit.so))
 
 .PHONY: all test clean
 .SECONDARY:
-all: $(BUILD)/bcpc $(PLUGIN)
+all: $(BUILD)/bcpc $(PLUGIN) $(BUILD)/models
+
+# The program looks for the shipped models beside itself, wherever BUILD is.
+$(BUILD)/models:
+	@mkdir -p $(@D)
+	ln -sfnr models $@
 
 $(BUILD)/bcpc: $(BUILD)/src/cli/main.o $(BUILD)/libbcpc.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

@@ -1,0 +1,17 @@
+/* export.h: draws as text for other programs. Each file appears whole or not at all. */
+#pragma once
+
+#include "run/diagnostics.h"
+#include "run/draws.h"
+
+typedef struct {
+    const Draws *draws;
+    const char *const *names;
+    const Statistics *statistics; /* each column's sd sets its digits */
+} NamedDraws;
+
+/* As R's posterior package has them. False on a fault, or if it is stopped. */
+bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags *diags);
+
+/* STEMindex.txt and STEMchain1.txt, STEMchain2.txt..., as JAGS names them. */
+bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, bool overwrite, Diags *diags);

@@ -1,0 +1,34 @@
+/* table.h: a table of results, and its four printed forms. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <stdio.h>
+
+typedef enum { FORMAT_TABLE, FORMAT_CSV, FORMAT_JSON, FORMAT_MARKDOWN } TableFormat;
+extern const char *const table_format_names[]; /* ending in NULL */
+
+typedef struct {
+    const char *text; /* NULL for a number */
+    double number;    /* NaN for NA */
+    double step;      /* people see the number down to this digit; programs see 15 digits */
+} Cell;
+
+typedef struct {
+    const char *const *headings;
+    size_t width;
+    GArray *cells; /* row after row */
+} Table;
+
+/* It lives in the arena, and borrows every text. `headings` ends in NULL. */
+Table *table_new(Arena *arena, const char *const *headings);
+void table_add_text(Table *table, const char *text);
+void table_add_number(Table *table, double number, double step);
+
+void table_print(const Table *table, TableFormat format, FILE *out);
+
+/* Text with no control characters and, for Markdown, no markup. */
+const char *table_plain_text(Arena *arena, const char *text, TableFormat format);
+
+/* One CSV field, quoted if it must be, that no spreadsheet takes for a formula. */
+void table_append_csv_text(GString *line, const char *text);

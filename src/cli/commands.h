@@ -1,0 +1,12 @@
+/* commands.h: the commands, each defined in the file of its name. main.c lists them. */
+#pragma once
+
+#include "cli/cli.h"
+
+extern const Command fit_command;
+extern const Command resume_command;
+extern const Command summary_command;
+extern const Command check_command;
+extern const Command explain_command;
+extern const Command models_command;
+extern const Command export_command;

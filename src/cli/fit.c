@@ -1,0 +1,113 @@
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/sampling.h"
+
+#include <string.h>
+
+static const Option own_options[] = {
+    {"out", "RUN", "the folder to write (default: a new one, named after the model)", false},
+    {"overwrite", NULL, "replace the run that is already in that folder", false},
+    {"chains", "N", "the number of chains (4)", false},
+    {"warmup", "N", "iterations a chain that tune the sampler and are dropped (1000)", false},
+    {"thin", "N", "keep every Nth iteration (1)", false},
+    {"keep", "N", "store at least N draws a chain of every unknown (1000)", false},
+    {0}};
+
+typedef struct {
+    FitOptions options;
+    SamplingStyle style;
+    FitInputs inputs;
+    double compile_seconds;
+} Request;
+
+static void read_options(Cli *cli, Request *request)
+{
+    FitOptions *options = &request->options;
+    *options = fit_default_options();
+    SamplerOptions *sampler = &options->sampler;
+    *sampler = inputs_sampler_options(cli);
+    sampler->chains = (uint32_t)cli_count(cli, "chains", 1, FIT_MAX_CHAINS, sampler->chains);
+    sampler->warmup = cli_count(cli, "warmup", 0, FIT_MAX_ITERATIONS, sampler->warmup);
+    options->thin = cli_count(cli, "thin", 1, FIT_MAX_ITERATIONS, options->thin);
+    options->kept_draws = cli_count(cli, "keep", 1, FIT_MAX_ITERATIONS, options->kept_draws);
+    request->style = sampling_options(cli, options);
+    unsigned inits = g_strv_length((char **)cli_texts(cli, "inits"));
+    if (inits > 1 && inits != sampler->chains)
+        cli_misuse(cli,
+                   "there are %u --inits files for %u chains: give one for all, one a chain, or --chains %u",
+                   inits, sampler->chains, inits);
+}
+
+static Folder *create_folder(Cli *cli)
+{
+    if (cli_has(cli, "out"))
+        return folder_create(cli_text(cli, "out"), cli_has(cli, "overwrite"), cli->diags);
+    g_autofree char *name = g_path_get_basename(cli_operand(cli, 0));
+    return folder_create_numbered(arena_printf(cli->arena, "%.*s-run", (int)strcspn(name + 1, ".") + 1, name),
+                                  cli->diags);
+}
+
+/* Nothing is written until every chain has a start, so a fault before that leaves no trace. */
+static ExitStatus start_and_sample(Cli *cli, const Request *request, Fit *fit, const Inits *inits)
+{
+    double planned = fit_seconds(fit);
+    if (!fit_start(fit, inits, cli->diags))
+        return EXIT_FAULT;
+    double started = fit_seconds(fit);
+    sampling_catch_signals();
+    Folder *folder = create_folder(cli);
+    Saver *saver = folder ? saver_begin(folder, fit, &request->inputs, cli->argv, cli->diags) : NULL;
+    ExitStatus status = EXIT_FAULT;
+    if (saver) {
+        saver_add_time(saver, "compile", request->compile_seconds + planned);
+        saver_add_time(saver, "start", started - planned);
+        status = sampling_run(cli, fit, saver, folder_path(folder), request->style);
+    }
+    saver_free(saver);
+    folder_close(folder);
+    return status;
+}
+
+static ExitStatus fit_model(Cli *cli, const Request *request, const Model *model)
+{
+    SlotList monitors;
+    const Inits *inits = NULL;
+    bool ok = inputs_monitors(cli, model, &monitors);
+    if (!inputs_inits(cli, model, &request->inputs, request->options.sampler.chains, &inits) || !ok)
+        return EXIT_FAULT;
+    diags_print(cli->diags, stderr);
+    Fit *fit = fit_new(model->graph, monitors, &request->options, cli->diags);
+    ExitStatus status = fit ? start_and_sample(cli, request, fit, inits) : EXIT_FAULT;
+    fit_free(fit);
+    return status;
+}
+
+static ExitStatus run_fit(Cli *cli)
+{
+    int64_t began = g_get_monotonic_time();
+    Request request;
+    read_options(cli, &request);
+    const char *out = cli_text(cli, "out");
+    if (!inputs_load(cli, request.options.sampler.seed, &request.inputs) ||
+        (out && !folder_available(out, cli_has(cli, "overwrite"), cli->diags)))
+        return EXIT_FAULT;
+    Model *model = model_compile(&request.inputs.model, cli->diags);
+    if (!model)
+        return EXIT_FAULT;
+    request.compile_seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
+    ExitStatus status = fit_model(cli, &request, model);
+    model_free(model);
+    return status;
+}
+
+const Command fit_command = {
+    .name = "fit",
+    .operands = "MODEL",
+    .least_operands = 1,
+    .most_operands = 1,
+    .about = "Sample, print the verdict and the summary, and write a RUN",
+    .example = "bcpc fit broken_stick --data visits.csv --set 't = age - 65' --out bs",
+    .options = (const Option *const[]){model_options, start_options, own_options, stopping_options,
+                                       engine_options, plan_options, thread_options, format_options, NULL},
+    .run = run_fit,
+};

@@ -1,0 +1,119 @@
+#include "base/suggest.h"
+#include "cli/commands.h"
+#include "run/output.h"
+#include "run/settings.h"
+
+#include <gsl/gsl_errno.h>
+#include <signal.h>
+#include <string.h>
+
+static const Command *const commands[] = {
+    &fit_command,     &resume_command, &summary_command, &check_command,
+    &explain_command, &models_command, &export_command,
+};
+
+static void print_overview(FILE *out)
+{
+    fputs("bcpc compiles Bayesian models in the BUGS language to fast samplers.\n\n"
+          "Usage: bcpc COMMAND [OPTION]...\n\nCommands:\n",
+          out);
+    for (size_t k = 0; k < G_N_ELEMENTS(commands); k++) {
+        g_autofree char *usage = g_strjoin(" ", commands[k]->name, commands[k]->operands, NULL);
+        fprintf(out, "  %-18s %s\n", usage, commands[k]->about);
+    }
+    fputs(
+        "\nMODEL is a file, or the name of a shipped model. RUN is a folder that fit wrote.\n"
+        "`bcpc COMMAND --help` lists a command's options; `bcpc --version` gives the version.\n"
+        "Exit status: 0 done; 1 a fault in the model, the data or a file; 2 wrong usage; 3 not converged.\n",
+        out);
+}
+
+static void print_help(const Command *command)
+{
+    printf("Usage: bcpc %s %s [OPTION]...\n%s.\n\nOptions:\n", command->name, command->operands,
+           command->about);
+    for (const Option *const *group = command->options; *group; group++)
+        for (const Option *option = *group; option->name; option++) {
+            g_autofree char *usage = g_strjoin(" ", option->name, option->value, NULL);
+            printf("  --%-18s %s%s\n", usage, option->help, option->repeats ? "; repeatable" : "");
+        }
+    printf("\nExample:\n  %s\n", command->example);
+}
+
+static const Command *find_command(Cli *cli, const char *name)
+{
+    Suggestion nearest = suggestion_for(name);
+    for (size_t k = 0; k < G_N_ELEMENTS(commands); k++) {
+        if (strcmp(commands[k]->name, name) == 0)
+            return commands[k];
+        suggestion_offer(&nearest, commands[k]->name);
+    }
+    if (nearest.name)
+        cli_misuse(cli, "there is no command '%s'; did you mean %s?", name, nearest.name);
+    else
+        cli_misuse(cli, "there is no command '%s'", name);
+    return NULL;
+}
+
+static bool asks_for_help(char *const *words)
+{
+    const char *const *list = (const char *const *)words;
+    return g_strv_contains(list, "--help") || g_strv_contains(list, "-h");
+}
+
+static ExitStatus dispatch(Cli *cli)
+{
+    char *const *words = cli->argv + 1;
+    if (!*words) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    if (strcmp(*words, "--version") == 0) {
+        puts("bcpc " BCPC_VERSION);
+        return EXIT_DONE;
+    }
+    bool help = asks_for_help(words) || strcmp(*words, "help") == 0;
+    words += strcmp(*words, "help") == 0;
+    if (help && (!*words || **words == '-')) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+    cli->command = find_command(cli, *words);
+    if (!cli->command)
+        return EXIT_USAGE;
+    if (help) {
+        print_help(cli->command);
+        return EXIT_DONE;
+    }
+    return cli_parse(cli, words + 1) ? cli->command->run(cli) : EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    gsl_set_error_handler_off();
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error that we can report */
+    Arena *arena = arena_new();
+    Cli cli = {.arena = arena,
+               .diags = diags_new(),
+               .argv = argv,
+               .given = arena_list(arena, sizeof(Given)),
+               .operands = arena_list(arena, sizeof(const char *))};
+    ExitStatus status = dispatch(&cli);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        file_fault(cli.diags, "write to", "standard output");
+        status = EXIT_FAULT;
+    }
+    diags_print(cli.diags, stderr);
+    if (cli.misused)
+        fprintf(stderr, "Try `bcpc %s%s--help`.\n", cli.command ? cli.command->name : "",
+                cli.command ? " " : "");
+    diags_free(cli.diags);
+    arena_free(arena);
+    if (cli.signal) {
+        /* So that a shell loop that started us stops too. */
+        signal(cli.signal, SIG_DFL);
+        raise(cli.signal);
+    }
+    return (int)(cli.misused ? EXIT_USAGE : status);
+}

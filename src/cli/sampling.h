@@ -1,0 +1,20 @@
+/* sampling.h: what `fit` and `resume` share: sampling to the end, saving, and printing the results. */
+#pragma once
+
+#include "cli/cli.h"
+#include "run/saver.h"
+
+extern const Option stopping_options[]; /* --iter, --ess, --max-time, --checkpoint */
+
+typedef struct {
+    TableFormat format;
+    double checkpoint_seconds;
+} SamplingStyle;
+
+/* Applies the stopping options to `options`, and returns the rest. */
+SamplingStyle sampling_options(Cli *cli, FitOptions *options);
+
+/* From now on Ctrl-C sets FitOptions.stop rather than ending the program. */
+void sampling_catch_signals(void);
+
+ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style);

@@ -1,0 +1,38 @@
+/* verdict.h: whether a fit has converged, and if not, what is stuck and what to try. */
+#pragma once
+
+#include "run/diagnostics.h"
+#include "run/draws.h"
+#include "run/sampler.h"
+
+#include "graph/model.h"
+
+#define VERDICT_RHAT 1.01
+
+typedef struct {
+    const char *const *names;
+    const Statistics *statistics;
+    size_t count;
+    double ess; /* wanted */
+    uint32_t chains;
+    uint64_t iterations, draws; /* a chain, after warm-up */
+    const char *unmoved;        /* see verdict_find_unmoved */
+    const InvalidProposals *invalid;
+    size_t invalid_count;
+} Evidence;
+
+typedef struct {
+    bool converged;
+    double worst_rhat, least_ess; /* NaN if no scalar has one */
+    const char *text;             /* whole lines, for people */
+} Verdict;
+
+/* An undefined diagnostic blocks nothing. */
+bool verdict_accepts(const Statistics *statistics, double ess);
+
+/* Sets *names to the sampled continuous nodes that have one value in all of some chain's draws, as
+ * a phrase, or to NULL. The columns of `draws` are the slots `sampled`. */
+bool verdict_find_unmoved(Arena *arena, const Graph *graph, SlotList sampled, const Draws *draws,
+                          const char **names, Diags *diags);
+
+Verdict verdict_reach(Arena *arena, const Evidence *evidence);
