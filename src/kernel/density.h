@@ -1,0 +1,24 @@
+/* density.h: a random node's log density as an expression, so that it runs in lanes and sheds what
+ * does not move. runtime/dist defines each density; a test holds these against it. */
+#pragma once
+
+#include "kernel/algebra.h"
+#include "runtime/interp/node.h"
+
+/* Otherwise the node must be scored by node_log_density. */
+bool density_has_expression(const Shape *shape);
+
+/* NaN for invalid parameters and -inf outside the support. Terms and conditions that do not depend
+ * on `moving` are left out; with NULL, none is. */
+Expr density_expression(ExprPool *pool, const Shape *shape, const Expr *roots, Depends *moving);
+
+/* A normal density is a product of rows, each with log density (log weight - weight residual^2) / 2
+ * plus a constant. A scalar has one row, and a vector one for each element. */
+typedef struct {
+    Expr weight, residual;
+} GaussianRow;
+
+bool density_is_gaussian(const Shape *shape);
+/* Whether this root enters the rows only through the mean less the value. */
+bool density_is_location_root(const Shape *shape, uint32_t root);
+void density_gaussian_rows(ExprPool *pool, const Shape *shape, const Expr *roots, GaussianRow *rows);

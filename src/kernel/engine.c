@@ -1,0 +1,150 @@
+#include "kernel/engine.h"
+
+#include "jit/jit.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+
+/* Rough costs in nanoseconds. They decide only when to compile, never what is drawn. */
+static const double LOADING = 2.5e7, COMPILING_INSTRUCTION = 4e4, SAVED_BY_BLOCK_INSTRUCTION = 1.5;
+
+/* LLVM's time grows faster than a program's length, so longer ones stay with the interpreter. */
+enum { LONGEST_COMPILED = 8000 };
+
+struct Engine {
+    GMutex lock;
+    unsigned width;
+    const JitPlugin *plugin;
+    Jit *jit;
+    char *failure;
+    GHashTable *code; /* a program's identity -> KernelCode ** */
+};
+
+Engine *engine_new(unsigned width)
+{
+    Engine *engine = g_new0(Engine, 1);
+    g_mutex_init(&engine->lock);
+    engine->width = width;
+    engine->code =
+        g_hash_table_new_full(kernel_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, g_free);
+    return engine;
+}
+
+void engine_free(Engine *engine)
+{
+    if (engine->jit)
+        engine->plugin->close(engine->jit);
+    g_hash_table_unref(engine->code);
+    g_mutex_clear(&engine->lock);
+    g_free(engine->failure);
+    g_free(engine);
+}
+
+/* Beside the program in a build folder, or in ../lib/bcpc once installed. LLVM is never unloaded. */
+static const JitPlugin *load_plugin(char **failure)
+{
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
+    g_autofree char *beside = g_build_filename(folder, JIT_PLUGIN_FILE, NULL);
+    g_autofree char *installed = g_build_filename(folder, "..", "lib", "bcpc", JIT_PLUGIN_FILE, NULL);
+    const char *path = g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : installed;
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        *failure = g_strdup("this bcpc was built without it");
+        return NULL;
+    }
+    void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    const JitPlugin *plugin = library ? dlsym(library, JIT_PLUGIN_SYMBOL) : NULL;
+    if (!plugin)
+        *failure = g_strdup(dlerror());
+    return plugin;
+}
+
+static void fail(Engine *engine, char *error)
+{
+    engine->failure = g_strdup(error);
+    free(error);
+}
+
+static bool open_jit(Engine *engine)
+{
+    if (!engine->plugin && !engine->failure) {
+        char *error = NULL;
+        engine->plugin = load_plugin(&engine->failure);
+        if (engine->plugin && !(engine->jit = engine->plugin->open(engine->width, &error)))
+            fail(engine, error);
+    }
+    return !engine->failure;
+}
+
+static const ProgramUse *use_at(const KernelSet *set, guint k)
+{
+    return &g_array_index(set->programs, ProgramUse, k);
+}
+
+static bool needs_compiling(const Engine *engine, const ProgramUse *use)
+{
+    return use->program->length <= LONGEST_COMPILED && !g_hash_table_contains(engine->code, use->identity);
+}
+
+bool engine_would_pay(Engine *engine, const KernelSet *set, double runs)
+{
+    g_mutex_lock(&engine->lock);
+    double balance = engine->plugin ? 0 : -LOADING;
+    for (guint k = 0; k < set->programs->len; k++) {
+        const ProgramUse *use = use_at(set, k);
+        if (use->program->length <= LONGEST_COMPILED)
+            balance += runs * (double)use->work * SAVED_BY_BLOCK_INSTRUCTION;
+        if (needs_compiling(engine, use))
+            balance -= (use->program->length + 30) * COMPILING_INSTRUCTION;
+    }
+    g_mutex_unlock(&engine->lock);
+    return balance > 0;
+}
+
+static void compile_missing(Engine *engine, const KernelSet *set)
+{
+    g_autofree const Program **programs = g_new(const Program *, set->programs->len + 1);
+    g_autofree GBytes **identities = g_new(GBytes *, set->programs->len + 1);
+    g_autofree KernelCode **code = g_new0(KernelCode *, set->programs->len + 1);
+    size_t count = 0;
+    for (guint k = 0; k < set->programs->len; k++) {
+        if (needs_compiling(engine, use_at(set, k))) {
+            programs[count] = use_at(set, k)->program;
+            identities[count++] = use_at(set, k)->identity;
+        }
+    }
+    char *error = NULL;
+    if (count > 0 && !engine->plugin->compile(engine->jit, programs, count, code, &error)) {
+        fail(engine, error);
+        return;
+    }
+    for (size_t k = 0; k < count; k++)
+        g_hash_table_insert(engine->code, g_bytes_ref(identities[k]), g_memdup2(&code[k], sizeof code[k]));
+}
+
+const char *engine_compile(Engine *engine, const KernelSet *set)
+{
+    g_mutex_lock(&engine->lock);
+    if (open_jit(engine))
+        compile_missing(engine, set);
+    for (guint k = 0; k < set->programs->len; k++) {
+        KernelCode **code = g_hash_table_lookup(engine->code, use_at(set, k)->identity);
+        use_at(set, k)->program->compiled = code ? *code : NULL;
+    }
+    const char *failure = engine->failure;
+    g_mutex_unlock(&engine->lock);
+    return failure;
+}
+
+const char *engine_print(Engine *engine, const KernelSet *set, FILE *out)
+{
+    if (!open_jit(engine))
+        return engine->failure;
+    g_autofree const Program **programs = g_new(const Program *, set->programs->len + 1);
+    for (guint k = 0; k < set->programs->len; k++)
+        programs[k] = use_at(set, k)->program;
+    char *text = engine->plugin->print(engine->jit, programs, set->programs->len);
+    fputs(text, out);
+    free(text);
+    return NULL;
+}

@@ -1,0 +1,20 @@
+/* engine.h: the JIT plug-in, loaded only when it is first needed, and the code that it has made.
+ *
+ * Any number of kernel sets and threads may share one; equal programs are compiled once. */
+#pragma once
+
+#include "kernel/kernel_set.h"
+
+typedef struct Engine Engine;
+
+/* `width` is that of the vectors that it will generate. */
+Engine *engine_new(unsigned width);
+/* The kernel sets that it compiled must not run afterwards. */
+void engine_free(Engine *engine);
+
+/* Whether compiling would save more than it costs, if each kernel is run about this often. */
+bool engine_would_pay(Engine *engine, const KernelSet *set, double runs);
+
+/* Each returns NULL, or why the JIT is not available; the text lasts as long as the engine. */
+const char *engine_compile(Engine *engine, const KernelSet *set);
+const char *engine_print(Engine *engine, const KernelSet *set, FILE *out);

@@ -1,0 +1,179 @@
+#include "kernel/kernel_set.h"
+
+#include "runtime/func/call.h"
+
+#include <string.h>
+
+guint kernel_bytes_hash(gconstpointer bytes)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data((GBytes *)bytes, &size);
+    uint64_t hash = size;
+    for (gsize at = 0; at + sizeof hash <= size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, data + at, sizeof word);
+        hash = ((hash << 23 | hash >> 41) ^ word) * 0x9E3779B97F4A7C15U;
+    }
+    return (guint)(hash >> 32);
+}
+
+static GHashTable *bytes_table(Arena *arena)
+{
+    GHashTable *table =
+        g_hash_table_new_full(kernel_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    return arena_adopt(arena, table, (GDestroyNotify)g_hash_table_unref);
+}
+
+KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_division)
+{
+    KernelSet *set = ARENA_NEW(arena, KernelSet, 1);
+    *set = (KernelSet){.arena = arena,
+                       .programs = arena_list(arena, sizeof(ProgramUse)),
+                       .exact_division = exact_division,
+                       .first_reserved = (graph_slots + LANES) / LANES * LANES,
+                       .reserved = arena_list(arena, sizeof(double)),
+                       .constants = bytes_table(arena),
+                       .tables = bytes_table(arena),
+                       .program_numbers = bytes_table(arena)};
+    return set;
+}
+
+Slot kernel_set_reserve(KernelSet *set, size_t count, double value)
+{
+    /* A run that kernels may read a block at a time starts on a cache line. */
+    size_t start = count < LANES ? set->reserved->len : (set->reserved->len + LANES - 1) / LANES * LANES;
+    if (set->first_reserved + start + count > INT32_MAX)
+        g_error("the model needs more memory for each chain than can be addressed");
+    g_array_set_size(set->reserved, (guint)(start + count));
+    for (size_t k = 0; k < count; k++)
+        g_array_index(set->reserved, double, start + k) = value;
+    return set->first_reserved + (Slot)start;
+}
+
+Slot kernel_set_reserve_values(KernelSet *set, const double *values, size_t count)
+{
+    Slot first = kernel_set_reserve(set, count, 0);
+    memcpy(&g_array_index(set->reserved, double, first - set->first_reserved), values,
+           count * sizeof *values);
+    return first;
+}
+
+Slot kernel_set_constant(KernelSet *set, double value)
+{
+    g_autoptr(GBytes) key = g_bytes_new(&value, sizeof value);
+    Slot *slot = g_hash_table_lookup(set->constants, key);
+    if (!slot) {
+        slot = ARENA_NEW(set->arena, Slot, 1);
+        *slot = kernel_set_reserve(set, 1, value);
+        g_hash_table_insert(set->constants, g_bytes_ref(key), slot);
+    }
+    return *slot;
+}
+
+size_t kernel_set_memory_length(const KernelSet *set)
+{
+    return (size_t)set->first_reserved + set->reserved->len + LANES;
+}
+
+void kernel_set_fill_reserved(const KernelSet *set, double *memory)
+{
+    if (set->reserved->len > 0)
+        memcpy(memory + set->first_reserved, set->reserved->data, set->reserved->len * sizeof *memory);
+}
+
+const void *kernel_set_table(KernelSet *set, const void *bytes, size_t size)
+{
+    g_autoptr(GBytes) key = g_bytes_new_static(bytes, size);
+    void *copy = g_hash_table_lookup(set->tables, key);
+    if (!copy) {
+        copy = arena_copy(set->arena, bytes, size, 1);
+        g_hash_table_insert(set->tables, g_bytes_new_static(copy, size), copy);
+    }
+    return copy;
+}
+
+static GBytes *program_identity(const Program *program)
+{
+    uint32_t counts[] = {program->length,      program->prologue_length, program->segment_count,
+                         program->total_count, program->normal_count,    program->uniform_count};
+    GByteArray *bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (const guint8 *)counts, sizeof counts);
+    g_byte_array_append(bytes, (const guint8 *)program->code, program->length * (guint)sizeof(Instr));
+    g_byte_array_append(bytes, (const guint8 *)program->segments,
+                        program->segment_count * (guint)sizeof(Segment));
+    g_byte_array_append(bytes, (const guint8 *)program->outputs,
+                        program->output_count * (guint)sizeof(Output));
+    return g_byte_array_free_to_bytes(bytes);
+}
+
+static Program *program_copy(Arena *arena, const Program *program)
+{
+    Program *copy = arena_copy(arena, program, 1, sizeof *program);
+    copy->code = arena_copy(arena, program->code, program->length, sizeof(Instr));
+    copy->segments = arena_copy(arena, program->segments, program->segment_count, sizeof(Segment));
+    copy->outputs = arena_copy(arena, program->outputs, program->output_count, sizeof(Output));
+    copy->registers = arena_copy(arena, program->registers, program->length, sizeof(uint32_t));
+    return copy;
+}
+
+const Kernel *kernel_set_add(KernelSet *set, Kernel kernel, uint64_t work)
+{
+    g_autoptr(GBytes) identity = program_identity(kernel.program);
+    guint *number = g_hash_table_lookup(set->program_numbers, identity);
+    if (!number) {
+        number = arena_copy(set->arena, &set->programs->len, 1, sizeof *number);
+        ProgramUse first = {.program = program_copy(set->arena, kernel.program), .identity = identity};
+        g_array_append_val(set->programs, first);
+        g_hash_table_insert(set->program_numbers, g_bytes_ref(identity), number);
+    }
+    ProgramUse *use = &g_array_index(set->programs, ProgramUse, *number);
+    use->work += work;
+    kernel.program = use->program;
+    runner_needs_add(&set->needs, &kernel);
+    return arena_copy(set->arena, &kernel, 1, sizeof kernel);
+}
+
+static void dump_instr(const Program *program, uint32_t at, FILE *out)
+{
+    static const char *const columns[] = {"data", "gather", "state", "random"};
+    const Instr *instr = &program->code[at];
+    char name[64];
+    fprintf(out, "    %%%u = %s", at,
+            instr->op == OP_CALL ? call_name((uint32_t)instr->index, name) : op_text(instr->op));
+    if (instr->op == OP_CONST)
+        fprintf(out, " %g", instr->value);
+    else if (instr->op == OP_VAR)
+        fprintf(out, " %u", (unsigned)instr->index);
+    else if (instr->op == OP_COLUMN)
+        fprintf(out, " %s %u", columns[column_kind(instr)], column_number(instr));
+    for (unsigned k = 0; k < op_arity(instr->op); k++)
+        fprintf(out, " %%%u", instr->arg[k]);
+    fputc('\n', out);
+}
+
+static void dump_program(const Program *program, FILE *out)
+{
+    static const char *const outputs[] = {"store to state", "scatter by table", "add lanes to total",
+                                          "add to total"};
+    uint32_t at = 0;
+    fputs("  once:\n", out);
+    while (at < program->prologue_length)
+        dump_instr(program, at++, out);
+    for (uint32_t s = 0; s < program->segment_count; s++) {
+        fputs(program->segments[s].loop == NO_LOOP ? "  for each lane:\n" : "  for each of its rows:\n", out);
+        while (at < program->segments[s].end)
+            dump_instr(program, at++, out);
+    }
+    for (uint32_t k = 0; k < program->output_count; k++) {
+        Output output = program->outputs[k];
+        fprintf(out, "  %%%u: %s %u\n", output.value, outputs[output.kind], output.place);
+    }
+}
+
+void kernel_set_dump(const KernelSet *set, FILE *out)
+{
+    for (guint k = 0; k < set->programs->len; k++) {
+        fprintf(out, "program%u\n", k + 1);
+        dump_program(g_array_index(set->programs, ProgramUse, k).program, out);
+    }
+}

@@ -1,0 +1,48 @@
+/* kernel_set.h: all of a plan's kernels, the tables that they share, and the layout of a chain's memory.
+ *
+ * A chain's memory is one array: the graph's slots, then whatever kernels and updaters reserve. */
+#pragma once
+
+#include "base/arena.h"
+#include "runtime/interp/runner.h"
+
+#include <stdio.h>
+
+typedef struct {
+    Program *program;
+    GBytes *identity; /* equal for equal programs, across sets too */
+    uint64_t work;    /* block instructions in one run of each kernel that uses it */
+} ProgramUse;
+
+typedef struct {
+    Arena *arena;
+    GArray *programs; /* ProgramUse */
+    RunnerNeeds needs;
+    /* Set where a quotient might be rounded or compared for equality, so that a division may not
+     * become a product with the reciprocal. */
+    bool exact_division;
+    Slot first_reserved;
+    GArray *reserved; /* double: the starting contents */
+    GHashTable *constants, *tables, *program_numbers;
+} KernelSet;
+
+KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_division);
+
+/* Consecutive slots that start as `value`. */
+Slot kernel_set_reserve(KernelSet *set, size_t count, double value);
+/* Consecutive slots that start as `values`. */
+Slot kernel_set_reserve_values(KernelSet *set, const double *values, size_t count);
+Slot kernel_set_constant(KernelSet *set, double value);
+
+size_t kernel_set_memory_length(const KernelSet *set);
+void kernel_set_fill_reserved(const KernelSet *set, double *memory);
+
+/* A lasting copy, shared with any equal one. */
+const void *kernel_set_table(KernelSet *set, const void *bytes, size_t size);
+/* Likewise for the kernel's program. `work` is as in ProgramUse. */
+const Kernel *kernel_set_add(KernelSet *set, Kernel kernel, uint64_t work);
+
+void kernel_set_dump(const KernelSet *set, FILE *out);
+
+/* A hash of a GBytes that keeps up with megabytes. */
+guint kernel_bytes_hash(gconstpointer bytes);

@@ -1,0 +1,222 @@
+#include "kernel/lower.h"
+
+#include "runtime/func/call.h"
+
+#include <math.h>
+
+static uint32_t level_of(Frame *frame, Expr e)
+{
+    return frame_fact(frame, e)->level;
+}
+
+/* A lowered expression of data alone is a constant or a data column. */
+typedef struct {
+    const double *entries;
+    uint32_t level;
+} Fixed;
+
+static Fixed fixed_operand(Frame *frame, Expr e)
+{
+    const FrameColumn *column = frame_column(frame, e);
+    return (Fixed){column ? g_bytes_get_data(column->entries, NULL) : &frame->pool->code[e].value,
+                   level_of(frame, e)};
+}
+
+static double fixed_entry(Fixed fixed, size_t lane, size_t row)
+{
+    return fixed.entries[fixed.level == LEVEL_UNIFORM ? 0
+                         : fixed.level == LEVEL_LANE  ? lane
+                                                      : row * LANES + lane % LANES];
+}
+
+static double fixed_result(const Instr *instr, const Fixed *in, unsigned count, size_t lane, size_t row)
+{
+    double a[MAX_OPERANDS] = {0};
+    for (unsigned k = 0; k < count; k++)
+        a[k] = fixed_entry(in[k], lane, row);
+    if (instr->op == OP_SUM)
+        return a[0];
+    return instr->op == OP_CALL ? call_apply((uint32_t)instr->index, a)
+                                : op_apply(instr->op, a[0], a[1], a[2]);
+}
+
+static Expr fold_to_column(Frame *frame, Expr e)
+{
+    Instr instr = frame->pool->code[e];
+    uint32_t level = level_of(frame, e), operands[MAX_OPERANDS];
+    unsigned count = instr_operands(frame->pool->code, &instr, operands);
+    Fixed in[MAX_OPERANDS];
+    for (unsigned k = 0; k < count; k++)
+        in[k] = fixed_operand(frame, operands[k]);
+    uint32_t out_loop = level >= LEVEL_ROW ? level - LEVEL_ROW : NO_LOOP;
+    uint32_t loop = instr.op == OP_SUM ? (uint32_t)instr.index : out_loop;
+    double *out = g_new0(double, frame_packed_length(frame, out_loop));
+    for (size_t lane = 0; lane < (size_t)frame->blocks * LANES; lane++) {
+        size_t b = lane / LANES, row = b, end = b + 1;
+        if (loop != NO_LOOP) {
+            row = frame_loop(frame, loop)->block_rows[b];
+            end = frame_loop(frame, loop)->block_rows[b + 1];
+        }
+        for (; row < end; row++)
+            out[instr.op == OP_SUM ? lane : row * LANES + lane % LANES] +=
+                fixed_result(&instr, in, count, lane, row);
+    }
+    return frame_packed_column(frame, COLUMN_DATA, out_loop, out);
+}
+
+/* Its arguments must be lowered already. */
+static Expr make(Frame *frame, Instr instr)
+{
+    Expr e = expr_make(frame->pool, instr);
+    Op op = expr_op(frame->pool, e);
+    return frame_fact(frame, e)->fixed && op_arity(op) > 0 && op != OP_PAIR ? fold_to_column(frame, e) : e;
+}
+
+static Expr make_binary(Frame *frame, Op op, Expr a, Expr b)
+{
+    return make(frame, (Instr){.op = op, .arg = {a, b}});
+}
+
+static bool is_finite_data(Frame *frame, Expr e, bool *has_zero)
+{
+    if (!frame_fact(frame, e)->fixed)
+        return false;
+    const FrameColumn *column = frame_column(frame, e);
+    const double *entries = fixed_operand(frame, e).entries;
+    bool finite = true;
+    *has_zero = false;
+    for (size_t k = column ? frame_packed_length(frame, column->loop) : 1; k-- > 0;) {
+        finite &= isfinite(entries[k]) != 0;
+        *has_zero |= entries[k] == 0;
+    }
+    return finite;
+}
+
+static Expr absorbing_product(Frame *frame, Expr a, Expr b)
+{
+    ExprPool *pool = frame->pool;
+    Expr sides[] = {a, b}, product = MUL(a, b);
+    for (size_t k = 0; k < 2; k++) {
+        bool has_zero = true;
+        if (is_finite_data(frame, sides[k], &has_zero))
+            return has_zero ? SELECT(sides[k], product, NUM(0)) : product;
+    }
+    return SELECT(a, SELECT(b, product, NUM(0)), NUM(0));
+}
+
+static Expr vector_power(Frame *frame, Expr a, Expr b)
+{
+    ExprPool *pool = frame->pool;
+    if (expr_is(pool, b, 3))
+        return MUL(SQUARE(a), a);
+    if (expr_is(pool, b, 0.5))
+        return SQRT(a);
+    if (expr_is(pool, b, -1) || expr_is(pool, b, -2))
+        return DIV(NUM(1), expr_is(pool, b, -1) ? a : SQUARE(a));
+    return expr_binary(pool, OP_POW, a, b);
+}
+
+/* exp(-|a|) serves both the logistic function and softplus, and never overflows. */
+static Expr logistic_tail(ExprPool *pool, Expr a)
+{
+    return EXP(NEG(expr_unary(pool, OP_ABS, a)));
+}
+
+static Expr expand(Frame *frame, Instr instr, uint32_t level)
+{
+    ExprPool *pool = frame->pool;
+    Expr a = instr.arg[0], b = instr.arg[1];
+    if (instr.op == OP_MULZ)
+        return absorbing_product(frame, a, b);
+    switch (level == LEVEL_UNIFORM ? OP_CONST : instr.op) {
+    case OP_LOG1P: return LOG(ADD(NUM(1), a));
+    case OP_ILOGIT:
+        return DIV(SELECT(LT(a, NUM(0)), logistic_tail(pool, a), NUM(1)),
+                   ADD(NUM(1), logistic_tail(pool, a)));
+    case OP_SOFTPLUS:
+        return ADD(expr_binary(pool, OP_MAX, a, NUM(0)), LOG(ADD(NUM(1), logistic_tail(pool, a))));
+    case OP_POW: return vector_power(frame, a, b);
+    case OP_DIV:
+        if (!frame->set->exact_division && (level_of(frame, b) < level || frame_fact(frame, b)->fixed))
+            return MUL(a, make_binary(frame, OP_DIV, NUM(1), b));
+        return expr_make(pool, instr);
+    default: return expr_make(pool, instr);
+    }
+}
+
+static Expr lower_one(Frame *frame, Expr e)
+{
+    Instr instr = frame->pool->code[e];
+    for (unsigned k = 0; k < op_arity(instr.op); k++)
+        instr.arg[k] = frame_fact(frame, instr.arg[k])->lowered;
+    Expr made = make(frame, instr);
+    bool unchanged = expr_op(frame->pool, made) == instr.op && frame->pool->code[made].arg[0] == instr.arg[0];
+    return unchanged && op_arity(instr.op) > 0 ? expand(frame, instr, level_of(frame, made)) : made;
+}
+
+/* A total over the lanes of something that no run changes is itself a scalar. */
+static void lower_total(Frame *frame, FrameOutput *output)
+{
+    ExprPool *pool = frame->pool;
+    Expr value = output->value;
+    if (level_of(frame, value) == LEVEL_UNIFORM) {
+        output->kind = OUTPUT_SCALAR;
+        output->value = MUL(NUM(frame->lanes), value);
+    } else if (frame_fact(frame, value)->fixed) {
+        Fixed column = fixed_operand(frame, value);
+        double sum = 0;
+        for (size_t lane = 0; lane < frame->lanes; lane++)
+            sum += column.entries[lane];
+        output->kind = OUTPUT_SCALAR;
+        output->value = NUM(sum);
+    } else {
+        double *real = g_new0(double, frame_packed_length(frame, NO_LOOP));
+        for (size_t lane = 0; lane < frame->lanes; lane++)
+            real[lane] = 1;
+        output->value = SELECT(frame_packed_column(frame, COLUMN_DATA, NO_LOOP, real), value, NUM(0));
+    }
+}
+
+/* Leaves each total with one scalar at most, and none that is 0. */
+static void merge_scalars(Frame *frame)
+{
+    ExprPool *pool = frame->pool;
+    FrameOutput *outputs = (FrameOutput *)frame->outputs->data;
+    g_autoptr(GHashTable) by_total = g_hash_table_new(g_int_hash, g_int_equal);
+    guint kept = 0;
+    for (guint k = 0; k < frame->outputs->len; k++) {
+        bool scalar = outputs[k].kind == OUTPUT_SCALAR;
+        FrameOutput *first = scalar ? g_hash_table_lookup(by_total, &outputs[k].place) : NULL;
+        if (first) {
+            first->value = ADD(first->value, outputs[k].value);
+        } else if (!scalar || !expr_is(pool, outputs[k].value, 0)) {
+            outputs[kept] = outputs[k];
+            if (scalar)
+                g_hash_table_insert(by_total, &outputs[kept].place, &outputs[kept]);
+            kept++;
+        }
+    }
+    g_array_set_size(frame->outputs, kept);
+}
+
+void lower_outputs(Frame *frame)
+{
+    FrameOutput *outputs = (FrameOutput *)frame->outputs->data;
+    Expr *roots = ARENA_NEW(frame->arena, Expr, frame->outputs->len);
+    for (guint k = 0; k < frame->outputs->len; k++)
+        roots[k] = outputs[k].value;
+    g_autoptr(GArray) parts = algebra_parts(frame->pool, roots, frame->outputs->len);
+    for (guint i = 0; i < parts->len; i++) {
+        Expr e = g_array_index(parts, Expr, i);
+        if (frame_fact(frame, e)->lowered == EXPR_NONE) {
+            Expr lowered = lower_one(frame, e);
+            frame_fact(frame, e)->lowered = lowered;
+        }
+    }
+    for (guint k = 0; k < frame->outputs->len; k++) {
+        outputs[k].value = frame_fact(frame, outputs[k].value)->lowered;
+        if (outputs[k].kind == OUTPUT_TOTAL)
+            lower_total(frame, &outputs[k]);
+    }
+    merge_scalars(frame);
+}
