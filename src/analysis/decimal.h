@@ -14,4 +14,4 @@ int decimal_places(double sd);
 /* Writes at least those places and seven significant digits, less trailing zeros, or else enough to
  * read back the very number. NaN is "NA". Both return the end, and write no NUL. */
 char *decimal_write(char *out, double value, int places);
-char *decimal_write_count(char *out, uint64_t count);
+char *decimal_write_count(char *out, uint64_t count); /* below 1e16 */

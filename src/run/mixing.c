@@ -1,7 +1,6 @@
 #include "run/mixing.h"
 
 #include <glib.h>
-#include <gsl/gsl_fft_halfcomplex.h>
 #include <gsl/gsl_fft_real.h>
 #include <math.h>
 #include <string.h>
@@ -10,33 +9,49 @@
  * cost about as much as getting them all by Fourier transform. */
 enum { BLOCK = 16, DIRECT_LAGS = 512, SUMS = 4 };
 
+typedef double Pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef double Quad __attribute__((vector_size(32), aligned(8), may_alias));
+
+static double total_of(const Pair *sums)
+{
+    Pair total = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return total[0] + total[1];
+}
+
 static double sum_about(const double *x, size_t n, double origin)
 {
-    double sums[SUMS] = {0};
+    Pair sums[SUMS] = {0};
     size_t i = 0;
-    for (; i + SUMS <= n; i += SUMS)
+    for (; i + 2 * SUMS <= n; i += 2 * SUMS) {
+#pragma GCC unroll SUMS
         for (size_t k = 0; k < SUMS; k++)
-            sums[k] += x[i + k] - origin;
+            sums[k] += ((const Pair *)(x + i))[k] - origin;
+    }
+    double total = total_of(sums);
     for (; i < n; i++)
-        sums[0] += x[i] - origin;
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+        total += x[i] - origin;
+    return total;
 }
 
 /* Subtracts origin + shift, in two steps so that no digit is lost. Returns the sum of squares. */
 static double subtract(double *x, size_t n, double origin, double shift)
 {
-    double sums[SUMS] = {0};
+    Pair sums[SUMS] = {0};
     size_t i = 0;
-    for (; i + SUMS <= n; i += SUMS)
+    for (; i + 2 * SUMS <= n; i += 2 * SUMS) {
+#pragma GCC unroll SUMS
         for (size_t k = 0; k < SUMS; k++) {
-            x[i + k] = (x[i + k] - origin) - shift;
-            sums[k] += x[i + k] * x[i + k];
+            Pair *pair = (Pair *)(x + i) + k;
+            *pair = (*pair - origin) - shift;
+            sums[k] += *pair * *pair;
         }
+    }
+    double total = total_of(sums);
     for (; i < n; i++) {
         x[i] = (x[i] - origin) - shift;
-        sums[0] += x[i] * x[i];
+        total += x[i] * x[i];
     }
-    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    return total;
 }
 
 Sequences mixing_centre(double *values, size_t count, size_t length)
@@ -64,21 +79,26 @@ double mixing_rhat(const Sequences *sequences)
     return sqrt(sequences->between / sequences->within + (n - 1) / n);
 }
 
-/* Adds x[i] x[i + lag + k] over i to sums[k]. Each sum is added in order, so vectors change no bit. */
+/* Adds x[i] x[i + lag + k] over i to sums[k]. The order is fixed, so every processor gives the same bits. */
 static inline __attribute__((always_inline)) void add_block(const double *x, size_t n, size_t lag,
                                                             double *sums)
 {
-    double block[BLOCK] = {0};
+    Quad block[BLOCK / 4] = {0};
     size_t i = 0;
-    for (; i + lag + BLOCK <= n; i++) {
+    for (; i + lag + 2 * BLOCK <= n; i += BLOCK)
+        for (const double *at = x + i; at < x + i + 4; at++) {
+            /* Draws four apart meet the same quads, which saves most of the loads. */
+            const Quad *later = (const Quad *)(at + lag);
 #pragma GCC unroll BLOCK
-        for (size_t k = 0; k < BLOCK; k++)
-            block[k] += x[i] * x[i + lag + k];
-    }
-    for (size_t k = 0; k < BLOCK; k++)
-        sums[k] += block[k];
+            for (size_t k = 0; k < BLOCK / 4; k++)
+                block[k] += (at[0] * later[k] + at[4] * later[k + 1]) +
+                            (at[8] * later[k + 2] + at[12] * later[k + 3]);
+        }
+#pragma GCC unroll BLOCK
+    for (size_t k = 0; k < BLOCK / 4; k++)
+        ((Quad *)sums)[k] += block[k];
     for (; i + lag < n; i++)
-        for (size_t k = 0; i + lag + k < n; k++)
+        for (size_t k = 0; k < BLOCK && i + lag + k < n; k++)
             sums[k] += x[i] * x[i + lag + k];
 }
 
@@ -101,21 +121,41 @@ static void add_block_fastest(const double *x, size_t n, size_t lag, double *sum
     add_block(x, n, lag, sums);
 }
 
+/* The smallest 2^a, 3 2^a or 5 2^a that is at least n. GSL has fast steps for those factors. */
+static size_t transform_size(size_t n)
+{
+    size_t size = 16;
+    while (size < n)
+        size *= 2;
+    for (size_t eighths = 5; eighths <= 6; eighths++)
+        if (size / 8 * eighths >= n)
+            return size / 8 * eighths;
+    return size;
+}
+
 /* The transform is linear, so the sequences' power spectra are added and inverted once. */
 static double *all_lags(const Sequences *sequences)
 {
-    size_t n = sequences->length, size = 2;
-    while (size < 2 * n)
-        size *= 2;
+    size_t n = sequences->length, size = transform_size(2 * n);
     double *power = g_new0(double, size), *wave = g_new(double, size);
+    gsl_fft_real_wavetable *table = gsl_fft_real_wavetable_alloc(size);
+    gsl_fft_real_workspace *work = gsl_fft_real_workspace_alloc(size);
     for (size_t s = 0; s < sequences->count; s++) {
         memcpy(wave, sequences->values + s * n, n * sizeof *wave);
         memset(wave + n, 0, (size - n) * sizeof *wave);
-        gsl_fft_real_radix2_transform(wave, 1, size);
+        gsl_fft_real_transform(wave, 1, size, table, work);
+        /* Frequency f has its real part at 2 f - 1, and its imaginary part at 2 f. */
         for (size_t k = 0; k < size; k++)
-            power[MIN(k, size - k)] += wave[k] * wave[k];
+            power[(k + 1) / 2] += wave[k] * wave[k];
     }
-    gsl_fft_halfcomplex_radix2_inverse(power, 1, size);
+    /* A spectrum that is real and even is inverted by the forward transform. */
+    for (size_t f = 0; f < size; f++)
+        wave[f] = power[MIN(f, size - f)] / (double)size;
+    gsl_fft_real_transform(wave, 1, size, table, work);
+    for (size_t lag = 0; lag < n; lag++)
+        power[lag] = wave[lag == 0 ? 0 : 2 * lag - 1];
+    gsl_fft_real_workspace_free(work);
+    gsl_fft_real_wavetable_free(table);
     g_free(wave);
     return power;
 }
