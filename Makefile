@@ -4,7 +4,7 @@ CFLAGS ?= -O2 -g
 LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config; ls -r /usr/bin/llvm-config-* 2>/dev/null))
 JIT ?= $(if $(LLVM_CONFIG),1,0)
 
-PACKAGES := glib-2.0 gsl jansson libRmath libzip expat
+PACKAGES := glib-2.0 gsl jansson libRmath expat
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 # Both engines must round alike, so the compiler may not fuse a multiply with an add.
 COMPILE_FLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -pthread $(WARNINGS) -Isrc -I. -I$(BUILD) \
@@ -15,7 +15,7 @@ PARSERS := $(patsubst %.y,$(BUILD)/%.tab.c,$(wildcard grammar/*.y))
 LEXERS := $(patsubst %.l,$(BUILD)/%.lex.c,$(wildcard grammar/*.l))
 # These are compiled once for each vector width; the program picks one when it starts.
 LANE_SOURCES := $(wildcard runtime/lanes/*.c)
-LANE_WIDTHS := 2 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),4 8)
+LANE_WIDTHS := 2 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),4 8)
 LANE_FLAGS_4 := -mavx2
 LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
@@ -77,6 +77,33 @@ test: all $(BUILD)/bcpc-tests
 .PHONY: demo
 demo: all
 	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite
+
+C_FILES = $(wildcard src/*/*.[ch] runtime/*.[ch] runtime/*/*.[ch] tests/*/*.[ch])
+TIDY_FLAGS = $(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -DWIDTH=2 \
+	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))
+.PHONY: lint
+lint: $(PARSERS) $(LEXERS)
+	@clang-format --dry-run --Werror $(C_FILES)
+	@ls -S $(filter-out $(if $(PLUGIN),,$(JIT_SOURCES)),$(filter %.c,$(C_FILES))) | \
+		xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics
+
+APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev \
+	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev \
+	$(if $(filter 0,$(value JIT)),,llvm-dev) \
+	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy) $(MORE_PACKAGES)
+APT_GET = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+.PHONY: setup FORCE
+setup:
+	@echo "The packages that bcpc needs are installed."
+# Installing is done by remaking an included file, because make then starts again before any other goal,
+# and so finds the new compiler and LLVM. A dry run (-n) would remake it too.
+ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),setup)
+include $(BUILD)/setup.mk
+$(BUILD)/setup.mk: FORCE
+	@test "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(APT_PACKAGES) 2>&1 | sort -u)" = installed || \
+		{ $(APT_GET) update && $(APT_GET) install -y --no-upgrade --no-install-recommends $(APT_PACKAGES); }
+	@mkdir -p $(@D) && touch $@
+endif
 
 clean:
 	rm -rf $(BUILD)
