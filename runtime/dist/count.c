@@ -171,7 +171,11 @@ const Dist dist_negbin = {
 static const char *hyper_check(const double *p, UNUSED size_t n, size_t *which)
 {
     const char *broken = CHECK_SCALARS(p, which, RULE_COUNT, RULE_COUNT, RULE_COUNT, RULE_POSITIVE);
-    return broken || p[2] <= p[0] + p[1] ? broken : blame(which, 2, "must be at most n1 + n2");
+    if (broken)
+        return broken;
+    if (p[0] + p[1] > 1e9) /* the normalising sum would take too long */
+        return blame(which, p[1] > p[0], "must leave n1 + n2 at most 1e9");
+    return blame(which, 2, p[2] <= p[0] + p[1] ? NULL : "must be at most n1 + n2");
 }
 
 static void hyper_support(const double *p, UNUSED size_t n, double *lower, double *upper)
@@ -199,11 +203,11 @@ static double hyper_log_total(const double *p, double first, double last)
     for (double high = last; mode < high;) {
         double x = floor(mode + (high - mode) / 2);
         if (p[3] * (p[0] - x) * (p[2] - x) > (x + 1) * (p[1] - p[2] + x + 1))
-            mode = fmax(x + 1, nextafter(x, INFINITY));
+            mode = x + 1;
         else
-            high = fmin(x, nextafter(high, 0));
+            high = x;
     }
-    return peak_log_sum((Peak){hyper_log_weight, p}, fmin(mode, last), first, last, 1);
+    return peak_log_sum((Peak){hyper_log_weight, p}, mode, first, last, 1);
 }
 
 static double hyper_log_density(const double *x, const double *p, UNUSED size_t n)
@@ -261,19 +265,32 @@ static void betabin_draw(Rng *rng, double *x, const double *p, UNUSED size_t n)
     *x = rng_binomial(rng, rng_beta(rng, p[0], p[1]), p[2]);
 }
 
+typedef struct {
+    double a, b, rank, rest;
+    bool upper;
+} Ranking;
+
+/* At most k trials succeed if p is below the (k + 1)th smallest of n uniforms, whose logit is `at`. */
+static double ranking_term(double at, const void *context)
+{
+    const Ranking *r = context;
+    double u = 1 / (1 + exp(-at)), v = 1 / (1 + exp(at));
+    return special_beta_log_density(u, v, r->rank, r->rest) + log(u) + log(v) +
+           special_beta_log_tail(u, v, r->a, r->b, r->upper);
+}
+
 static double betabin_log_tail(double x, const double *p, bool upper)
 {
     if (x < 0)
         return tail_before_support(upper);
     if (x >= p[2])
         return tail_after_support(upper);
-    /* Both ends can be peaks, so no term may be skipped. */
-    double below = -INFINITY, above = -INFINITY;
-    for (uint64_t k = 0; (double)k <= p[2]; k++) {
-        double count = (double)k, *sum = count <= x ? &below : &above;
-        *sum = special_log_sum(*sum, betabin_log_density(&count, p, 1));
-    }
-    return -special_log_sum(0, upper ? below - above : above - below);
+    Ranking r = {.a = p[0], .b = p[1], .rank = floor(x) + 1, .rest = p[2] - floor(x)};
+    r.upper = r.rank / r.rest > r.a / r.b;
+    double successes = r.a + r.rank, failures = r.b + r.rest,
+           step = 0.4 / (1 + sqrt(fmin(successes, failures)));
+    double smaller = peak_log_integral((Peak){ranking_term, &r}, log(successes) - log(failures), step);
+    return tail_from(fmin(smaller, 0), r.upper != upper);
 }
 
 QUANTILE_BY_SEARCH(betabin)

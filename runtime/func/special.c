@@ -8,10 +8,8 @@
 #define MATHLIB_STANDALONE
 #include <Rmath.h>
 
-/* Below this size, terms in log gamma cancel too little to need Rmath's slower saddle point forms. */
+/* Below this size, terms in log gamma cancel too little to need the saddle point forms (Loader 2000). */
 static const double PLAIN_SHAPE = 1e3;
-/* A shape past this leaves a spread that doubles cannot resolve. */
-static const double POINT_SHAPE = 1e34;
 
 double special_phi(double x)
 {
@@ -81,15 +79,20 @@ static double log_power(double x, double power)
     return power == 0 ? 0 : power * log(x);
 }
 
+/* k log(x / k) - (x - k) - log(k! e^k / k^k), for a large k. `gap` is x - k, which callers know best. */
+static double saddle_point(double k, double gap, double log_x)
+{
+    double deviance = gap > -k / 2 ? k * log1pmx(gap / k) : k * (log_x - log(k)) - gap;
+    return deviance - M_LN_SQRT_2PI - log(k) / 2 - (1 - 1 / (30 * k * k)) / (12 * k);
+}
+
 double special_gamma_log_density(double x, double shape)
 {
     if (x == INFINITY)
         return -INFINITY;
     if (shape < PLAIN_SHAPE)
         return log_power(x, shape - 1) - x - special_log_gamma(shape);
-    double k = shape - 1, excess = (x - k) / k;
-    double deviance = excess > -0.5 ? log1pmx(excess) : log(x) - log(k) - excess;
-    return k * deviance - M_LN_SQRT_2PI - log(k) / 2 - (1 - 1 / (30 * k * k)) / (12 * k);
+    return saddle_point(shape - 1, x - (shape - 1), log(x));
 }
 
 double special_gamma_log_tail(double x, double shape, bool upper)
@@ -99,33 +102,39 @@ double special_gamma_log_tail(double x, double shape, bool upper)
 
 double special_gamma_quantile(double log_probability, double shape, bool upper)
 {
+    if (log_probability > -M_LN2) /* qgamma loses the digits of a probability near 1 */
+        return qgamma(special_log_complement(log_probability), shape, 1, upper, true);
     return qgamma(log_probability, shape, 1, !upper, true);
 }
 
 double special_beta_log_density(double x, double y, double a, double b)
 {
-    if (fmin(a, b) >= PLAIN_SHAPE && a + b < POINT_SHAPE)
-        return log(a + b - 1) + dbinom_raw(a - 1, a + b - 2, x, y, true);
+    if (fmin(a, b) >= PLAIN_SHAPE) {
+        double gap = (b - 1) * x - (a - 1) * y, n = fmin(a + b - 2, DBL_MAX), log_n = log(n);
+        return log1p(n) + saddle_point(a - 1, gap, log_n + log(x)) +
+               saddle_point(b - 1, -gap, log_n + log(y)) - saddle_point(n, 0, log_n);
+    }
     double first = x > 0.5 ? (a - 1) * log1p(-y) : log_power(x, a - 1);
     double second = y > 0.5 ? (b - 1) * log1p(-x) : log_power(y, b - 1);
     return first + second - special_log_beta(a, b);
 }
 
-/* log P(X <= x) by the continued fraction of DLMF 8.17.22, which is quick far below the mean. */
-static double beta_far_tail(double x, double y, double a, double b)
+/* x^a y^b / (B(a, b) P(X <= x)), by the continued fraction of DiDonato and Morris (1992), which is quick
+ * far below the mean. */
+static double beta_fraction(double x, double y, double a, double b)
 {
-    double c = 1, d = 1 / (1 - (a + b) / (a + 1) * x), fraction = d;
-    for (int term = 2; term < 1000; term++) {
-        double m = floor(term / 2.0);
-        double top = term % 2 ? -(a + m) / (a + term) * (a + b + m) : m / (a + term) * (b - m);
-        double numerator = top / (a + term - 1) * x;
-        d = 1 / (1 + numerator * d);
-        c = 1 + numerator / c;
-        fraction *= c * d;
-        if (term % 2 && fabs(c * d - 1) < DBL_EPSILON)
+    double gap = a * y - b * x + 1, fraction = a / (a + 1) * gap, c = fraction, d = 0;
+    for (int n = 1; n < 1000; n++) {
+        double share = (b - n) * x / (a + (2 * n - 1)) * n;
+        double top = (a + (n - 1)) / (a + (2 * n - 1)) * ((a + (n - 1)) * x + b * x);
+        double bottom = n + share + (a + n) / (a + (2 * n + 1)) * (gap + n * (1 + y));
+        d = 1 / (bottom + top * d * share);
+        c = bottom + top / c * share;
+        if (!(fabs(c * d - 1) > DBL_EPSILON && isfinite(c * d)))
             break;
+        fraction *= c * d;
     }
-    return special_beta_log_density(x, y, a, b) + log(x) + log(y) - log(a) + log(fraction);
+    return fraction;
 }
 
 double special_beta_log_tail(double x, double y, double a, double b, bool upper)
@@ -134,8 +143,9 @@ double special_beta_log_tail(double x, double y, double a, double b, bool upper)
         return (x <= 0) == upper ? 0 : -INFINITY;
     /* pbeta underflows in the far tails. */
     bool below = x * (b + 1) < y * (a + 1);
-    if (special_beta_log_density(x, y, a, b) + log(x) + log(y) - log(below ? a : b) < -200) {
-        double far = below ? beta_far_tail(x, y, a, b) : beta_far_tail(y, x, b, a);
+    double log_front = special_beta_log_density(x, y, a, b) + log(x) + log(y);
+    if (log_front - log(fmin(below ? a : b, 1)) < -200) {
+        double far = log_front - log(below ? beta_fraction(x, y, a, b) : beta_fraction(y, x, b, a));
         return below == upper ? special_log_complement(far) : far;
     }
     return x < y ? pbeta(x, a, b, !upper, true) : pbeta(y, b, a, upper, true);
