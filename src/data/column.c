@@ -212,7 +212,12 @@ static void settle_words(const Column *column, DataArray *array)
     Example word = column->seen.word;
     DateReadings date = date_read(word.text);
     const char *name = array->name;
-    if (!isnan(date.day_first) || !isnan(date.month_first))
+    bool is_date = !isnan(date.day_first) || !isnan(date.month_first);
+    if (is_date && column->seen.number)
+        set_fault(column, array, word.line,
+                  "%s has both numbers and dates, such as %s; make them all one or the other", name,
+                  word.text);
+    else if (is_date)
         settle_dates(column, array);
     else if (date.short_year)
         set_fault(column, array, word.line,

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { JULIAN_1970 = 719163, SECONDS_A_DAY = 86400 };
+enum { JULIAN_1970 = 719163 };
 
 typedef struct {
     int value;

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+enum { SECONDS_A_DAY = 86400 };
+
 /* Days since 1970-01-01 under each order of day and month; NaN where an order gives no date.
  * They differ only for spellings such as 01/02/2024. */
 typedef struct {

@@ -48,7 +48,7 @@ static bool is_better_header(const Outline *candidate, const Outline *best)
     if (candidate->words < candidate->filled) /* such as "id, 2001, 2002" under a title */
         return is_word(candidate->row, 0) && best->filled == 1 && candidate->filled > 2;
     bool best_too_wide = row_extent(best->row) > candidate->most_cells;
-    bool set_apart = candidate->row->line > best->row->line + 1 && candidate->filled == columns_named;
+    bool set_apart = candidate->row->line > candidate[-1].row->line + 1 && candidate->filled == columns_named;
     return candidate->filled > columns_named ||
            ((best_too_wide || set_apart) && 2 * candidate->filled > candidate->most_filled);
 }

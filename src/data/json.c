@@ -52,7 +52,7 @@ static DataArray array_of(const Reading *reading, const char *name, const json_t
         return array;
     }
     shape.length = cells->len;
-    g_autofree Cell *ordered = g_new(Cell, shape.length);
+    Cell *ordered = ARENA_NEW(reading->scratch, Cell, shape.length);
     reorder_from_row_major(ordered, cells->data, sizeof(Cell), &shape);
     column_from_cells(reading, ordered, shape.length, &array);
     array.rank = shape.rank;

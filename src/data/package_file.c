@@ -1,11 +1,12 @@
 /* SPSS, Stata and SAS files, through libreadstat. A row's "line" is its number. */
+#include "data/date.h"
 #include "data/table.h"
 
 #include <math.h>
 #include <readstat.h>
 #include <string.h>
 
-enum { SECONDS_A_DAY = 86400, DAYS_1960_TO_1970 = 3653, DAYS_1582_TO_1970 = 141428 };
+enum { DAYS_1960_TO_1970 = 3653, DAYS_1582_TO_1970 = 141428 };
 
 typedef struct {
     Bytes bytes;

@@ -28,7 +28,7 @@ static void set_elements(const Reading *reading, const RObject *vector, DataArra
     const double *numbers = (const double *)vector->numbers->data;
     guint length = vector->numbers->len;
     if (vector->texts && !vector->is_factor) {
-        g_autofree Cell *cells = g_new(Cell, length);
+        Cell *cells = ARENA_NEW(reading->scratch, Cell, length);
         for (guint i = 0; i < length; i++)
             cells[i] = (Cell){vector->texts->pdata[i], numbers[i]};
         column_from_cells(reading, cells, length, array);

@@ -1,7 +1,9 @@
 /* The first visible sheet of an .xlsx workbook (ECMA-376). A row's "line" is its number in the sheet. */
+#include "data/date.h"
 #include "data/table.h"
 #include "data/zipped_xml.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { MOST_COLUMNS = 16384, DAYS_1900_TO_1970 = 25569, DAYS_1904_TO_1970 = 24107 };
@@ -143,6 +145,16 @@ static void open_in_sheet(void *context, const char *name, const char **attribut
     }
 }
 
+/* As text, so that a number which the spreadsheet took for a date cannot pass for a number again. */
+static void add_date(Row *row, double days)
+{
+    g_autoptr(GDateTime) moment =
+        fabs(days) < INT32_MAX ? g_date_time_new_from_unix_utc(llround(days * SECONDS_A_DAY)) : NULL;
+    g_autofree char *text =
+        moment ? g_date_time_format(moment, days == floor(days) ? "%F" : "%F %T") : g_strdup("#NUM!");
+    row_add_text(row, text, strlen(text));
+}
+
 static void add_cell(const Sheet *sheet)
 {
     const Workbook *book = sheet->book;
@@ -158,7 +170,10 @@ static void add_cell(const Sheet *sheet)
     if (!*end && (!*sheet->type || is(sheet->type, "n"))) {
         bool is_date =
             sheet->style < book->date_styles->len && g_array_index(book->date_styles, bool, sheet->style);
-        row_add_number(sheet->row, is_date ? number - book->date_origin : number);
+        if (is_date)
+            add_date(sheet->row, number - book->date_origin);
+        else
+            row_add_number(sheet->row, number);
         return;
     }
     if (is(sheet->type, "s")) {

@@ -21,7 +21,7 @@ typedef struct {
     X(source_free) X(open_from_source) X(discard) X(name_locate) X(fopen) X(fread) X(fclose)
 
 struct Archive {
-#define DECLARE(name) __typeof__(zip_##name) *name;
+#define DECLARE(name) __typeof__(zip_##name) *(name);
     ZIP_FUNCTIONS(DECLARE)
 #undef DECLARE
     zip_t *zip;

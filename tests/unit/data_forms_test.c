@@ -153,7 +153,9 @@ Test(data_forms, packages_and_workbooks_give_text_dates_and_missing_codes)
     for (size_t i = 0; i < G_N_ELEMENTS(binary_files); i++) {
         g_autofree char *got = describe_binary(binary_files[i], false);
         cr_expect(g_str_has_prefix(got, "id[3] '007' 'B12' 'B12' !") &&
-                      g_str_has_suffix(got, "\nseen[3] 18276 18321 NA\nscore[3] 28.5 NA -3\n"),
+                      g_regex_match_simple("\nseen.3. 18276( '2020-01-15')? 18321( '2020-02-29')? NA\n", got,
+                                           0, 0) &&
+                      g_str_has_suffix(got, "\nscore[3] 28.5 NA -3\n"),
                   "%s gave\n%s", binary_files[i], got);
     }
 }

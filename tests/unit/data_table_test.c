@@ -38,6 +38,7 @@ Test(data_table, narrow_and_oddly_named_tables_are_read)
     expect_data("\"\",\"x\"\n\"1\",5\n\"2\",6\n", "x[2] 5 6\n");
     expect_data("\"x\"\n\"1\" 5\n\"2\" 6\n", "x[2] 5 6\n");
     expect_data("Counts\nid,2001,2002\n1,5,6\n", "id[1] 1\n2001[1] 5\n2002[1] 6\n");
+    expect_data_fault("id,y\nA,none\nB,none\nC,1\nD,2\n", "id[4] 'A' 'B' 'C' 'D' !");
     expect_data("y[1],ok\n4,TRUE\n5,false\n", "y[1][2] 4 5\nok[2] 1 0\n");
 }
 
@@ -101,7 +102,7 @@ Test(data_table, dates_are_days_since_1970)
     expect_data_fault("d\n01/02/2020\n", "! 2: d has the date 01/02/2020, and nothing shows whether");
     expect_data_fault("d\n13/02/2020\n02/13/2020\n", "! 3: d has the month first in 02/13/2020");
     expect_data_fault("d\n2021-02-28\n2021-02-29\n", "! 3: d holds dates, but '2021-02-29' is not one");
-    expect_data_fault("d\n44000\n2021-02-28\n", "! 2: d holds dates, but '44000' is not one");
+    expect_data_fault("d\n44000\n2021-02-28\n", "! 3: d has both numbers and dates");
     expect_data_fault("d\n13/02/20\n", "century is unknown");
 }
 
