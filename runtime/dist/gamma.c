@@ -11,15 +11,16 @@ static const double LOG_TINY = -600;
 
 static double power_log_density(double x, Power g)
 {
-    if (!(x >= 0 && x < INFINITY) || (x == 0 && g.power < 0))
+    if (x == 0 && g.power > 0 && g.power * g.shape < 1)
+        return INFINITY;
+    if (x == 0 && g.power * g.shape == 1)
+        return g.log_rate - special_log_gamma(g.shape + 1);
+    double log_x = log(x), log_y = g.power * (g.log_rate + log_x);
+    if (!isfinite(log_y))
         return -INFINITY;
-    double log_x = log(x), log_y = g.power * (g.log_rate + log_x), order = g.power * g.shape;
-    if (log_y > LOG_TINY)
-        return log_y > -2 * LOG_TINY
-                   ? -INFINITY
-                   : special_gamma_log_density(exp(log_y), g.shape) + log(fabs(g.power)) + log_y - log_x;
-    return log(fabs(g.power)) + order * g.log_rate + (order == 1 ? 0 : (order - 1) * log_x) -
-           special_log_gamma(g.shape);
+    double of_log_y = log_y > LOG_TINY ? special_gamma_log_density(exp(log_y), g.shape) + log_y
+                                       : g.shape * log_y - special_log_gamma(g.shape);
+    return of_log_y + log(fabs(g.power)) - log_x;
 }
 
 static double power_value(double log_y, Power g)
@@ -46,14 +47,12 @@ static double power_log_tail(double x, Power g, bool upper)
 static double power_quantile(double log_probability, Power g, bool upper)
 {
     bool y_upper = upper == (g.power > 0);
-    if (!(log_probability <= 0))
-        return NAN;
     double log_y = (tail_from(log_probability, y_upper) + special_log_gamma(g.shape + 1)) / g.shape;
-    if (log_y > LOG_TINY && g.shape == 1)
-        log_y = log(-tail_from(log_probability, !y_upper));
-    else if (log_y > LOG_TINY)
-        log_y = log(special_gamma_quantile(log_probability, g.shape, y_upper));
-    return power_value(log_y, g);
+    if (log_y <= LOG_TINY)
+        return power_value(log_y, g);
+    double y = g.shape == 1 ? -tail_from(log_probability, !y_upper)
+                            : special_gamma_quantile(log_probability, g.shape, y_upper);
+    return power_value(log(y), g);
 }
 
 /* A row's functions, given `prefix`_form, which puts its parameters in the general form. */
@@ -152,7 +151,7 @@ const Dist dist_gen_gamma = {
 
 static Power weib_form(const double *p)
 {
-    return (Power){.shape = 1, .log_rate = log(p[1]) / p[0], .power = p[0]};
+    return (Power){.shape = 1, .log_rate = keep_finite(log(p[1]) / p[0]), .power = p[0]};
 }
 POWER_FUNCTIONS(weib)
 

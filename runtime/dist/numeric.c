@@ -79,7 +79,7 @@ double peak_log_sum(Peak peak, double start, double first, double last, double s
 {
     enum { MAX_TERMS = 1000000, NEGLIGIBLE = 45 };
     double top = peak.log_value(start, peak.context), sum = 1; /* the sum is in units of exp(top) */
-    if (!(fabs(top) < 1e17)) /* the other terms would be lost in its rounding */
+    if (!(fabs(top) < 1e14)) /* rounding would hide the peak, and the other terms change no leading digit */
         return top;
     for (int direction = -1; direction <= 1; direction += 2)
         for (int k = 1; k < MAX_TERMS; k++) {

@@ -97,13 +97,23 @@ double special_gamma_log_density(double x, double shape)
 
 double special_gamma_log_tail(double x, double shape, bool upper)
 {
+    if (shape > 1e300) /* pgamma overflows */
+        return (x < shape) == upper ? 0 : -INFINITY;
     return pgamma(x, shape, 1, !upper, true);
 }
 
 double special_gamma_quantile(double log_probability, double shape, bool upper)
 {
     if (log_probability > -M_LN2) /* qgamma loses the digits of a probability near 1 */
-        return qgamma(special_log_complement(log_probability), shape, 1, upper, true);
+    {
+        log_probability = special_log_complement(log_probability);
+        upper = !upper;
+    }
+    if (upper && log_probability < -1e20 * (shape + 1)) /* and overflows out here */
+        return -log_probability;
+    if (shape > 1e34 &&
+        log_probability > -1e-10 * shape) /* and here, where the normal limit has every digit */
+        return shape + sqrt(shape) * special_log_phi_inverse(log_probability) * (upper ? -1 : 1);
     return qgamma(log_probability, shape, 1, !upper, true);
 }
 
@@ -137,6 +147,26 @@ static double beta_fraction(double x, double y, double a, double b)
     return fraction;
 }
 
+/* pbeta, for x up to a half, with arguments brought into the range where it neither underflows nor warns. */
+static double beta_near_tail(double x, double a, double b, bool upper)
+{
+    const double tiny = 1e-100, huge = 1e200;
+    double excess = fmax(a, b) / huge;
+    if (fmin(a, b) > huge / 1e50) /* a spread that doubles cannot resolve */
+        return (x * b < (1 - x) * a) == upper ? 0 : -INFINITY;
+    if (excess > 1) { /* b x has its limiting gamma distribution */
+        x *= excess;
+        b = huge;
+    }
+    if (fmin(a, b) < tiny) /* all of the mass is at the two ends */
+        return -special_log_sum(0, upper ? log(b) - log(a) : log(a) - log(b));
+    double least = tiny / fmax(b, 1);
+    if (x >= least)
+        return pbeta(x, a, b, !upper, true);
+    double lower = pbeta(least, a, b, true, true) + a * log(x / least); /* a pure power down here */
+    return upper ? special_log_complement(lower) : lower;
+}
+
 double special_beta_log_tail(double x, double y, double a, double b, bool upper)
 {
     if (x <= 0 || y <= 0)
@@ -148,5 +178,5 @@ double special_beta_log_tail(double x, double y, double a, double b, bool upper)
         double far = log_front - log(below ? beta_fraction(x, y, a, b) : beta_fraction(y, x, b, a));
         return below == upper ? special_log_complement(far) : far;
     }
-    return x < y ? pbeta(x, a, b, !upper, true) : pbeta(y, b, a, upper, true);
+    return x < y ? beta_near_tail(x, a, b, upper) : beta_near_tail(y, b, a, !upper);
 }

@@ -220,11 +220,17 @@ static void try_wild_values(const Dist *dist, Rng *rng)
             dist->name, p[0], p[1], p[2], p[3], x, drawn, tail, tail_at_draw, quantile, density);
 }
 
+static int wild_trials(DistId id)
+{
+    bool integrates = id == DIST_NT || id == DIST_NCHISQR || id == DIST_BETABIN;
+    return integrates ? 30 : 5000;
+}
+
 Test(dist, wild_values_are_silent_and_give_numbers, .init = cr_redirect_stdout)
 {
     Rng rng = rng_stream(2, STREAM_CHAIN, 0, 0);
     for (DistId id = 0; id < DIST_COUNT; id++)
-        for (int trial = 0; dist_get(id)->log_tail && trial < 300; trial++)
+        for (int trial = 0; dist_get(id)->log_tail && trial < wild_trials(id); trial++)
             try_wild_values(dist_get(id), &rng);
     cr_assert(fflush(stdout) == 0);
     cr_assert_stdout_eq_str("");
