@@ -90,22 +90,26 @@ static bool factor_ldl(double *out, const double *a, size_t n)
     return true;
 }
 
-void linalg_whiten_covariance(double *out, const double *covariance, size_t n)
+/* In place, leaving the packed diagonal alone. */
+static void invert_unit_triangle(double *packed, size_t n)
 {
-    if (!factor_ldl(out, covariance, n)) {
-        fill(out, linalg_packed(n), NAN);
-        return;
-    }
-    /* c is the inverse of L. */
     for (size_t k = 1; k < n; k++) {
-        double *row = out + linalg_packed(k);
+        double *row = packed + linalg_packed(k);
         for (size_t j = 0; j < k; j++) {
-            const double *above = out + linalg_packed(j);
+            const double *above = packed + linalg_packed(j);
             row[j] = -row[j];
             for (size_t i = 0; i < j; i++)
                 row[i] += row[j] * above[i];
         }
     }
+}
+
+void linalg_whiten_covariance(double *out, const double *covariance, size_t n)
+{
+    if (factor_ldl(out, covariance, n))
+        invert_unit_triangle(out, n);
+    else
+        fill(out, linalg_packed(n), NAN);
 }
 
 /* The last element's term is its full conditional; the Schur complement is the precision of the rest. */
@@ -138,7 +142,11 @@ void linalg_inverse(double *out, const double *a, size_t n)
 {
     /* The inverse is c' w c. */
     SCRATCH(whitening, linalg_packed(n));
-    linalg_whiten_covariance(whitening, a, n);
+    if (!factor_ldl(whitening, a, n)) {
+        fill(out, n * n, NAN);
+        return;
+    }
+    invert_unit_triangle(whitening, n);
     for (size_t k = 0; k < n; k++) {
         const double *row = whitening + linalg_packed(k);
         for (size_t j = 0; j < k; j++) {

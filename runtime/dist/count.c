@@ -184,10 +184,21 @@ static void hyper_support(const double *p, UNUSED size_t n, double *lower, doubl
     *upper = fmin(p[0], p[2]);
 }
 
-static double hyper_log_weight(double x, const void *parameters)
+/* The probability of x + 1, over that of x. It falls as x grows. */
+static double hyper_ratio(double x, const double *p)
 {
-    const double *p = parameters;
-    return special_log_choose(p[0], x) + special_log_choose(p[1], p[2] - x) + x * log(p[3]);
+    return (p[0] - x) * (p[2] - x) / ((x + 1) * (p[1] - p[2] + x + 1)) * p[3];
+}
+
+/* The weights on one side of the mode, as far as `end`, in units of the mode's. */
+static double hyper_side(const double *p, double mode, double end)
+{
+    double sum = 0, weight = 1;
+    for (int steps = 0; steps < fabs(end - mode) && weight > DBL_EPSILON * sum; steps++) {
+        weight *= end > mode ? hyper_ratio(mode + steps, p) : 1 / hyper_ratio(mode - steps - 1, p);
+        sum += weight;
+    }
+    return sum;
 }
 
 /* The log of the total weight of the counts from `first` to `last`. */
@@ -202,12 +213,13 @@ static double hyper_log_total(const double *p, double first, double last)
     double mode = first;
     for (double high = last; mode < high;) {
         double x = floor(mode + (high - mode) / 2);
-        if (p[3] * (p[0] - x) * (p[2] - x) > (x + 1) * (p[1] - p[2] + x + 1))
+        if (hyper_ratio(x, p) > 1)
             mode = x + 1;
         else
             high = x;
     }
-    return peak_log_sum((Peak){hyper_log_weight, p}, mode, first, last, 1);
+    return special_log_choose(p[0], mode) + special_log_choose(p[1], p[2] - mode) + mode * log(p[3]) +
+           log1p(hyper_side(p, mode, first) + hyper_side(p, mode, last));
 }
 
 static double hyper_log_density(const double *x, const double *p, UNUSED size_t n)

@@ -87,7 +87,7 @@ static double nchisqr_mix(Part part, double x, const double *p)
     /* The density's terms peak where count (count + df / 2) = x noncentrality / 4. */
     double product_root = sqrt(x) * sqrt(p[1]) / 2, quarter = p[0] / 4;
     double start = floor(product_root / (hypot(quarter, product_root) + quarter) * product_root);
-    return peak_log_sum((Peak){nchisqr_term, &m}, start, 0, INFINITY, fmax(1, floor(sqrt(start) / 4)));
+    return peak_log_sum((Peak){nchisqr_term, &m}, start, 0, fmax(1, floor(sqrt(start) / 4)));
 }
 
 static double nchisqr_log_density(const double *x, const double *p, UNUSED size_t n)

@@ -75,7 +75,7 @@ double search_quantile(const Dist *dist, double log_probability, const double *p
     return (dist->discrete ? search_count : search_real)(dist, target, p, upper != flip, low, high);
 }
 
-double peak_log_sum(Peak peak, double start, double first, double last, double stride)
+double peak_log_sum(Peak peak, double start, double first, double stride)
 {
     enum { MAX_TERMS = 1000000, NEGLIGIBLE = 45 };
     double top = peak.log_value(start, peak.context), sum = 1; /* the sum is in units of exp(top) */
@@ -84,7 +84,7 @@ double peak_log_sum(Peak peak, double start, double first, double last, double s
     for (int direction = -1; direction <= 1; direction += 2)
         for (int k = 1; k < MAX_TERMS; k++) {
             double at = start + direction * k * stride;
-            double term = at < first || at > last ? -INFINITY : peak.log_value(at, peak.context);
+            double term = at < first ? -INFINITY : peak.log_value(at, peak.context);
             if (!(term > top - NEGLIGIBLE) || at == start)
                 break;
             sum = term > top ? sum * exp(top - term) + 1 : sum + exp(term - top);
@@ -112,5 +112,5 @@ double peak_log_integral(Peak peak, double start, double step)
 {
     /* On a smooth integrand that dies away, the trapezoid rule converges geometrically. */
     Grid grid = {peak, start, step};
-    return log(step) + peak_log_sum((Peak){grid_log_value, &grid}, 0, -INFINITY, INFINITY, 1);
+    return log(step) + peak_log_sum((Peak){grid_log_value, &grid}, 0, -INFINITY, 1);
 }

@@ -146,9 +146,9 @@ typedef struct {
     const void *context;
 } Peak;
 
-/* The log of its sum over the whole numbers from `first` to `last`. Terms are taken outwards from `start`,
- * until they no longer count; with a `stride` over 1, each stands for that many. */
-double peak_log_sum(Peak peak, double start, double first, double last, double stride);
+/* The log of its sum over the whole numbers from `first` up. Terms are taken outwards from `start`, until
+ * they no longer count; with a `stride` over 1, each stands for that many. */
+double peak_log_sum(Peak peak, double start, double first, double stride);
 
 /* The log of its integral over the real line. `step` is at most half the width of its sharpest bend. */
 double peak_log_integral(Peak peak, double start, double step);

@@ -1,5 +1,8 @@
 /* Distributions that choose by weight, and the Dirichlet, which makes weights. */
 #include "runtime/dist/parts.h"
+#include "runtime/scratch.h"
+
+#include <string.h>
 
 static double total(const double *w, size_t n)
 {
@@ -193,54 +196,55 @@ static const char *sample_check(const double *p, size_t n, size_t *which)
                                        : blame(which, 1, "must be at most the number of positive weights");
 }
 
-typedef struct {
-    const double *picked, *w;
-    size_t n;
-    double unpicked_weight;
-} Race;
-
-/* Let each item arrive at the rate of its weight. All that were picked must come before the first of the
- * others, whose time, in units of its mean, is exp(u). */
-static double race_term(double u, const void *context)
+/* sums[j] is the log of the sum, over every set of j of the items so far, of the product of their weights. */
+static void begin_sets(double *sums, size_t picks)
 {
-    const Race *race = context;
-    double time = exp(u), sum = u - time;
-    for (size_t k = 0; k < race->n; k++)
-        if (race->picked[k] == 1)
-            sum += special_log_complement(-time * (race->w[k] / race->unpicked_weight));
-    return sum;
+    sums[0] = 0;
+    for (size_t j = 1; j <= picks; j++)
+        sums[j] = -INFINITY;
+}
+
+static void add_to_sets(double *sums, size_t picks, double weight)
+{
+    double log_weight = log(weight);
+    for (size_t j = picks; j > 0; j--)
+        sums[j] = special_log_sum(sums[j], sums[j - 1] + log_weight);
 }
 
 static double sample_log_density(const double *x, const double *p, size_t n)
 {
-    Race race = {.picked = x, .w = p, .n = n};
-    for (size_t k = 0; k < n; k++) {
-        if (x[k] == 0)
-            race.unpicked_weight += p[k];
-        else if (x[k] != 1 || p[k] == 0)
-            return -INFINITY;
-    }
     if (total(x, n) != p[n])
         return -INFINITY;
-    if (race.unpicked_weight == 0)
-        return 0;
-    return peak_log_integral((Peak){race_term, &race}, log1p(p[n]), 0.5 / (2 + sqrt(p[n])));
+    size_t picks = (size_t)p[n];
+    SCRATCH(sums, picks + 1);
+    begin_sets(sums, picks);
+    double log_product = 0;
+    for (size_t k = 0; k < n; k++) {
+        if (x[k] != 0)
+            log_product += x[k] == 1 ? log(p[k]) : -INFINITY;
+        add_to_sets(sums, picks, p[k]);
+    }
+    return log_product - sums[picks];
 }
 
 static void sample_draw(Rng *rng, double *x, const double *p, size_t n)
 {
+    size_t left = (size_t)p[n], width = left + 1;
+    SCRATCH(sums, (n + 1) * width); /* row k is for the first k items */
+    begin_sets(sums, left);
     for (size_t k = 0; k < n; k++)
-        x[k] = p[k];
-    for (size_t picks = 0; picks < (size_t)p[n]; picks++)
-        x[choose(rng, x, n)] = 0;
-    for (size_t k = 0; k < n; k++)
-        x[k] = x[k] != p[k];
+        add_to_sets(memcpy(sums + (k + 1) * width, sums + k * width, width * sizeof *sums), left, p[k]);
+    for (size_t k = n; k-- > 0;) {
+        x[k] = rng_uniform(rng) > exp(sums[k * width + left] - sums[(k + 1) * width + left]);
+        left -= (size_t)x[k];
+    }
 }
 
+/* This is the density of JAGS 4.3, whose forward draws pick one item after another and do not follow it. */
 const Dist dist_sample = {
     .id = DIST_SAMPLE,
     .name = "dsample",
-    .about = "1 for each of n items picked in turn, by weight p and without replacement; 0 for the rest",
+    .about = "1 for n items and 0 for the rest; a set's probability is proportional to the product of its p",
     .param_count = 2,
     .params = {{"p", RANK_VECTOR}, {.name = "n"}},
     .rank = RANK_VECTOR,

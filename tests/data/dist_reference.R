@@ -143,13 +143,11 @@ general("dnormmix", 2, c(-1, 3, 4, 0.25, 3, 1),
 general("dmulti", 4, c(w, 9), function(x) if (sum(x) == 9) dmultinom(x, prob = w, log = TRUE) else -Inf,
         function() rmultinom(1, 9, w), list(c(1, 1, 6, 1), c(0, 0, 0, 9), c(1, 0, 1, 1)))
 
-in_any_order <- function(picked, w) {
-  if (length(picked) == 0) return(1)
-  sum(sapply(picked, function(k) if (w[k] == 0) 0 else w[k] / sum(w) * in_any_order(setdiff(picked, k), replace(w, k, 0))))
-}
 weights <- c(w, 0.01, 3)
-general("dsample", 6, c(weights, 3), function(x) log((sum(x) == 3) * in_any_order(which(x == 1), weights)),
-        function() 1:6 %in% sample(6, 3, prob = weights) + 0,
+sets <- combn(6, 3)
+products <- combn(weights, 3, prod)
+general("dsample", 6, c(weights, 3), function(x) log((sum(x) == 3) * prod(weights^x) / sum(products)),
+        function() 1:6 %in% sets[, sample(ncol(sets), 1, prob = products)] + 0,
         list(c(1, 0, 0, 1, 1, 0), c(1, 1, 1, 0, 0, 0), c(1, 0, 0, 0, 0, 0)))
 
 alpha <- c(0.4, 0, 5, 1)

@@ -27,6 +27,7 @@ static bool same_parameters(const DistReference *a, const DistReference *b)
 
 static void draw_checked(const Dist *dist, Rng *rng, double *x, const DistReference *reference)
 {
+    g_assert(dist->draw);
     dist->draw(rng, x, reference->p, reference->n);
     if (!isfinite(dist->log_density(x, reference->p, reference->n)))
         cr_assert_fail("line %zu: the draw %g has no finite density", reference->line, x[0]);
