@@ -1,0 +1,272 @@
+#include "runtime/update/block.h"
+
+#include "runtime/linalg.h"
+#include "runtime/update/ellipse.h"
+#include "runtime/update/slice.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Without a gradient the proposal is reversible for a Student t, whose tails cover a poor fit. */
+static const double DEGREES_OF_FREEDOM = 7;
+
+typedef struct {
+    double reach;   /* h; 0 until there is an ellipse */
+    double tuned;   /* proposals since the ellipse last changed */
+    double trusted; /* whether the ellipse rests on enough draws */
+} Tuning;
+
+/* One sweep's work. `pull` is the gradient in the ellipse's standard coordinates. */
+typedef struct {
+    const Block *block;
+    Chain *chain;
+    size_t n;
+    Tuning *tuning;
+    Ellipse ellipse;
+    double *widths, *z, *trial, *pull, *trial_pull, *step, *kept, *work;
+    double log_density;
+    bool astray; /* the slots hold a refused proposal */
+} Walk;
+
+enum { VECTORS = 6 };
+
+size_t block_state_length(const Block *block)
+{
+    size_t n = block->dimension;
+    return sizeof(Tuning) / sizeof(double) + ellipse_length(n) + VECTORS * n + 2 * (size_t)block->slot_count;
+}
+
+static Walk walk_of(const Block *block, Chain *chain)
+{
+    size_t n = block->dimension;
+    double *tuning = chain->values + block->state, *ellipse = tuning + sizeof(Tuning) / sizeof(double);
+    double *v = ellipse + ellipse_length(n);
+    return (Walk){.block = block,
+                  .chain = chain,
+                  .n = n,
+                  .tuning = (Tuning *)tuning,
+                  .ellipse = ellipse_at(ellipse, n),
+                  .widths = v,
+                  .z = v + n,
+                  .trial = v + 2 * n,
+                  .pull = v + 3 * n,
+                  .trial_pull = v + 4 * n,
+                  .step = v + 5 * n,
+                  .kept = v + VECTORS * n,
+                  .work = v + VECTORS * n + block->slot_count};
+}
+
+static void copy_slots(const Walk *walk, bool restore)
+{
+    double *kept = walk->kept, *values = walk->chain->values;
+    for (const Chart *chart = walk->block->charts; chart < walk->block->charts + walk->block->chart_count;
+         chart++)
+        for (uint32_t k = 0, count = chart_slot_count(chart); k < count; k++, kept++)
+            *(restore ? &values[chart->slots[k]] : kept) = restore ? *kept : values[chart->slots[k]];
+}
+
+/* From the target's last evaluation, which was at the values now in the slots. */
+static void take_pull(const Walk *walk, double *pull)
+{
+    const Block *block = walk->block;
+    const double *values = walk->chain->values, *gradient = values + block->target.sums.out + 1;
+    for (size_t k = 0; k < walk->n; k++) {
+        const Chart *chart = &block->charts[k];
+        double x = values[*chart->slots];
+        walk->work[k] = gradient[k] * range_stretch(chart->range, x) + range_stretch_slope(chart->range, x);
+    }
+    ellipse_times_root_transposed(&walk->ellipse, walk->work, pull);
+}
+
+static void begin(Walk *walk)
+{
+    const Block *block = walk->block;
+    walk->log_density = target_current(&block->target, walk->chain);
+    double *z = walk->z;
+    for (uint32_t k = 0; k < block->chart_count; z += chart_dimension(&block->charts[k++]))
+        walk->log_density += chart_read(&block->charts[k], walk->chain->values, z, walk->work);
+    copy_slots(walk, false);
+    if (block->has_gradient)
+        take_pull(walk, walk->pull);
+}
+
+static double score_trial(Walk *walk)
+{
+    const Block *block = walk->block;
+    const double *z = walk->trial;
+    double jacobian = 0;
+    walk->astray = true;
+    for (uint32_t k = 0; k < block->chart_count; z += chart_dimension(&block->charts[k++]))
+        jacobian += chart_write(&block->charts[k], z, walk->chain->values, walk->work);
+    if (!(jacobian > -INFINITY))
+        return -INFINITY;
+    double log_density = jacobian + target_try(&block->target, walk->chain);
+    if (block->has_gradient)
+        take_pull(walk, walk->trial_pull);
+    return log_density;
+}
+
+static void keep_trial(Walk *walk, double log_density)
+{
+    target_keep(&walk->block->target, walk->chain);
+    copy_slots(walk, false);
+    memcpy(walk->z, walk->trial, walk->n * sizeof(double));
+    memcpy(walk->pull, walk->trial_pull, walk->n * sizeof(double));
+    walk->log_density = log_density;
+    walk->astray = false;
+}
+
+static void slice_along(Walk *walk, size_t k)
+{
+    Window window = window_open(walk->chain, walk->z[k], walk->log_density, &walk->widths[k]);
+    memcpy(walk->trial, walk->z, walk->n * sizeof(double));
+    for (int trial = 0; trial < SLICE_MOST_TRIALS; trial++) {
+        walk->trial[k] = window_propose(&window, &walk->chain->rng);
+        double log_density = score_trial(walk);
+        if (window_accepts(&window, walk->chain, log_density)) {
+            window_tune(&window, walk->chain, &walk->widths[k]);
+            keep_trial(walk, log_density);
+            return;
+        }
+    }
+}
+
+static double step_and_score(Walk *walk)
+{
+    ellipse_times_root(&walk->ellipse, walk->step, walk->trial);
+    for (size_t k = 0; k < walk->n; k++)
+        walk->trial[k] += walk->z[k];
+    return score_trial(walk);
+}
+
+/* These two set *log_density to the trial's, and return the log ratio of the proposal densities. */
+static double propose_about_centre(Walk *walk, double h, double *log_density)
+{
+    Rng *rng = &walk->chain->rng;
+    double *w = walk->step, before = DEGREES_OF_FREEDOM, after = DEGREES_OF_FREEDOM;
+    for (size_t k = 0; k < walk->n; k++)
+        w[k] = walk->z[k] - walk->ellipse.centre[k];
+    linalg_solve_lower(walk->ellipse.root, walk->n, w);
+    for (size_t k = 0; k < walk->n; k++)
+        before += w[k] * w[k];
+    double power = (DEGREES_OF_FREEDOM + (double)walk->n) / 2, keep = sqrt(1 - h * h);
+    double spread = h * sqrt(before / (2 * rng_gamma(rng, power)));
+    for (size_t k = 0; k < walk->n; k++) {
+        double moved = keep * w[k] + spread * rng_normal(rng);
+        after += moved * moved;
+        w[k] = moved - w[k];
+    }
+    *log_density = step_and_score(walk);
+    return power * log(after / before);
+}
+
+static double propose_along_gradient(Walk *walk, double h, double *log_density)
+{
+    double drift = h * h / (1 + sqrt(1 - h * h)), ratio = 0;
+    for (size_t k = 0; k < walk->n; k++) {
+        double noise = rng_normal(&walk->chain->rng);
+        walk->step[k] = drift * walk->pull[k] + h * noise;
+        ratio += noise * noise / 2;
+    }
+    *log_density = step_and_score(walk);
+    for (size_t k = 0; k < walk->n; k++) {
+        double noise = (walk->step[k] + drift * walk->trial_pull[k]) / h;
+        ratio -= noise * noise / 2;
+    }
+    return ratio;
+}
+
+static void move_jointly(Walk *walk)
+{
+    Chain *chain = walk->chain;
+    Tuning *tuning = walk->tuning;
+    bool gradient = walk->block->has_gradient;
+    /* A Newton step overshoots in a tail, so some are short. */
+    double h = gradient && rng_below(&chain->rng, 8) == 0 ? tuning->reach / 3 : tuning->reach,
+           log_density = 0;
+    double ratio = (gradient ? propose_along_gradient : propose_about_centre)(walk, h, &log_density);
+    chain->invalid += isnan(log_density) != 0;
+    bool accepted =
+        isfinite(log_density) && -rng_exponential(&chain->rng) < ratio + log_density - walk->log_density;
+    if (accepted)
+        keep_trial(walk, log_density);
+    if (chain_is_tuning(chain)) {
+        double wanted = gradient ? 0.6 : walk->n == 1 ? 0.44 : 0.3;
+        tuning->reach = fmin(1, tuning->reach * exp((accepted - wanted) / sqrt(++tuning->tuned + 2)));
+    }
+}
+
+/* By central differences of the gradient along the ellipse's own axes, which keeps its digits
+ * however strongly the unknowns are correlated. */
+static bool fit_curvature(Walk *walk)
+{
+    const double nudge = 0.1;
+    size_t n = walk->n;
+    double *curvature = walk->ellipse.products;
+    memset(curvature, 0, n * n * sizeof *curvature);
+    for (size_t k = 0; k < 2 * n; k++) {
+        double by = k % 2 ? nudge : -nudge;
+        memset(walk->step, 0, n * sizeof(double));
+        walk->step[k / 2] = by;
+        if (!isfinite(step_and_score(walk)))
+            return false;
+        for (size_t j = 0; j < n; j++)
+            curvature[j + n * (k / 2)] -= walk->trial_pull[j] / (2 * by);
+    }
+    return ellipse_fit_curvature(&walk->ellipse, curvature);
+}
+
+static void refit(Walk *walk)
+{
+    Tuning *tuning = walk->tuning;
+    size_t n = walk->n;
+    for (size_t k = 0; tuning->reach == 0 && k < n; k++)
+        walk->ellipse.root[k + n * k] = walk->widths[k] / 8;
+    bool gradient = walk->block->has_gradient;
+    tuning->trusted = gradient || *walk->ellipse.count >= 15.0 * (double)n;
+    if (gradient ? fit_curvature(walk) : ellipse_fit_draws(&walk->ellipse)) {
+        tuning->reach = tuning->reach == 0 ? 0.5 : tuning->reach;
+        tuning->tuned = 0;
+    }
+}
+
+static bool needs_every_slice(const Walk *walk)
+{
+    const Block *block = walk->block;
+    uint64_t sweep = walk->chain->sweep,
+             learning = block->has_gradient || block->backed ? 50 : 100 + 20 * walk->n;
+    if (sweep < learning && chain_is_tuning(walk->chain))
+        return true;
+    bool good = walk->tuning->trusted != 0 && walk->tuning->reach > fmin(0.5, 1 / sqrt((double)walk->n));
+    return walk->tuning->reach == 0 || (!good && !block->backed);
+}
+
+/* A block that stands alone keeps a few slices, which find the tails and modes that its ellipse misses. */
+static void move_singly(Walk *walk)
+{
+    uint64_t sweep = walk->chain->sweep, period = walk->tuning->reach > 0.9 ? 16 : 4;
+    if (needs_every_slice(walk))
+        for (size_t k = 0; k < walk->n; k++)
+            slice_along(walk, k);
+    else if (!walk->block->backed && sweep % period == 0)
+        slice_along(walk, sweep / period % walk->n);
+}
+
+void block_update(const void *spec, Chain *chain)
+{
+    Walk walk = walk_of(spec, chain);
+    begin(&walk);
+    move_singly(&walk);
+    for (uint32_t k = 0; walk.tuning->reach > 0 && k < walk.block->proposals; k++)
+        move_jointly(&walk);
+    if (chain_is_tuning(chain)) {
+        if (!walk.block->has_gradient)
+            ellipse_observe(&walk.ellipse, walk.z);
+        if (ellipse_window_ends(chain->sweep + 1, chain->tuning_sweeps))
+            refit(&walk);
+    }
+    if (walk.astray) {
+        copy_slots(&walk, true);
+        target_undo(&walk.block->target, chain);
+    }
+}

@@ -1,0 +1,24 @@
+/* block.h: joint moves of a few continuous unknowns, in free coordinates.
+ *
+ * A block starts with slice moves along each coordinate, and meanwhile learns an ellipse: the mean
+ * and covariance of its draws or, given a gradient, the curvature of its target. It then proposes
+ * x' = m + sqrt(1 - h^2) (x - m) + h e, with e drawn from the ellipse. The tuned h makes that anything
+ * from a random walk to an independent draw. With a gradient, m is one Newton step from x. */
+#pragma once
+
+#include "runtime/update/chart.h"
+#include "runtime/update/target.h"
+
+typedef struct {
+    const Chart *charts;
+    uint32_t chart_count, dimension, slot_count;
+    Target target;
+    bool has_gradient;  /* then every chart is a range */
+    bool backed;        /* other updaters move these nodes too, so the block need not be thorough */
+    uint32_t proposals; /* in each sweep */
+    Slot state;         /* block_state_length slots, starting as 0 */
+} Block;
+
+size_t block_state_length(const Block *block);
+
+Updater block_update;

@@ -1,0 +1,64 @@
+/* chain.h: one Markov chain, and the steps that a sweep is made of.
+ *
+ * Whatever an updater remembers (tuning, caches, work space) lies in slots of `values` that the plan
+ * reserved for it, so a step is read-only and chains share it. */
+#pragma once
+
+#include "runtime/interp/node.h"
+#include "runtime/interp/runner.h"
+
+typedef struct {
+    double *values;
+    Rng rng;
+    uint64_t sweep;
+    uint64_t tuning_sweeps; /* updaters adapt during this many sweeps, and never after */
+    double invalid;         /* the running step's proposals that gave a child an invalid parameter */
+    const NodeTable *table;
+    double *node_scratch;
+    Runner *runner;
+} Chain;
+
+typedef void Updater(const void *spec, Chain *chain);
+
+typedef struct {
+    const Slot *slots;
+    uint32_t count;
+} Slots;
+
+typedef struct {
+    Updater *update;
+    const void *spec;
+    Slots outdated; /* flags of the caches that its moves spoil */
+    Slot invalid;   /* counts Chain.invalid after tuning */
+} Step;
+
+/* Stored nodes, in dependency order. */
+typedef struct {
+    const uint32_t *nodes;
+    uint32_t count;
+} NodeList;
+
+void chain_sweep(Chain *chain, const Step *steps, size_t count);
+
+static inline void chain_recompute(Chain *chain, NodeList stored)
+{
+    for (uint32_t k = 0; k < stored.count; k++)
+        node_compute(chain->table, stored.nodes[k], chain->values, chain->node_scratch);
+}
+
+static inline void chain_run(Chain *chain, const Kernel *kernel, double *totals)
+{
+    runner_run(chain->runner, kernel, chain->values, &chain->rng, totals);
+}
+
+static inline bool chain_is_tuning(const Chain *chain)
+{
+    return chain->sweep < chain->tuning_sweeps;
+}
+
+/* The weight of this sweep in a running adjustment: large at first, so that a scale that starts
+ * wrong by many orders of magnitude is soon right, and 0 after tuning. */
+static inline double chain_gain(const Chain *chain)
+{
+    return chain_is_tuning(chain) ? 0.01 + 12.0 / (25.0 + (double)chain->sweep) : 0;
+}

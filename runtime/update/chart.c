@@ -1,0 +1,160 @@
+#include "runtime/update/chart.h"
+
+#include "runtime/linalg.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A value that a user put on an end is taken to be just inside it. */
+static double gap(double distance, double end)
+{
+    return fmax(distance, fmax(4 * DBL_EPSILON * fabs(end), DBL_MIN));
+}
+
+double range_to_free(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    if (!below && !above)
+        return x;
+    return log((below ? gap(x - range.lower, range.lower) : 1) /
+               (above ? gap(range.upper - x, range.upper) : 1));
+}
+
+double range_from_free(Range range, double z)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    double x = z;
+    if (below && above) {
+        double part = (range.upper - range.lower) / (1 + exp(fabs(z)));
+        x = z < 0 ? range.lower + part : range.upper - part;
+    } else if (below || above) {
+        x = below ? range.lower + exp(z) : range.upper - exp(-z);
+    }
+    return x - range.lower >= DBL_MIN && range.upper - x >= DBL_MIN ? x : NAN;
+}
+
+double range_stretch(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    double stretch =
+        (below ? gap(x - range.lower, range.lower) : 1) * (above ? gap(range.upper - x, range.upper) : 1);
+    return below && above ? stretch / (range.upper - range.lower) : stretch;
+}
+
+double range_stretch_slope(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    return below && above ? (range.upper + range.lower - 2 * x) / (range.upper - range.lower)
+                          : (double)below - above;
+}
+
+uint32_t chart_dimension(const Chart *chart)
+{
+    switch (chart->kind) {
+    case CHART_SIMPLEX: return chart->size - 1;
+    case CHART_COVARIANCE: return (uint32_t)linalg_packed(chart->size);
+    case CHART_CORRELATION: return (uint32_t)linalg_packed(chart->size - 1);
+    default: return 1;
+    }
+}
+
+uint32_t chart_slot_count(const Chart *chart)
+{
+    return chart->kind >= CHART_COVARIANCE ? chart->size * chart->size : chart->size;
+}
+
+static double read_simplex(const Chart *chart, const double *values, double *z)
+{
+    size_t last = chart->size - 1;
+    double log_last = log(values[chart->slots[last]]), jacobian = log_last;
+    for (size_t k = 0; k < last; k++) {
+        z[k] = log(values[chart->slots[k]]) - log_last;
+        jacobian += z[k] + log_last;
+    }
+    return jacobian;
+}
+
+static double write_simplex(const Chart *chart, const double *z, double *values)
+{
+    size_t last = chart->size - 1;
+    double greatest = 0, total = 0, jacobian = 0;
+    for (size_t k = 0; k < last; k++)
+        greatest = fmax(greatest, z[k]);
+    for (size_t k = 0; k <= last; k++)
+        total += values[chart->slots[k]] = exp((k < last ? z[k] : 0) - greatest);
+    for (size_t k = 0; k <= last; k++) {
+        double share = values[chart->slots[k]] /= total;
+        jacobian += share >= DBL_MIN ? log(share) : -INFINITY;
+    }
+    return jacobian;
+}
+
+/* For both kinds of matrix the Jacobian is the product of the factor's diagonal to the power n + 1. */
+static double read_matrix(const Chart *chart, const double *values, double *z, double *root)
+{
+    size_t n = chart->size;
+    for (size_t k = 0; k < n * n; k++)
+        root[k] = values[chart->slots[k]];
+    if (!linalg_cholesky(root, n))
+        return NAN;
+    double log_diagonal = 0;
+    for (size_t i = 0; i < n; i++) {
+        double diagonal = root[i + n * i], scale = log(diagonal);
+        log_diagonal += scale;
+        if (chart->kind == CHART_COVARIANCE)
+            *z++ = scale;
+        for (size_t j = 0; j < i; j++)
+            *z++ = root[i + n * j] / diagonal;
+    }
+    return (double)(n + 1) * log_diagonal;
+}
+
+static double write_matrix(const Chart *chart, const double *z, double *values, double *root)
+{
+    size_t n = chart->size;
+    bool unit = chart->kind == CHART_CORRELATION;
+    double log_diagonal = 0;
+    for (size_t i = 0; i < n; i++) {
+        double scale = unit ? 0 : *z++, squares = 0;
+        for (size_t j = 0; unit && j < i; j++)
+            squares += z[j] * z[j];
+        scale = unit ? -0.5 * log1p(squares) : scale;
+        log_diagonal += fabs(scale) < 300 ? scale : -INFINITY;
+        root[i + n * i] = exp(scale);
+        for (size_t j = 0; j < i; j++)
+            root[i + n * j] = *z++ * root[i + n * i];
+        for (size_t j = 0; j <= i; j++) {
+            double product = 0;
+            for (size_t k = 0; k <= j; k++)
+                product += root[i + n * k] * root[j + n * k];
+            values[chart->slots[i + n * j]] = values[chart->slots[j + n * i]] = unit && i == j ? 1 : product;
+        }
+    }
+    return (double)(n + 1) * log_diagonal;
+}
+
+static double log_stretch(Range range, double x)
+{
+    double stretch = range_stretch(range, x);
+    return stretch == 1 ? 0 : log(stretch);
+}
+
+double chart_read(const Chart *chart, const double *values, double *z, double *work)
+{
+    if (chart->kind == CHART_SIMPLEX)
+        return read_simplex(chart, values, z);
+    if (chart->kind != CHART_RANGE)
+        return read_matrix(chart, values, z, work);
+    *z = range_to_free(chart->range, values[*chart->slots]);
+    return log_stretch(chart->range, values[*chart->slots]);
+}
+
+double chart_write(const Chart *chart, const double *z, double *values, double *work)
+{
+    if (chart->kind == CHART_SIMPLEX)
+        return write_simplex(chart, z, values);
+    if (chart->kind != CHART_RANGE)
+        return write_matrix(chart, z, values, work);
+    double x = values[*chart->slots] = range_from_free(chart->range, *z);
+    return isnan(x) ? -INFINITY : log_stretch(chart->range, x);
+}

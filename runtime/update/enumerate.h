@@ -1,0 +1,16 @@
+/* enumerate.h: exact draws for nodes with a few possible values, by weighing every one. */
+#pragma once
+
+#include "runtime/update/sums.h"
+
+typedef struct {
+    const Slot *slots;
+    double least;
+    uint32_t choices;
+    /* Either the log density of every choice at once, or of the current value, to be taken for each. */
+    Sums sums;
+    NodeList stored;
+    Slot work; /* choices * sums.stride slots, for the second way */
+} Enumeration;
+
+Updater enumerate_update;

@@ -1,0 +1,25 @@
+/* gaussian.h: a log density that is quadratic in n unknowns, held as sums taken at their current
+ * values: its value, its gradient g, then the lower triangle of the precision H, row by row. */
+#pragma once
+
+#include "runtime/linalg.h"
+#include "runtime/update/chain.h"
+
+enum { GAUSSIAN_MOST_UNKNOWNS = 32, GAUSSIAN_VALUE = 0, GAUSSIAN_GRADIENT = 1 };
+
+static inline size_t gaussian_precision_sum(size_t n, size_t row, size_t column)
+{
+    return GAUSSIAN_GRADIENT + n + linalg_packed(row) + column;
+}
+
+static inline size_t gaussian_sum_count(size_t n)
+{
+    return gaussian_precision_sum(n, n, 0);
+}
+
+/* The log of its integral over the unknowns, less a constant. NaN if H is singular to rounding. */
+double gaussian_log_integral(const double *sums, size_t n);
+
+/* Moves the unknowns to a draw from it. Where H is singular to rounding it draws them one at a
+ * time, which is slow to mix but right. */
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n);

@@ -1,0 +1,41 @@
+#include "runtime/update/linear.h"
+
+#include "runtime/update/gaussian.h"
+
+/* A new anchor costs a pass over the data. It matters while the chain is still travelling. */
+enum { SWEEPS_ANCHORED_AFRESH = 40, SWEEPS_AN_ANCHOR = 64 };
+
+void linear_prepare(const LinearPart *part, Chain *chain)
+{
+    double *values = chain->values;
+    if (values[part->fresh] != 0)
+        return;
+    for (const Anchor *anchor = part->anchors; anchor < part->anchors + part->anchor_count; anchor++)
+        for (uint32_t k = 0; k < anchor->from.count; k++)
+            values[anchor->to + k] = values[anchor->from.slots[k]];
+    for (uint32_t k = 0; k < part->kind_count; k++)
+        chain_run(chain, part->refresh[k], NULL);
+    values[part->fresh] = 1;
+}
+
+void linear_draw(const void *spec, Chain *chain)
+{
+    const LinearPart *part = spec;
+    linear_prepare(part, chain);
+    if (part->population.count > 0)
+        gaussian_draw(chain, sums_evaluate(&part->totals, chain), 1, part->population.slots,
+                      part->population.count);
+    for (uint32_t k = 0; k < part->kind_count; k++)
+        chain_run(chain, part->draw[k], NULL);
+    if (chain->sweep < SWEEPS_ANCHORED_AFRESH || chain->sweep % SWEEPS_AN_ANCHOR == 0)
+        chain->values[part->fresh] = 0;
+}
+
+void linear_move_lanes(const void *spec, Chain *chain)
+{
+    const LaneMoves *moves = spec;
+    if (moves->part)
+        linear_prepare(moves->part, chain);
+    chain->values[moves->gain] = chain_gain(chain);
+    chain_run(chain, moves->kernel, &chain->invalid);
+}

@@ -1,0 +1,54 @@
+#include "runtime/update/target.h"
+
+#include "runtime/update/gaussian.h"
+
+#include <math.h>
+#include <string.h>
+
+static double score(const Target *target, Chain *chain, bool moved)
+{
+    double total = *sums_evaluate(&target->sums, chain);
+    for (uint32_t k = 0; k < target->view_count && total > -INFINITY; k++) {
+        const LinearView *view = &target->views[k];
+        const double *sums = sums_evaluate(moved ? &view->moved : &view->cached, chain);
+        total += view->whole ? gaussian_log_integral(sums, view->part->population.count) : *sums;
+    }
+    return total;
+}
+
+static void follow(const Target *target, Chain *chain)
+{
+    chain_recompute(chain, target->stored);
+    if (target->carry_count == 0)
+        return;
+    for (uint32_t k = 0; k < target->carry_count; k++)
+        chain_run(chain, target->carry[k], NULL);
+    chain_recompute(chain, target->stored);
+}
+
+double target_current(const Target *target, Chain *chain)
+{
+    for (uint32_t k = 0; k < target->view_count; k++)
+        linear_prepare(target->views[k].part, chain);
+    for (uint32_t k = 0; k < target->carry_count; k++)
+        chain_run(chain, target->hold[k], NULL);
+    return score(target, chain, false);
+}
+
+double target_try(const Target *target, Chain *chain)
+{
+    follow(target, chain);
+    return score(target, chain, true);
+}
+
+void target_keep(const Target *target, Chain *chain)
+{
+    for (const LinearView *view = target->views; view < target->views + target->view_count; view++)
+        for (const CacheCopy *copy = view->copies; copy < view->copies + view->copy_count; copy++)
+            memcpy(chain->values + copy->to, chain->values + copy->from, copy->count * sizeof(double));
+}
+
+void target_undo(const Target *target, Chain *chain)
+{
+    follow(target, chain);
+}
