@@ -40,15 +40,31 @@ void engine_free(Engine *engine)
     g_free(engine);
 }
 
-/* Beside the program in a build folder, or in ../lib/bcpc once installed. LLVM is never unloaded. */
-static const JitPlugin *load_plugin(char **failure)
+/* Beside the program in a build folder, or in ../lib/bcpc once installed; else NULL. */
+static char *plugin_path(void)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(program ? program : ".");
-    g_autofree char *beside = g_build_filename(folder, JIT_PLUGIN_FILE, NULL);
-    g_autofree char *installed = g_build_filename(folder, "..", "lib", "bcpc", JIT_PLUGIN_FILE, NULL);
-    const char *path = g_file_test(beside, G_FILE_TEST_EXISTS) ? beside : installed;
-    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+    const char *const places[] = {".", "../lib/bcpc"};
+    for (size_t k = 0; k < G_N_ELEMENTS(places); k++) {
+        g_autofree char *path = g_build_filename(folder, places[k], JIT_PLUGIN_FILE, NULL);
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&path);
+    }
+    return NULL;
+}
+
+bool engine_is_installed(void)
+{
+    g_autofree char *path = plugin_path();
+    return path != NULL;
+}
+
+/* LLVM is never unloaded. */
+static const JitPlugin *load_plugin(char **failure)
+{
+    g_autofree char *path = plugin_path();
+    if (!path) {
         *failure = g_strdup("this bcpc was built without it");
         return NULL;
     }

@@ -12,6 +12,8 @@ Engine *engine_new(unsigned width);
 /* The kernel sets that it compiled must not run afterwards. */
 void engine_free(Engine *engine);
 
+bool engine_is_installed(void);
+
 /* Whether compiling would save more than it costs, if each kernel is run about this often. */
 bool engine_would_pay(Engine *engine, const KernelSet *set, double runs);
 

@@ -127,6 +127,11 @@ static double slot_entry(const void *entries, size_t at)
     return ((const Slot *)entries)[at];
 }
 
+static double presence_entry(const void *counts, size_t at)
+{
+    return ((const uint32_t *)counts)[at] > 0;
+}
+
 /* Lanes past the last repeat it, rows past a lane's last repeat that, and a lane with none takes the first.
  */
 static inline double *pack(const Frame *frame, uint32_t loop, const void *entries, Entry *entry)
@@ -185,6 +190,8 @@ uint32_t frame_add_loop(Frame *frame, const uint32_t *counts)
         loop.longest = MAX(loop.longest, counts[lane]);
     }
     loop.count = frame_packed_column(frame, COLUMN_DATA, NO_LOOP, pack(frame, NO_LOOP, counts, slot_entry));
+    loop.present =
+        frame_packed_column(frame, COLUMN_DATA, NO_LOOP, pack(frame, NO_LOOP, counts, presence_entry));
     g_array_append_val(frame->loops, loop);
     Expr mask = row_mask(frame, number);
     g_array_index(frame->loops, FrameLoop, number).mask = mask;
@@ -216,7 +223,7 @@ Expr frame_masked(Frame *frame, uint32_t loop, Expr e)
 {
     ExprPool *pool = frame->pool;
     const FrameLoop *rows = frame_loop(frame, loop);
-    return SELECT(rows->longest == 1 ? rows->count : rows->mask, e, NUM(0));
+    return SELECT(rows->longest == 1 ? rows->present : rows->mask, e, NUM(0));
 }
 
 static Expr sum_rows(Frame *frame, uint32_t loop, Expr masked)
@@ -230,7 +237,7 @@ Expr frame_sum(Frame *frame, uint32_t loop, Expr e)
     const FrameLoop *rows = frame_loop(frame, loop);
     if (frame_fact(frame, e)->level >= LEVEL_ROW)
         return sum_rows(frame, loop, frame_masked(frame, loop, e));
-    return SELECT(rows->count, rows->longest == 1 ? e : MUL(rows->count, e), NUM(0));
+    return SELECT(rows->present, rows->longest == 1 ? e : MUL(rows->count, e), NUM(0));
 }
 
 Expr frame_sum_product(Frame *frame, uint32_t loop, Expr a, Expr b)
@@ -241,12 +248,12 @@ Expr frame_sum_product(Frame *frame, uint32_t loop, Expr a, Expr b)
     if (a_varies && b_varies)
         return sum_rows(frame, loop, MUL(frame_masked(frame, loop, a), frame_masked(frame, loop, b)));
     Expr steady = a_varies ? b : a, sum = frame_sum(frame, loop, a_varies ? a : b);
-    if (expr_op(pool, steady) != OP_CONST)
-        steady = SELECT(frame_loop(frame, loop)->count, steady, NUM(0));
+    if (frame_fact(frame, steady)->level != LEVEL_UNIFORM)
+        steady = SELECT(frame_loop(frame, loop)->present, steady, NUM(0));
     return MUL(steady, sum);
 }
 
-static bool reads_marked(const Frame *frame, Expr e, const bool *marks, size_t mark_count)
+static bool reads_marked(const Frame *frame, Expr e, const uint32_t *marks, size_t mark_count)
 {
     const Instr *instr = &frame->pool->code[e];
     if (instr->op == OP_VAR)
@@ -261,7 +268,7 @@ static bool reads_marked(const Frame *frame, Expr e, const bool *marks, size_t m
     return false;
 }
 
-Depends *frame_reading(Frame *frame, const bool *marks, size_t mark_count)
+Depends *frame_reading(Frame *frame, const uint32_t *marks, size_t mark_count)
 {
     g_autoptr(GArray) leaves = g_array_new(FALSE, FALSE, sizeof(Expr));
     for (Expr e = 0; e < frame->pool->length; e++)

@@ -19,7 +19,8 @@ typedef struct {
     const uint32_t *counts;     /* by lane */
     const uint32_t *block_rows; /* as Segment.loop has them */
     uint32_t longest;
-    Expr count, mask;
+    Expr count, present; /* by lane: its rows, and whether it has any */
+    Expr mask;           /* by row: whether it is real */
 } FrameLoop;
 
 typedef struct {
@@ -85,7 +86,7 @@ Expr frame_sum(Frame *frame, uint32_t loop, Expr e);
 Expr frame_sum_product(Frame *frame, uint32_t loop, Expr a, Expr b);
 
 /* What reads a slot that is marked; `marks` covers the graph's slots. */
-Depends *frame_reading(Frame *frame, const bool *marks, size_t mark_count);
+Depends *frame_reading(Frame *frame, const uint32_t *marks, size_t mark_count);
 
 /* The outputs of the next kernel. In a scatter, a lane with SLOT_NONE writes nothing. */
 void frame_store(Frame *frame, Slot first, Expr e);
