@@ -55,7 +55,7 @@ typedef enum {
 
 typedef struct {
     uint32_t kind, value, place;
-} Output;
+} KernelOutput;
 
 /* Applies an operation that has no vector form. Argument k of lane l is buffer[k * width + l];
  * the results replace the first argument. */
@@ -78,7 +78,7 @@ typedef void KernelCode(const KernelCall *call);
 typedef struct {
     const Instr *code;
     const Segment *segments;
-    const Output *outputs;
+    const KernelOutput *outputs;
     uint32_t length, prologue_length, segment_count, output_count;
     uint32_t total_count, normal_count, uniform_count;
     /* Where the interpreter keeps each result, in blocks from the start of its registers. A value

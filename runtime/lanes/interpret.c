@@ -165,7 +165,7 @@ static void execute_loop(const Pass *tile, uint32_t begin, Segment segment)
     }
 }
 
-static void write_output(const Pass *pass, Output output)
+static void write_output(const Pass *pass, KernelOutput output)
 {
     const KernelCall *call = pass->call;
     Operand in = operand(pass, output.value);
@@ -191,7 +191,7 @@ static void run_prologue(const Program *program, const KernelCall *call, Block *
             for (size_t part = 0; part < PARTS; part++)
                 parts(registers + program->registers[at])[part] = vector_all(scalars[at]);
     for (uint32_t k = 0; k < program->output_count; k++) {
-        Output output = program->outputs[k];
+        KernelOutput output = program->outputs[k];
         if (output.kind == OUTPUT_SCALAR)
             call->totals[program->total_count * LANES + output.place] = scalars[output.value];
     }

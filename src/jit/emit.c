@@ -213,7 +213,7 @@ static void emit_row_loop(const Function *f, uint32_t begin, Segment segment)
     }
 }
 
-static void emit_output(const Function *f, Output output)
+static void emit_output(const Function *f, KernelOutput output)
 {
     const Emitter *emitter = &f->emitter;
     LLVMValueRef value = number_of(f, output.value);

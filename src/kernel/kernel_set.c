@@ -102,7 +102,7 @@ static GBytes *program_identity(const Program *program)
     g_byte_array_append(bytes, (const guint8 *)program->segments,
                         program->segment_count * (guint)sizeof(Segment));
     g_byte_array_append(bytes, (const guint8 *)program->outputs,
-                        program->output_count * (guint)sizeof(Output));
+                        program->output_count * (guint)sizeof(KernelOutput));
     return g_byte_array_free_to_bytes(bytes);
 }
 
@@ -111,7 +111,7 @@ static Program *program_copy(Arena *arena, const Program *program)
     Program *copy = arena_copy(arena, program, 1, sizeof *program);
     copy->code = arena_copy(arena, program->code, program->length, sizeof(Instr));
     copy->segments = arena_copy(arena, program->segments, program->segment_count, sizeof(Segment));
-    copy->outputs = arena_copy(arena, program->outputs, program->output_count, sizeof(Output));
+    copy->outputs = arena_copy(arena, program->outputs, program->output_count, sizeof(KernelOutput));
     copy->registers = arena_copy(arena, program->registers, program->length, sizeof(uint32_t));
     return copy;
 }
@@ -165,7 +165,7 @@ static void dump_program(const Program *program, FILE *out)
             dump_instr(program, at++, out);
     }
     for (uint32_t k = 0; k < program->output_count; k++) {
-        Output output = program->outputs[k];
+        KernelOutput output = program->outputs[k];
         fprintf(out, "  %%%u: %s %u\n", output.value, outputs[output.kind], output.place);
     }
 }

@@ -171,11 +171,12 @@ static void emit_code(Schedule *s)
 static bool bind_outputs(Schedule *s)
 {
     Frame *frame = s->frame;
-    Output *outputs = ARENA_NEW(frame->arena, Output, frame->outputs->len);
+    KernelOutput *outputs = ARENA_NEW(frame->arena, KernelOutput, frame->outputs->len);
     bool has_lanes = false;
     for (guint k = 0; k < frame->outputs->len; k++) {
         FrameOutput wanted = g_array_index(frame->outputs, FrameOutput, k);
-        outputs[k] = (Output){.kind = wanted.kind, .value = s->place[wanted.value], .place = wanted.place};
+        outputs[k] =
+            (KernelOutput){.kind = wanted.kind, .value = s->place[wanted.value], .place = wanted.place};
         if (wanted.kind == OUTPUT_STATE)
             outputs[k].place = add_hole(s, wanted.place);
         else if (wanted.kind == OUTPUT_SCATTER)

@@ -1,5 +1,6 @@
 #include "run/sampler.h"
 
+#include "kernel/engine.h"
 #include "run/start.h"
 
 #include <string.h>

@@ -6,7 +6,6 @@
 
 #include "base/diag.h"
 #include "graph/graph.h"
-#include "kernel/engine.h"
 #include "plan/options.h"
 
 typedef struct Sampler Sampler;
@@ -19,9 +18,9 @@ typedef struct {
     uint32_t chains;
     uint32_t threads; /* in all; those beyond one a chain share each chain's kernels */
     uint64_t seed;
-    uint64_t warmup;       /* sweeps during which updaters tune themselves */
-    Engine *shared_engine; /* lets many samplers reuse compiled code; NULL gives it its own */
-    unsigned width;        /* of the vectors; 0 for the processor's widest */
+    uint64_t warmup;              /* sweeps during which updaters tune themselves */
+    struct Engine *shared_engine; /* lets many samplers reuse compiled code; NULL gives it its own */
+    unsigned width;               /* of the vectors; 0 for the processor's widest */
 } SamplerOptions;
 
 /* Starting values that the user gave for one chain. */
