@@ -8,8 +8,7 @@ typedef struct {
     const Graph *graph;
     const uint32_t *nodes; /* those that are not live and that the wanted slots need, parents first */
     uint32_t node_count;
-    bool draws;             /* some of the nodes are random */
-    uint32_t deviance_step; /* the deviance is computed before nodes[deviance_step]; NODE_NONE if unwanted */
+    bool draws; /* some of the nodes are random */
 } Derivation;
 
 const Derivation *derive_plan(Arena *arena, const Graph *graph, const Slot *wanted, size_t count);
@@ -22,5 +21,12 @@ uint32_t derive_run(const Derivation *derivation, Rng *rng, double *values, doub
 /* Brings the live stored nodes up to date with the unknowns, as after reading a saved draw. */
 void derive_stored(const Graph *graph, double *values, double *scratch);
 
-/* -2 times the log density of what is observed: BUGS's `deviance`. */
+/* Whether a node is part of the likelihood: it is observed, or censored and read by no live node. */
+bool derive_is_outcome(const Graph *graph, uint32_t node);
+
+/* An outcome's log density; if it is censored, the log probability of its interval. Missing elements of a
+ * multivariate normal or t are integrated out. */
+double derive_log_likelihood(const Graph *graph, uint32_t node, const double *values, double *scratch);
+
+/* -2 times the log likelihood of all outcomes: BUGS's `deviance`. */
 double derive_deviance(const Graph *graph, const double *values, double *scratch);

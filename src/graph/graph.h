@@ -57,6 +57,10 @@ typedef struct Graph {
     /* The live nodes with an OP_VAR hole on slot s, the slot's own random node among them, are
      * readers[reader_start[s] .. reader_start[s + 1]), in order. */
     const uint32_t *reader_start, *readers;
+
+    /* BUGS's `deviance`: a stored formula that is never live, and whose value derive.h supplies.
+     * NODE_NONE if the model has the name for itself, or has no outcomes. */
+    uint32_t deviance_node;
 } Graph;
 
 const Variable *graph_variable(const Graph *graph, const char *name); /* NULL if there is none */
@@ -66,5 +70,8 @@ const Variable *graph_slot_variable(const Graph *graph, Slot slot);   /* NULL fo
 const char *graph_slot_name(const Graph *graph, Arena *arena, Slot slot);
 /* With ranges for a vector or matrix: "b[3,1:2]". */
 const char *graph_node_name(const Graph *graph, Arena *arena, uint32_t node);
+
+/* Whether the data give any element of a random node. */
+bool graph_node_is_observed(const Graph *graph, uint32_t node);
 
 void graph_dump(const Graph *graph, FILE *out);

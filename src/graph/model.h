@@ -50,6 +50,7 @@ typedef struct Model {
 
     const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
     const AstStatement *const *statement_trees; /* one for each of the graph's statements */
+    const char *const *absent_names;            /* with data_optional, names that need data; ends in NULL */
     const struct ModelDetails *details;         /* private to src/graph */
 } Model;
 

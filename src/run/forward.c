@@ -39,9 +39,6 @@ static Part part_of(const Derivation *whole, uint32_t first, uint32_t end)
     own->nodes += first;
     own->node_count = end - first;
     own->draws = first < end && is_random(whole->graph, whole->nodes[first]);
-    uint32_t step = whole->deviance_step;
-    bool has_deviance = step != NODE_NONE && step >= first && (step < end || end == whole->node_count);
-    own->deviance_step = has_deviance ? step - first : NODE_NONE;
     part.key = own->draws ? node_key(whole->graph, whole->nodes[first]) : 0;
     return part;
 }

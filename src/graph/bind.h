@@ -1,0 +1,42 @@
+/* bind.h: from syntax trees to symbols, loops, relations and terms, with every check that needs no values. */
+#pragma once
+
+#include "graph/unroller.h"
+
+/* False on a fault, or if data are absent and needed. */
+bool bind_layers(Unroller *u);
+
+/* The rest is what bind.c and bind_call.c share. */
+typedef struct UserFunction UserFunction;
+
+typedef struct {
+    Unroller *u;
+    uint32_t layer;
+    const Loop *loop;
+    const Relation *relation; /* NULL in a loop's range */
+    UserFunction *function;   /* whose body this is */
+    GPtrArray *reads;
+    GHashTable *functions, *unknown_names;
+    uint32_t depth;
+    bool direct, missing_ok; /* see Term */
+} Binder;
+
+struct UserFunction {
+    const AstFunction *ast;
+    Term *body;
+    GPtrArray *reads;
+    uint8_t state;
+    uint32_t depth; /* of its body, with the functions that it calls */
+    double size;    /* likewise */
+};
+
+/* These never return NULL: after a fault they give a stand-in, so that other faults are found too. */
+Term *bind_expr(Binder *binder, const AstExpr *ast);
+Term *bind_call(Binder *binder, const AstExpr *ast);
+Term *bind_operator(Binder *binder, const AstExpr *ast);
+Term *bind_distribution(Binder *binder, const AstExpr *ast);
+Term *bind_link(Binder *binder, const AstStatement *statement, Term *value);
+
+Term *bind_term(Binder *binder, TermKind kind, const AstExpr *ast, Term *const *args, uint32_t count);
+Term *bind_stand_in(Binder *binder, const AstExpr *ast);
+Diag *bind_error(Binder *binder, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);

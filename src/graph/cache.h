@@ -1,0 +1,13 @@
+/* cache.h: keeps the value of a term for as long as the counters that it reads stay the same. */
+#pragma once
+
+#include "graph/unroller.h"
+
+/* Gives a cache to a term that some loop around it, or the calls of its function, would repeat. */
+void cache_attach(Unroller *u, Term *term);
+
+const Value *cache_find(const Unroller *u, const Term *term); /* NULL if it is not there */
+
+/* Returns the value to use, in which folded constants have become kept ones. A value that refers to the
+ * pool cannot outlive its instance, and is not kept. */
+Value cache_keep(Unroller *u, const Term *term, Value value);

@@ -1,0 +1,40 @@
+/* catalog.h: the data that a model can name: the files' arrays, and then the data block's results. */
+#pragma once
+
+#include "data/dataset.h"
+
+/* The ids behind the numbers 1..count that factor() gave. */
+typedef struct {
+    const char *const *labels;
+    uint32_t count;
+} Levels;
+
+typedef struct {
+    const char *name;
+    DataArray array;
+    const DataArray *rival; /* other values under its name in a later file: a fault if it is used */
+    const Dataset *table;   /* the one whose rows its first dimension runs over, or NULL */
+    Levels levels;          /* if it is a factor */
+    Levels row_levels;      /* if per() gave it */
+    bool computed;          /* by the data block or an option */
+    bool used;
+} Given;
+
+typedef struct {
+    Arena *arena;
+    GPtrArray *givens; /* in order of arrival */
+    GHashTable *by_name;
+    GHashTable *mentioned; /* every name in the model's text, or NULL */
+} Catalog;
+
+Catalog *catalog_new(Arena *arena);
+
+void catalog_add_dataset(Catalog *catalog, const Dataset *dataset);
+
+/* Replaces whatever has that name. */
+Given *catalog_add(Catalog *catalog, Given given);
+
+Given *catalog_find(const Catalog *catalog, const char *name);
+
+/* The only column that differs from the name by case alone, unless the model names that too. */
+Given *catalog_find_by_case(const Catalog *catalog, const char *name);

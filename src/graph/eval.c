@@ -1,0 +1,228 @@
+#include "graph/eval.h"
+
+#include "graph/apply.h"
+#include "graph/cache.h"
+#include "graph/fault.h"
+#include "graph/read.h"
+#include "graph/schedule.h"
+
+static bool has_vector_parameter(const Dist *dist)
+{
+    for (size_t k = 0; k < dist->param_count; k++)
+        if (dist->params[k].rank != RANK_SCALAR)
+            return true;
+    return dist->rank != RANK_SCALAR;
+}
+
+static FunctionForm form_of(const Term *term)
+{
+    if (term->kind == TERM_DENSITY)
+        return has_vector_parameter(term->dist) ? FORM_REDUCTION : FORM_ELEMENTWISE;
+    if (term->index == FUNCTION_RANK && term->arg_count == 2)
+        return FORM_REDUCTION;
+    if (term->index == FUNCTION_IS_NA || (term->arg_count == 2 && term->args[1]->kind == TERM_TEXT))
+        return FORM_ELEMENTWISE;
+    return function_get(term->index)->form;
+}
+
+static bool settle_name(Unroller *u, Term *term)
+{
+    Symbol *symbol = term->symbol;
+    if (!symbol->given && !schedule_needs_symbol(u, symbol))
+        return false;
+    term->scalar = symbol->variable.length == 1;
+    return true;
+}
+
+bool eval_settle(Unroller *u, Term *term)
+{
+    if (!term || term->settled)
+        return true;
+    bool ready = eval_settle(u, term->body), scalar = !term->body || term->body->scalar;
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        ready &= eval_settle(u, term->args[k]);
+        scalar &= term->args[k]->scalar;
+    }
+    if (term->kind == TERM_FUNCTION || term->kind == TERM_DENSITY) {
+        term->form = form_of(term);
+        scalar = term->form == FORM_REDUCTION || (term->form == FORM_ELEMENTWISE && scalar);
+    }
+    term->scalar = scalar && term->kind != TERM_BLANK;
+    if (term->kind == TERM_READ && term->arg_count == 0)
+        ready &= settle_name(u, term);
+    term->settled = ready;
+    if (ready)
+        cache_attach(u, term);
+    return ready;
+}
+
+const Value *eval_arguments(Unroller *u, const Term *term)
+{
+    Value *values = unroller_alloc(u, term->arg_count, sizeof *values);
+    bool ready = true;
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        values[k] = eval(u, term->args[k]);
+        ready &= values[k].items != NULL;
+    }
+    return ready ? values : NULL;
+}
+
+static Value call_user(Unroller *u, const Term *term)
+{
+    Frame frame = {eval_arguments(u, term), true}, outer = u->frame;
+    if (!frame.values)
+        return NO_VALUE;
+    for (uint32_t k = 0; k < term->arg_count; k++)
+        frame.scalar &= frame.values[k].length == 1;
+    u->frame = frame;
+    Value result = eval(u, term->body);
+    u->frame = outer;
+    return result;
+}
+
+/* The branch that a constant test does not take need not even exist. */
+static Scalar choose_branch(Unroller *u, Term *term)
+{
+    Scalar test = eval_scalar(u, term->args[0]);
+    if (!test.kind || (scalar_is_constant(test) && isnan(test.value)))
+        return test;
+    if (scalar_is_constant(test)) {
+        Scalar chosen = eval_scalar(u, term->args[test.value != 0 ? 1 : 2]);
+        return scalar_select(u, test, chosen, chosen);
+    }
+    Scalar yes = eval_scalar(u, term->args[1]);
+    return scalar_select(u, test, yes, eval_scalar(u, term->args[2]));
+}
+
+static Scalar apply_to_scalars(Unroller *u, Term *term)
+{
+    if (term_is(term, FUNCTION_IFELSE))
+        return choose_branch(u, term);
+    Scalar *args = scalars_new(u, term->arg_count);
+    bool ready = true;
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        args[k] = eval_scalar(u, term->args[k]);
+        ready &= args[k].kind != SCALAR_FAILED;
+    }
+    return ready ? apply_elementwise(u, term, args) : NO_SCALAR;
+}
+
+static Scalar first_item(Value value)
+{
+    return value.items ? value.items[0] : NO_SCALAR;
+}
+
+static Scalar compute_scalar(Unroller *u, Term *term)
+{
+    switch (term->kind) {
+    case TERM_NUMBER: return scalar_literal(term->ast->number);
+    case TERM_COUNTER: return (Scalar){u->at.counters[term->index], term->index, SCALAR_FOLDED};
+    case TERM_READ: return read_scalar(u, term);
+    case TERM_PARAMETER:
+        return term->arg_count ? read_scalar(u, term) : u->frame.values[term->index].items[0];
+    case TERM_USER: return first_item(call_user(u, term));
+    case TERM_FUNCTION:
+    case TERM_DENSITY:
+        return term->form == FORM_REDUCTION ? apply_reduction(u, term) : apply_to_scalars(u, term);
+    default: return scalar_literal(0); /* text, which its comparison reads from the tree */
+    }
+}
+
+static Value compute(Unroller *u, Term *term)
+{
+    switch (term->kind) {
+    case TERM_READ: return read_value(u, term);
+    case TERM_PARAMETER: return term->arg_count ? read_value(u, term) : u->frame.values[term->index];
+    case TERM_USER: return call_user(u, term);
+    case TERM_FUNCTION:
+    case TERM_DENSITY: break;
+    default: fault(u, term->ast->span, "a value is missing here"); return NO_VALUE;
+    }
+    switch (term->form) {
+    case FORM_ELEMENTWISE: return apply_over_arrays(u, term);
+    case FORM_REDUCTION: return value_of_scalar(u, apply_reduction(u, term));
+    case FORM_ARRAY: return apply_array(u, term);
+    default: return apply_column(u, term);
+    }
+}
+
+static Value eval_cached(Unroller *u, Term *term)
+{
+    const Value *known = cache_find(u, term);
+    if (known)
+        return *known;
+    return cache_keep(u, term, term->scalar ? value_of_scalar(u, compute_scalar(u, term)) : compute(u, term));
+}
+
+Value eval(Unroller *u, Term *term)
+{
+    if (term->cache)
+        return eval_cached(u, term);
+    return eval_is_scalar(u, term) ? value_of_scalar(u, compute_scalar(u, term)) : compute(u, term);
+}
+
+Scalar eval_scalar(Unroller *u, Term *term)
+{
+    if (!term->cache && eval_is_scalar(u, term))
+        return compute_scalar(u, term);
+    Value value = eval(u, term);
+    if (!value.items || value.length == 1)
+        return first_item(value);
+    fault(u, term->ast->span, "%s is %s, but one number is needed here", text_of_term(u, term),
+          text_of_value(u, value));
+    return NO_SCALAR;
+}
+
+static void report_not_fixed(Unroller *u, Term *term, const char *role)
+{
+    Diag *diag = NULL;
+    const char *text = text_of_term(u, term);
+    const char *const format = "%s must be fixed by the data, but %s is unknown";
+    if (term->kind != TERM_READ || term->symbol->given) {
+        fault(u, term->ast->span, format, role, text);
+        return;
+    }
+    diag = fault_of_symbol(u, term->symbol, term->ast->span, format, role, text);
+    fault_note_nearest(u, diag, term->symbol->variable.name);
+}
+
+bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
+{
+    if (scalar_is_constant(x) && fabs(x.value) <= INT32_MAX && x.value == (int32_t)x.value)
+        return true;
+    if (!x.kind)
+        return false;
+    if (!scalar_is_constant(x))
+        report_not_fixed(u, term, role);
+    else if (number_is_whole(x.value))
+        fault(u, term->ast->span, "%s is %s, past the limit of %d", role, text_of_number(u, x.value),
+              INT32_MAX);
+    else
+        fault_note_data(u,
+                        fault(u, term->ast->span, "%s must be a whole number, but %s is %s", role,
+                              text_of_term(u, term), text_of_number(u, x.value)),
+                        term);
+    return false;
+}
+
+bool eval_range(Unroller *u, Term *range, double *first, double *length)
+{
+    Scalar low = eval_scalar(u, range->args[0]), high = eval_scalar(u, range->args[1]);
+    *first = low.value;
+    *length = MAX(0, high.value - low.value + 1);
+    return eval_require_whole(u, range->args[0], low, "the start of a range") &&
+           eval_require_whole(u, range->args[1], high, "the end of a range");
+}
+
+bool eval_within_limit(Unroller *u, const Term *term, double elements)
+{
+    if (elements > LIMIT_ARRAY_LENGTH)
+        fault(u, term->ast->span, "this has %.0f elements, past the limit of %d", elements,
+              LIMIT_ARRAY_LENGTH);
+    else if (u->pool->length > LIMIT_STATEMENT_STEPS)
+        fault(u, term->ast->span,
+              "this takes over %d operations on unknowns, the limit for one statement; "
+              "write it as a loop",
+              LIMIT_STATEMENT_STEPS);
+    return !u->faulted;
+}

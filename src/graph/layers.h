@@ -1,0 +1,34 @@
+/* layers.h: the statements of a model and of its options, sorted into the data block and the model.
+ *
+ * Where two layers define one element, the later wins. */
+#pragma once
+
+#include "graph/catalog.h"
+#include "syntax/ast.h"
+
+typedef enum {
+    LAYER_TEXT, /* the model's own */
+    LAYER_SET,
+    LAYER_PRIOR,
+    LAYER_DEVIANCE,
+    LAYER_EXPRESSION, /* a formula to report, which no statement can name */
+} LayerKind;
+
+typedef struct {
+    LayerKind kind;
+    AstBlock block;
+} Layer;
+
+typedef struct {
+    GArray *data, *model;  /* of Layer */
+    const AstModel *tree;  /* all of them as one */
+    GHashTable *mentioned; /* the names in the model and its priors */
+    GHashTable *replaced;  /* the model's names that a prior defines afresh, whole */
+} Layers;
+
+/* `options` are the parsed --set, and then --prior, options. */
+Layers layers_arrange(Arena *arena, const AstModel *tree, const AstModel *const *options, size_t set_count,
+                      size_t count, const Catalog *catalog);
+
+/* A layer of the one statement `name <- value`. */
+Layer layer_of_formula(Arena *arena, LayerKind kind, const char *name, const AstExpr *value);

@@ -1,0 +1,404 @@
+#include "graph/layout.h"
+
+#include "graph/eval.h"
+#include "graph/fault.h"
+#include "graph/read.h"
+#include "graph/schedule.h"
+
+#include <string.h>
+
+static bool subscript_run(Unroller *u, Term *term, double *first, double *length)
+{
+    if (term_is(term, FUNCTION_RANGE))
+        return eval_range(u, term, first, length);
+    if (term->scalar) {
+        Scalar x = eval_scalar(u, term);
+        *first = x.value;
+        *length = 1;
+        return eval_require_whole(u, term, x, "a subscript on the left");
+    }
+    Value value = eval(u, term);
+    *first = value.length > 0 ? value.items[0].value : 1;
+    *length = value.length;
+    for (uint32_t k = 0; k < value.length; k++) {
+        if (!eval_require_whole(u, term, value.items[k], "a subscript on the left"))
+            return false;
+        if (value.items[k].value != *first + k) {
+            fault(u, term->ast->span, "a subscript on the left must be one number or a range such as 2:5");
+            return false;
+        }
+    }
+    return value.items != NULL;
+}
+
+static bool report_outside(Unroller *u, Term *target, const double *firsts, const double *lengths, bool sized)
+{
+    Scalar indices[GRAPH_MAX_RANK];
+    for (uint32_t d = 0; d < target->arg_count; d++)
+        indices[d] = scalar_literal(firsts[d] < 1 ? firsts[d] : firsts[d] + MAX(lengths[d], 1) - 1);
+    read_report_outside(u, target, sized ? &target->symbol->variable : NULL, indices);
+    return false;
+}
+
+/* Before the symbol is `sized`, a blank subscript is taken as 1. */
+static bool evaluate_target(Unroller *u, Term *target, bool sized, Block *block)
+{
+    const Variable *variable = &target->symbol->variable;
+    double firsts[GRAPH_MAX_RANK], lengths[GRAPH_MAX_RANK], count = 1;
+    bool ready = true, inside = true;
+    block->rank = target->arg_count > 0 ? target->arg_count : variable->rank;
+    for (uint32_t d = 0; d < block->rank; d++) {
+        firsts[d] = 1;
+        lengths[d] = variable->dims[d];
+        if (target->arg_count > 0 && target->args[d]->kind != TERM_BLANK)
+            ready &= subscript_run(u, target->args[d], &firsts[d], &lengths[d]);
+        inside &=
+            firsts[d] >= 1 && firsts[d] - 1 + lengths[d] <= (sized ? variable->dims[d] : LIMIT_ARRAY_LENGTH);
+        count *= lengths[d];
+    }
+    if (!ready || (!inside && count > 0))
+        return ready && report_outside(u, target, firsts, lengths, sized);
+    for (uint32_t d = 0; d < block->rank; d++) {
+        block->low[d] = count > 0 ? (uint32_t)firsts[d] - 1 : 0;
+        block->extent[d] = count > 0 ? (uint32_t)lengths[d] : 0;
+    }
+    block->count = (uint32_t)MIN(count, UINT32_MAX);
+    return true;
+}
+
+bool layout_target(Unroller *u, Block *block)
+{
+    return evaluate_target(u, u->at.relation->target, true, block);
+}
+
+uint32_t layout_offset(const Symbol *symbol, const Block *block, uint32_t k)
+{
+    uint32_t offset = 0, stride = 1;
+    for (uint32_t d = 0; d < block->rank; d++) {
+        uint32_t step = 0;
+        if (k > 0) {
+            step = k % block->extent[d];
+            k /= block->extent[d];
+        }
+        offset += (block->low[d] + step) * stride;
+        stride *= symbol->variable.dims[d];
+    }
+    return offset;
+}
+
+Value layout_shape(const Block *block)
+{
+    Value shape = {.length = block->count, .rank = block->rank};
+    memcpy(shape.dims, block->extent, block->rank * sizeof *shape.dims);
+    return shape;
+}
+
+static Relation *relation_at(const Symbol *symbol, guint k)
+{
+    return symbol->relations->pdata[k];
+}
+
+static bool set_size(Unroller *u, Symbol *symbol, Span span, uint32_t rank, const uint32_t *dims)
+{
+    double length = 1;
+    for (uint32_t d = 0; d < rank; d++)
+        length *= dims[d];
+    if (length > LIMIT_ARRAY_LENGTH) {
+        fault(u, span, "%s would be %s, past the limit of %d elements", symbol->variable.name,
+              text_of_size(u, rank, dims), LIMIT_ARRAY_LENGTH);
+        return false;
+    }
+    symbol->variable.rank = rank;
+    symbol->variable.length = (uint32_t)length;
+    memcpy(symbol->variable.dims, dims, rank * sizeof *dims);
+    return true;
+}
+
+static bool size_from_declaration(Unroller *u, Symbol *symbol)
+{
+    const Term *declaration = symbol->declaration;
+    Value declared = {.rank = declaration->arg_count};
+    for (uint32_t d = 0; d < declared.rank; d++) {
+        Term *size = declaration->args[d];
+        Scalar x = eval_settle(u, size) ? eval_scalar(u, size) : NO_SCALAR;
+        if (!eval_require_whole(u, size, x, "an array's size"))
+            return false;
+        declared.dims[d] = (uint32_t)MAX(x.value, 0);
+    }
+    if (symbol->given && !values_match(declared, read_shape(&symbol->variable))) {
+        const Variable *given = &symbol->variable;
+        Diag *diag =
+            fault(u, declaration->ast->span, "%s is declared as %s, but the data give %s", given->name,
+                  text_of_size(u, declared.rank, declared.dims), text_of_size(u, given->rank, given->dims));
+        diag_note(diag, symbol->given->array.span, "it is given here");
+        return false;
+    }
+    for (uint32_t d = 0; d < GRAPH_MAX_RANK; d++)
+        symbol->variable.dims[d] = 1;
+    return set_size(u, symbol, declaration->ast->span, declared.rank, declared.dims);
+}
+
+static bool size_from_distribution(Unroller *u, Symbol *symbol, const Term *call, Span span)
+{
+    const Dist *dist = call->dist;
+    for (uint32_t k = 0; dist->rank != RANK_SCALAR && k < dist->param_count; k++) {
+        if (dist->params[k].rank == RANK_SCALAR)
+            continue;
+        Value value = eval_settle(u, call->args[k]) ? value_squeeze(eval(u, call->args[k])) : NO_VALUE;
+        uint32_t n = value.rank > 0 ? value.dims[0] : 1;
+        return value.items && set_size(u, symbol, span, dist->rank, (uint32_t[]){n, n});
+    }
+    if (dist->rank != RANK_SCALAR)
+        fault(u, span, "the size of %s is not known; write it as %s[1:n, 1:n]", symbol->variable.name,
+              symbol->variable.name);
+    return dist->rank == RANK_SCALAR && set_size(u, symbol, span, 0, (uint32_t[]){1});
+}
+
+static bool size_from_right_side(Unroller *u, Symbol *symbol, Relation *relation)
+{
+    Span span = relation->target->ast->span;
+    u->at.relation = relation;
+    unroller_enter(u, relation->loop, 0);
+    if (relation->is_random)
+        return size_from_distribution(u, symbol, relation->value, span);
+    if (!eval_settle(u, relation->value))
+        return false;
+    if (relation->value->scalar)
+        return set_size(u, symbol, span, 0, (uint32_t[]){1});
+    u->missing_ok = symbol->has_random;
+    Value value = eval(u, relation->value);
+    return value.items && set_size(u, symbol, span, value.length == 1 ? 0 : value.rank, value.dims);
+}
+
+/* Evaluates every left side, and returns how far they reach along each dimension that they spell out. */
+static bool measure(Unroller *u, Symbol *symbol, bool sized, uint32_t reach[GRAPH_MAX_RANK])
+{
+    bool ready = true;
+    for (guint k = 0; k < symbol->relations->len && !u->faulted; k++) {
+        Relation *relation = u->at.relation = relation_at(symbol, k);
+        Term *target = relation->target;
+        uint32_t count = target->arg_count > 0 ? loop_pass_count(relation->loop) : 0;
+        if (count > 0 && !read_check_rank(u, target, &symbol->variable))
+            return false;
+        for (uint32_t pass = 0; pass < count && !u->faulted; pass++) {
+            Block block;
+            unroller_reset(u);
+            unroller_enter(u, relation->loop, pass);
+            if (!evaluate_target(u, target, sized, &block)) {
+                ready = false;
+                continue;
+            }
+            for (uint32_t d = 0; d < block.rank; d++)
+                if (target->args[d]->kind != TERM_BLANK)
+                    reach[d] = MAX(reach[d], block.low[d] + block.extent[d]);
+        }
+    }
+    return ready && !u->faulted;
+}
+
+static bool size_from_left_sides(Unroller *u, Symbol *symbol, const Term *first)
+{
+    uint32_t reach[GRAPH_MAX_RANK] = {0};
+    symbol->variable.rank = first->arg_count;
+    if (!measure(u, symbol, false, reach))
+        return false;
+    for (guint k = 0; k < symbol->relations->len; k++) {
+        const Relation *relation = relation_at(symbol, k);
+        for (uint32_t d = 0; d < relation->target->arg_count && loop_pass_count(relation->loop) > 0; d++) {
+            if (reach[d] > 0 || relation->target->args[d]->kind != TERM_BLANK)
+                continue;
+            const char *name = symbol->variable.name;
+            Diag *diag = fault_of_symbol(
+                u, symbol, relation->target->ast->span,
+                "the size of %s is not known, as it is neither in the data nor declared", name);
+            diag_note(diag, SPAN_NONE, "write a range such as 1:n in place of the empty subscript");
+            fault_note_nearest(u, diag, name);
+            return false;
+        }
+    }
+    return set_size(u, symbol, first->ast->span, first->arg_count, reach);
+}
+
+static bool find_size(Unroller *u, Symbol *symbol)
+{
+    Relation *bare = NULL, *first = NULL;
+    for (guint k = symbol->relations->len; k-- > 0;) {
+        Relation *relation = relation_at(symbol, k);
+        bool runs = loop_pass_count(relation->loop) > 0;
+        first = runs || !first ? relation : first;
+        bare = runs && relation->target->arg_count == 0 ? relation : bare;
+    }
+    if (symbol->declaration) {
+        if (!size_from_declaration(u, symbol))
+            return false;
+    } else if (!symbol->given && first) {
+        if (!bare)
+            return size_from_left_sides(u, symbol, first->target);
+        if (!size_from_right_side(u, symbol, bare))
+            return false;
+    }
+    uint32_t reach[GRAPH_MAX_RANK] = {0};
+    return measure(u, symbol, true, reach);
+}
+
+static bool allocate(Unroller *u, Symbol *symbol, Span span)
+{
+    Variable *variable = &symbol->variable;
+    double instances = u->instance_states->len;
+    for (guint k = 0; k < symbol->relations->len; k++)
+        instances += loop_pass_count(relation_at(symbol, k)->loop);
+    if (MAX(instances, (double)u->banks[0].count + variable->length) > LIMIT_MODEL_SIZE) {
+        fault(u, span, "with %s the model passes the limit of %d elements", variable->name, LIMIT_MODEL_SIZE);
+        return false;
+    }
+    variable->first = unroller_new_slots(u, true, variable->length);
+    const DataArray *array = symbol->given ? &symbol->given->array : NULL;
+    for (uint32_t k = 0; array && !array->fault && k < variable->length; k++) {
+        *slot_value(u, variable->first + k) = array->values[k];
+        if (!number_is_missing(array->values[k]))
+            *slot_flags(u, variable->first + k) = SLOT_CONSTANT;
+    }
+    return true;
+}
+
+static void report_redefinition(Unroller *u, const Relation *earlier, uint32_t offset)
+{
+    const Relation *relation = u->at.relation;
+    const char *name = text_of_element(u, relation->symbol, offset);
+    if (earlier != relation) {
+        diag_note(fault(u, relation->target->ast->span, "%s is defined twice", name),
+                  earlier->target->ast->span, "it is also defined here");
+        return;
+    }
+    const Loop *unused = relation->loop;
+    while (unused && relation->target->counters >> unused->depth & 1)
+        unused = unused->outer;
+    Diag *diag = fault(u, relation->target->ast->span, "%s is defined again on %s pass of the loop", name,
+                       unused ? "each" : "another");
+    const char *counter = unused ? unused->ast->target->name : NULL;
+    if (unused)
+        diag_note(diag, unused->ast->span, "give %s the subscript %s, or move it out of this loop",
+                  relation->symbol->variable.name, counter);
+    else
+        fault_note_data(u, diag, relation->target->args[0]);
+}
+
+/* BUGS's transformed data: a formula gives the value of an element that is also random. */
+static bool pair_with_transform(Unroller *u, const Relation *earlier, uint32_t instance, uint32_t offset)
+{
+    Symbol *symbol = u->at.relation->symbol;
+    if (u->in.is_data || earlier->is_random == u->at.relation->is_random)
+        return false;
+    if (!symbol->transforms) {
+        symbol->transforms = ARENA_NEW(u->work, uint32_t, symbol->variable.length);
+        memset(symbol->transforms, 0xFF, symbol->variable.length * sizeof *symbol->transforms);
+    }
+    if (symbol->transforms[offset] != NODE_NONE)
+        return false;
+    uint32_t *owner = slot_owner(u, symbol->variable.first + offset);
+    symbol->transforms[offset] = earlier->is_random ? instance : *owner;
+    *owner = earlier->is_random ? *owner : instance;
+    return true;
+}
+
+static void report_computed_data(Unroller *u, uint32_t offset)
+{
+    const Relation *relation = u->at.relation;
+    Diag *diag = fault(u, relation->target->ast->span, "%s is computed here, but the data give it too",
+                       text_of_element(u, relation->symbol, offset));
+    fault_note_source(u, diag, relation->symbol, offset);
+    diag_note(diag, SPAN_NONE, "%s",
+              u->in.is_data ? "remove one of them; --set can replace the data block's value"
+                            : "remove it from the data, or give the node another name");
+}
+
+/* Returns whether the instance took the element from an earlier layer. */
+static bool claim(Unroller *u, uint32_t instance, uint32_t offset)
+{
+    const Relation *relation = u->at.relation;
+    Symbol *symbol = relation->symbol;
+    Slot slot = symbol->variable.first + offset;
+    bool has_data = !number_is_missing(*slot_value(u, slot)), taken = slot_state(u, slot) == SLOT_PENDING;
+    if (has_data && !relation->is_random && !(u->in.is_data && relation->layer > 0)) {
+        report_computed_data(u, offset);
+        return false;
+    }
+    if (taken) {
+        const Relation *earlier = unroller_relation(u, *slot_owner(u, slot));
+        if (earlier->layer == relation->layer) {
+            if (!pair_with_transform(u, earlier, instance, offset))
+                report_redefinition(u, earlier, offset);
+            return false;
+        }
+        if (symbol->transforms && !relation->is_random)
+            symbol->transforms[offset] = NODE_NONE;
+    }
+    *slot_flags(u, slot) = SLOT_PENDING;
+    *slot_owner(u, slot) = instance;
+    return taken || has_data;
+}
+
+static bool place(Unroller *u, Relation *relation)
+{
+    Symbol *symbol = relation->symbol;
+    relation->first_instance = u->instance_states->len;
+    relation->instance_count = loop_pass_count(relation->loop);
+    g_array_set_size(u->instance_states, relation->first_instance + relation->instance_count);
+    if (relation->instance_count > 0)
+        g_ptr_array_add(u->placed, relation);
+    u->at.relation = relation;
+    for (uint32_t pass = 0; pass < relation->instance_count && !u->faulted; pass++) {
+        Block block;
+        uint32_t instance = relation->first_instance + pass;
+        unroller_reset(u);
+        unroller_enter(u, relation->loop, pass);
+        if (!layout_target(u, &block))
+            return false;
+        bool replaces = block.count == 0;
+        for (uint32_t k = 0; k < block.count && !u->faulted; k++)
+            replaces |= claim(u, instance, layout_offset(symbol, &block, k));
+        if (block.count > 0)
+            symbol->rows_used = MAX(symbol->rows_used, block.rank > 0 ? block.low[0] + block.extent[0] : 1);
+        if (!replaces && relation->is_random && relation_origin(u, relation) == LAYER_PRIOR)
+            g_array_append_vals(u->additions,
+                                &(Slot){symbol->variable.first + layout_offset(symbol, &block, 0)}, 1);
+    }
+    return !u->faulted;
+}
+
+/* In data, `a <- b` gives a column another name, text and all. Returns b if this is such a case. */
+static Symbol *renamed_symbol(const Unroller *u, const Symbol *symbol)
+{
+    if (!u->in.is_data || symbol->given || symbol->declaration || symbol->relations->len != 1)
+        return NULL;
+    const Relation *relation = relation_at(symbol, 0);
+    bool bare = relation->target->arg_count == 0 && relation->value->arg_count == 0;
+    return bare && !relation->loop && relation->value->kind == TERM_READ ? relation->value->symbol : NULL;
+}
+
+bool layout_symbol(Unroller *u, Symbol *symbol)
+{
+    bool ready = true;
+    Span span = symbol->given ? symbol->given->array.span : SPAN_NONE;
+    for (guint k = 0; k < symbol->relations->len; k++) {
+        const Relation *relation = relation_at(symbol, k);
+        span = relation->target->ast->span;
+        ready &= schedule_needs_loop(u, relation->loop) && fault_check_data(u, symbol, span, false);
+        for (uint32_t d = 0; d < relation->target->arg_count; d++)
+            ready &= eval_settle(u, relation->target->args[d]);
+    }
+    Symbol *original = renamed_symbol(u, symbol);
+    if (!ready || (original && !schedule_needs_symbol(u, original)))
+        return false;
+    if (original && original->given && !original->has_formula && !original->has_random) {
+        symbol_take_data(symbol, original->given);
+        symbol->has_formula = false;
+        return allocate(u, symbol, span);
+    }
+    if (!find_size(u, symbol) || !allocate(u, symbol, span))
+        return false;
+    for (guint k = 0; k < symbol->relations->len; k++)
+        if (!place(u, relation_at(symbol, k)))
+            return false;
+    return true;
+}

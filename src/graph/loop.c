@@ -1,0 +1,61 @@
+/* The passes of a loop. */
+#include "graph/layout.h"
+
+#include "graph/eval.h"
+#include "graph/fault.h"
+#include "graph/schedule.h"
+
+static bool check_counters(Unroller *u, const Loop *loop, Value range)
+{
+    for (uint32_t k = 0; k < range.length; k++) {
+        Scalar x = range.items[k];
+        if (!eval_require_whole(u, loop->range, x, "a loop's counter"))
+            return false;
+    }
+    return true;
+}
+
+/* Counts the passes within the current pass of the outer loop, and with `passes` writes them too. */
+static bool run_once(Unroller *u, const Loop *loop, uint32_t outer, double *count, Pass *passes)
+{
+    unroller_reset(u);
+    unroller_enter(u, loop->outer, outer);
+    if (term_is(loop->range, FUNCTION_RANGE)) {
+        double first = 0, length = 0;
+        if (!eval_range(u, loop->range, &first, &length))
+            return false;
+        for (uint32_t k = 0; passes && k < length; k++)
+            passes[(size_t)*count + k] = (Pass){outer, (int32_t)(first + k)};
+        *count += length;
+        return true;
+    }
+    Value range = eval(u, loop->range);
+    if (!range.items || !check_counters(u, loop, range))
+        return false;
+    for (uint32_t k = 0; passes && k < range.length; k++)
+        passes[(size_t)*count + k] = (Pass){outer, (int32_t)range.items[k].value};
+    *count += range.length;
+    return true;
+}
+
+bool layout_loop(Unroller *u, Loop *loop)
+{
+    if (!schedule_needs_loop(u, loop->outer) || !eval_settle(u, loop->range))
+        return false;
+    uint32_t outer_count = loop_pass_count(loop->outer);
+    double count = 0;
+    bool ready = true;
+    for (uint32_t outer = 0; outer < outer_count && !u->faulted; outer++) {
+        ready &= run_once(u, loop, outer, &count, NULL);
+        if (count > LIMIT_LOOP_PASSES)
+            fault(u, loop->range->ast->span, "this loop would run more than %d times%s, which is the limit",
+                  LIMIT_LOOP_PASSES, loop->outer ? " in all" : "");
+    }
+    if (!ready || u->faulted)
+        return false;
+    g_array_set_size(loop->passes, (guint)count);
+    count = 0;
+    for (uint32_t outer = 0; outer < outer_count; outer++)
+        run_once(u, loop, outer, &count, (Pass *)(void *)loop->passes->data);
+    return true;
+}

@@ -1,0 +1,269 @@
+#include "graph/model.h"
+
+#include "data/read.h"
+#include "graph/bind.h"
+#include "graph/details.h"
+#include "graph/finish.h"
+#include "graph/review.h"
+#include "graph/schedule.h"
+#include "graph/units.h"
+#include "graph/where.h"
+#include "syntax/parse.h"
+
+#include <string.h>
+
+typedef struct {
+    const ModelInputs *inputs;
+    Diags *diags;
+    Model *model;
+    ModelDetails *details;
+    const AstModel **options; /* --set, then --prior */
+    const AstExpr *where, **expressions;
+    UnrollInputs unroll;
+    Layers layers;
+    GPtrArray *absent_names;
+} Compilation;
+
+static const AstModel *parse_set(Arena *arena, const Source *source, Diags *diags)
+{
+    const AstModel *tree = parse_statements(arena, source, diags);
+    for (uint32_t k = 0; tree && k < tree->model.count; k++) {
+        const AstStatement *statement = tree->model.statements[k];
+        if (statement->kind != AST_DETERMINISTIC || statement->target->kind != AST_NAME)
+            diag_note(diag_error(diags, statement->span, "--set takes NAME = EXPRESSION"), SPAN_NONE,
+                      "--prior can replace a distribution or a single element");
+    }
+    return tree;
+}
+
+static void parse_texts(Compilation *c)
+{
+    const ModelInputs *inputs = c->inputs;
+    Arena *arena = c->model->arena;
+    c->model->tree = parse_model(arena, inputs->model, c->diags);
+    c->options = ARENA_NEW(arena, const AstModel *, inputs->set_count + inputs->prior_count);
+    for (size_t k = 0; k < inputs->set_count; k++)
+        c->options[k] = parse_set(arena, &inputs->sets[k], c->diags);
+    for (size_t k = 0; k < inputs->prior_count; k++)
+        c->options[inputs->set_count + k] = parse_statements(arena, &inputs->priors[k], c->diags);
+    c->where = inputs->where ? parse_expression(arena, inputs->where, c->diags) : NULL;
+    c->expressions = ARENA_NEW(arena, const AstExpr *, inputs->expression_count);
+    for (size_t k = 0; k < inputs->expression_count; k++)
+        c->expressions[k] = parse_expression(arena, &inputs->expressions[k], c->diags);
+}
+
+static void read_data(Compilation *c)
+{
+    const ModelInputs *inputs = c->inputs;
+    Model *model = c->model;
+    const Dataset **datasets =
+        ARENA_NEW(model->arena, const Dataset *, inputs->data_count + inputs->dataset_count);
+    for (const Source *file = inputs->data; file < inputs->data + inputs->data_count; file++)
+        datasets[model->dataset_count++] =
+            data_read_bytes(model->arena, file->name, file->text, file->length, inputs->dialect, c->diags);
+    for (size_t k = 0; k < inputs->dataset_count; k++)
+        datasets[model->dataset_count++] = inputs->datasets[k];
+    model->datasets = datasets;
+}
+
+static Dialect implied_dialect(const Model *model)
+{
+    unsigned signs = 1U << model->tree->dialect;
+    for (size_t k = 0; k < model->dataset_count; k++)
+        signs |= 1U << model->datasets[k]->dialect;
+    bool jags = signs >> DIALECT_JAGS & 1, bugs = signs >> DIALECT_BUGS & 1;
+    return jags == bugs ? DIALECT_UNKNOWN : jags ? DIALECT_JAGS : DIALECT_BUGS;
+}
+
+static bool gather_data(Compilation *c)
+{
+    Model *model = c->model;
+    bool filtered = false;
+    for (size_t k = 0; k < model->dataset_count; k++)
+        filtered |= c->where && where_applies(c->where, model->datasets[k]);
+    for (size_t k = 0; k < model->dataset_count; k++) {
+        KeptRows kept = {.dataset = model->datasets[k]};
+        if (kept.dataset->is_table) {
+            bool applies = c->where && (filtered ? where_applies(c->where, kept.dataset) : !model->table);
+            kept = where_filter(c->unroll, applies ? c->where : NULL, kept.dataset);
+            if (!kept.dataset)
+                return false;
+        }
+        if (kept.rows && !model->table) {
+            model->table = kept.dataset;
+            model->kept_rows = kept.rows;
+        }
+        catalog_add_dataset(c->unroll.catalog, kept.dataset);
+    }
+    if (!c->where || model->table || c->unroll.data_absent)
+        return true;
+    diag_error(c->diags, c->where->span, "--where chooses rows of a table, but no data file is a table");
+    return false;
+}
+
+static Unroller *start(const Compilation *c, const GArray *layers, bool is_data)
+{
+    UnrollInputs inputs = c->unroll;
+    inputs.layers = (const Layer *)(void *)layers->data;
+    inputs.layer_count = layers->len;
+    inputs.is_data = is_data;
+    inputs.prior_only = !is_data && c->inputs->prior_only;
+    return unroller_new(&inputs);
+}
+
+static bool unroll(Compilation *c, Unroller *u)
+{
+    bool bound = bind_layers(u);
+    for (guint k = 0; k < u->unknown_names->len; k++)
+        g_ptr_array_add(c->absent_names, u->unknown_names->pdata[k]);
+    return bound && schedule_all(u);
+}
+
+/* If it fails, its names are still entered, so that the model's text can be checked against them. */
+static bool run_data_block(Compilation *c)
+{
+    Unroller *u = start(c, c->layers.data, true);
+    bool done = unroll(c, u);
+    if (done)
+        finish_data(u);
+    for (guint k = 0; !done && k < u->symbols->len; k++)
+        catalog_add(c->unroll.catalog,
+                    (Given){.name = ((const Symbol *)u->symbols->pdata[k])->variable.name});
+    for (guint k = 0; !done && k < u->unknown_names->len; k++)
+        catalog_add(c->unroll.catalog, (Given){.name = u->unknown_names->pdata[k]});
+    unroller_free(u);
+    return done;
+}
+
+static bool defines(AstBlock block, const char *name)
+{
+    for (uint32_t k = 0; k < block.count; k++) {
+        const AstStatement *statement = block.statements[k];
+        if (statement->kind == AST_LOOP ? defines(statement->body, name)
+                                        : strcmp(statement->target->name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_reported_layers(Compilation *c)
+{
+    Arena *arena = c->model->arena;
+    const char *deviance = "deviance";
+    if (!c->inputs->prior_only && !defines(c->model->tree->model, deviance) &&
+        !catalog_find(c->unroll.catalog, deviance)) {
+        const AstExpr *unset = parse_expression(arena, source_from_text(arena, deviance, "NA"), c->diags);
+        g_array_append_vals(c->layers.model,
+                            (Layer[]){layer_of_formula(arena, LAYER_DEVIANCE, deviance, unset)}, 1);
+    }
+    for (size_t k = 0; k < c->inputs->expression_count; k++) {
+        Layer layer =
+            layer_of_formula(arena, LAYER_EXPRESSION, c->inputs->expressions[k].text, c->expressions[k]);
+        g_array_append_val(c->layers.model, layer);
+    }
+}
+
+static void describe(Compilation *c, Unroller *u, const GPtrArray *symbols)
+{
+    Model *model = c->model;
+    const Graph *graph = model->graph;
+    const AstStatement **trees = ARENA_NEW(model->arena, const AstStatement *, graph->statement_count);
+    for (uint32_t k = 0; k < graph->statement_count; k++)
+        trees[k] = ((const Relation *)u->relations->pdata[k])->ast;
+    model->statement_trees = trees;
+
+    size_t count = c->inputs->expression_count;
+    const Variable **expressions = ARENA_NEW(model->arena, const Variable *, count);
+    for (size_t k = 0; k < count; k++)
+        expressions[k] = &graph->variables[graph->statements[graph->statement_count - count + k].variable];
+    model->expressions = expressions;
+
+    bool *is_by_row = ARENA_NEW(model->arena, bool, symbols->len);
+    for (guint v = 0; model->table && v < symbols->len; v++) {
+        const Symbol *symbol = symbols->pdata[v];
+        const Dataset *table = symbol->given ? symbol->given->table : NULL;
+        is_by_row[v] = (!table || table == model->table) && symbol->variable.rank > 0 &&
+                       symbol->variable.dims[0] == model->table->row_count;
+    }
+    c->details->is_by_row = is_by_row;
+    c->details->is_reported = units_reported(u, graph, symbols);
+}
+
+static void build_graph(Compilation *c, bool has_data)
+{
+    add_reported_layers(c);
+    Unroller *u = start(c, c->layers.model, false);
+    u->failed = !has_data;
+    if (unroll(c, u)) {
+        GPtrArray *symbols = unroller_list(u);
+        units_label(u);
+        c->model->graph = finish_graph(u, symbols);
+        review_options(&c->layers, c->unroll.catalog, c->diags);
+        if (review_model(u, c->model->graph, c->layers.replaced))
+            describe(c, u, symbols);
+    }
+    unroller_free(u);
+}
+
+static void compile(Compilation *c)
+{
+    const ModelInputs *inputs = c->inputs;
+    Model *model = c->model;
+    model->dialect = inputs->dialect == DIALECT_UNKNOWN ? implied_dialect(model) : inputs->dialect;
+    c->unroll = (UnrollInputs){.arena = model->arena,
+                               .diags = c->diags,
+                               .catalog = catalog_new(model->arena),
+                               .tree = model->tree,
+                               .dialect = model->dialect,
+                               .seed = inputs->seed,
+                               .data_absent = inputs->data_optional && model->dataset_count == 0};
+    if (!gather_data(c))
+        return;
+    c->layers = layers_arrange(model->arena, model->tree, c->options, inputs->set_count,
+                               inputs->set_count + inputs->prior_count, c->unroll.catalog);
+    c->unroll.tree = model->tree = c->layers.tree;
+    c->unroll.catalog->mentioned = c->layers.mentioned;
+    build_graph(c, run_data_block(c));
+}
+
+Model *model_compile(const ModelInputs *inputs, Diags *diags)
+{
+    Arena *arena = arena_new();
+    Compilation c = {.inputs = inputs,
+                     .diags = diags,
+                     .model = ARENA_NEW(arena, Model, 1),
+                     .details = ARENA_NEW(arena, ModelDetails, 1),
+                     .absent_names =
+                         arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+    *c.model = (Model){.arena = arena, .details = c.details};
+    c.details->chosen_dialect = inputs->dialect;
+    size_t errors = diags_error_count(diags);
+    parse_texts(&c);
+    read_data(&c);
+    if (diags_error_count(diags) == errors)
+        compile(&c);
+    if (diags_error_count(diags) > errors) {
+        arena_free(arena);
+        return NULL;
+    }
+    g_assert(c.model->graph || c.unroll.data_absent);
+    g_ptr_array_add(c.absent_names, NULL);
+    c.model->absent_names = (const char *const *)c.absent_names->pdata;
+    return c.model;
+}
+
+void model_free(Model *model)
+{
+    if (model)
+        arena_free(model->arena);
+}
+
+uint32_t model_node_row(const Model *model, uint32_t node)
+{
+    const Graph *graph = model->graph;
+    Slot slot = graph->table.nodes[node].slot;
+    const Variable *variable = graph_slot_variable(graph, slot);
+    if (!variable || !model->details->is_by_row[variable - graph->variables])
+        return ROW_NONE;
+    return (slot - variable->first) % variable->dims[0];
+}

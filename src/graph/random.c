@@ -1,0 +1,196 @@
+#include "graph/random.h"
+
+#include "graph/apply.h"
+#include "graph/censor.h"
+#include "graph/define.h"
+#include "graph/emit.h"
+#include "graph/eval.h"
+#include "graph/fault.h"
+#include "graph/schedule.h"
+#include "graph/validate.h"
+#include "runtime/linalg.h"
+
+#include <string.h>
+
+/* With prior_only an outcome is unknown, but its slot keeps the data for formulas to read. */
+static void read_elements(Unroller *u, Random *random)
+{
+    random->x = scalars_new(u, random->count);
+    for (uint32_t k = 0; k < random->count; k++) {
+        Slot slot = random->slots[k];
+        double *value = slot_value(u, slot);
+        if (random->p.dist->id == DIST_LOGLIK && number_is_missing(*value))
+            *value = 0;
+        bool observed = !number_is_missing(*value) && !u->in.prior_only;
+        random->x[k] = observed ? (Scalar){*value, slot, SCALAR_DATA} : scalar_var(slot);
+        random->observed += observed;
+    }
+}
+
+/* dmnorm(mu, inverse(S)) is dmnorm.vcov(mu, S), and the other way round. */
+static void undo_inverse(Unroller *u, Parameters *p)
+{
+    Scalar *matrix = p->items + p->size;
+    uint32_t length = p->size * p->size;
+    if (matrix->kind != SCALAR_VAR || slot_state(u, matrix->ref) != SLOT_STORED)
+        return;
+    uint32_t node = *slot_owner(u, matrix->ref);
+    if (unroller_shape(u, node)->apply != linalg_inverse || unroller_shape(u, node)->size != p->size)
+        return;
+    for (uint32_t k = 0; k < length; k++)
+        if (matrix[k].kind != SCALAR_VAR || matrix[k].ref != unroller_node(u, node)->slot + k)
+            return;
+    const Expr *inverted = scalar_instantiate(u, node);
+    for (uint32_t k = 0; k < length; k++)
+        matrix[k] = scalar_of_expr(u, inverted[k]);
+    p->dist = dist_get(p->dist->id == DIST_MNORM ? DIST_MNORM_VCOV : DIST_MNORM);
+}
+
+static const Scalar *whiten(Unroller *u, const Parameters *p)
+{
+    ArrayCall call = {p->dist->id == DIST_MNORM ? linalg_whiten_precision : linalg_whiten_covariance,
+                      "whiten", p->size, (uint32_t)linalg_packed(p->size)};
+    return emit_array_items(u, call, p->items + p->size, p->size * p->size);
+}
+
+static Scalar *append(Scalar *to, const Scalar *items, uint32_t count)
+{
+    return (Scalar *)memcpy(to, items, count * sizeof *items) + count;
+}
+
+static bool emit_random(Unroller *u, Random *random)
+{
+    Parameters *p = &random->p;
+    bool is_normal = p->dist->id == DIST_MNORM || p->dist->id == DIST_MNORM_VCOV;
+    uint32_t whitening = is_normal ? (uint32_t)linalg_packed(p->size) : 0;
+    if (is_normal)
+        undo_inverse(u, p);
+    Scalar *roots = scalars_new(u, random->count + p->length + 2 + whitening);
+    Scalar *end = append(append(roots, random->x, random->count), p->items, p->length);
+    if (random->bounds != BOUNDS_NONE)
+        end = append(end, (Scalar[]){random->lower, random->upper}, 2);
+    if (is_normal)
+        end = append(end, whiten(u, p), whitening);
+    emit_draft(u, roots, (uint32_t)(end - roots));
+    if (u->draft->has_non_finite && !validate_draft(u, random))
+        return false;
+    Shape form = {.kind = SHAPE_RANDOM,
+                  .size = p->size,
+                  .value_count = random->count,
+                  .dist = p->dist,
+                  .bounds = random->bounds};
+    uint32_t node = emit_node(u, form, random->slots[0]);
+    for (uint32_t k = 0; k < random->count; k++) {
+        *slot_flags(u, random->slots[k]) = random->x[k].kind == SCALAR_VAR ? SLOT_UNKNOWN : SLOT_OBSERVED;
+        *slot_owner(u, random->slots[k]) = node;
+    }
+    return true;
+}
+
+static Scalar observable_value(Unroller *u, const Parameters *p)
+{
+    if (p->dist->id == DIST_INTERVAL)
+        return apply_interval(u, p->items[0], p->items + 1, p->size);
+    if (p->dist->id == DIST_ROUND)
+        return scalar_call(u, call_code(CALL_FUNCTION, FUNCTION_DROUND), p->items, 2);
+    return apply_sum(u, p->items, p->size);
+}
+
+static bool has_missing(const Scalar *items, uint32_t count)
+{
+    for (uint32_t k = 0; k < count; k++)
+        if (number_is_missing(items[k].value))
+            return true;
+    return false;
+}
+
+/* In the data block, `~` draws once what the data do not give. Each instance has its own stream. */
+static bool draw_data(Unroller *u, const Random *random)
+{
+    const Relation *relation = u->at.relation;
+    const Parameters *p = &random->p;
+    double *x = scalars_numbers(u, random->x, random->count);
+    const double *numbers = scalars_numbers(u, p->items, p->length);
+    Rng rng = rng_stream(u->in.seed, STREAM_DATA, relation->index,
+                         relation->loop ? u->at.passes[relation->loop->depth] : 0);
+    if (random->observed == 0 && random->bounds != BOUNDS_NONE) {
+        *x = dist_draw_between(p->dist, &rng, numbers, random->lower.value, random->upper.value);
+    } else if (random->observed == 0 && p->dist->draw) {
+        p->dist->draw(&rng, x, numbers, p->size);
+    } else if (random->observed < random->count) {
+        fault(u, relation->ast->span, "%s cannot be drawn: %s", text_of_term(u, relation->target),
+              random->observed ? "the data give part of it" : "its distribution is improper");
+        return false;
+    }
+    for (uint32_t k = 0; k < random->count; k++)
+        define_slot(u, random->slots[k], scalar_folded(u, x[k]));
+    return true;
+}
+
+static bool define_node(Unroller *u, Random *random)
+{
+    const Dist *dist = random->p.dist;
+    read_elements(u, random);
+    if (u->in.is_data && has_missing(random->p.items, random->p.length)) {
+        for (uint32_t k = 0; k < random->count; k++)
+            define_slot(u, random->slots[k], scalar_folded(u, *slot_value(u, random->slots[k])));
+        return true;
+    }
+    if (random->observed == 0 && (dist->observable || dist->id == DIST_LOGLIK)) {
+        define_slot(u, random->slots[0],
+                    dist->observable ? observable_value(u, &random->p) : scalar_folded(u, 0));
+        return true;
+    }
+    Censoring extra = {0};
+    if (!censor_read_bounds(u, random, &extra) || !validate_random(u, random))
+        return false;
+    if (u->in.is_data)
+        return draw_data(u, random);
+    if (!emit_random(u, random))
+        return false;
+    censor_finish(u, random, &extra);
+    return true;
+}
+
+/* With an array on the left, dsum makes a node of each element. */
+static bool define_sums(Unroller *u, const Term *call, const Value *values, Value size, const Slot *slots)
+{
+    for (uint32_t a = 0; a < call->arg_count && size.length > 1; a++) {
+        if (!values_match(values[a], size)) {
+            fault(u, call->args[a]->ast->span, "the left side is %s, but %s is %s", text_of_value(u, size),
+                  text_of_term(u, call->args[a]), text_of_value(u, values[a]));
+            return false;
+        }
+    }
+    for (uint32_t k = 0; k < size.length; k++) {
+        Value *parts = unroller_alloc(u, call->arg_count, sizeof *parts);
+        for (uint32_t a = 0; a < call->arg_count; a++)
+            parts[a] = size.length > 1 ? value_vector(values[a].items + k, 1) : values[a];
+        Value terms = apply_concatenate(u, call, parts);
+        Random random = {.slots = slots + k, .count = 1};
+        if (!terms.items ||
+            !parameters_match(u, call, &terms, (Value){.length = 1}, u->at.relation->target, &random.p) ||
+            !define_node(u, &random))
+            return false;
+    }
+    return true;
+}
+
+bool random_define(Unroller *u, Value size, const Slot *slots)
+{
+    const Relation *relation = u->at.relation;
+    const Symbol *symbol = relation->symbol;
+    bool ready = true;
+    for (uint32_t k = 0; symbol->transforms && k < size.length; k++) {
+        uint32_t formula = symbol->transforms[slots[k] - symbol->variable.first];
+        ready &= formula == NODE_NONE || schedule_needs_instance(u, formula);
+    }
+    const Value *values = eval_arguments(u, relation->value);
+    if (!ready || !values)
+        return false;
+    if (relation->value->dist->id == DIST_SUM)
+        return define_sums(u, relation->value, values, size, slots);
+    Random random = {.slots = slots, .count = size.length};
+    return parameters_match(u, relation->value, values, size, relation->target, &random.p) &&
+           define_node(u, &random);
+}

@@ -1,0 +1,16 @@
+/* random.h: one instance of `x ~ d(...)`. */
+#pragma once
+
+#include "graph/parameters.h"
+
+typedef struct {
+    Parameters p;
+    Scalar *x; /* its elements: constant where observed */
+    const Slot *slots;
+    uint32_t count, observed;
+    Bounds bounds;
+    Scalar lower, upper;
+} Random;
+
+/* `size` has no items; `slots` are its elements, all pending. */
+bool random_define(Unroller *u, Value size, const Slot *slots);

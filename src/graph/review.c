@@ -1,0 +1,226 @@
+#include "graph/review.h"
+
+#include "base/suggest.h"
+#include "graph/fault.h"
+
+static const Relation *first_random(const Symbol *symbol)
+{
+    for (guint k = 0; k < symbol->relations->len; k++)
+        if (((const Relation *)symbol->relations->pdata[k])->is_random)
+            return symbol->relations->pdata[k];
+    return NULL;
+}
+
+static bool has_live_node(const Graph *graph, const Variable *variable)
+{
+    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
+        if (graph->slot_node[slot] != NODE_NONE && graph->live[graph->slot_node[slot]])
+            return true;
+    return false;
+}
+
+static const Given *nearest_unused(const Catalog *catalog, const Variable *variable)
+{
+    Suggestion best = suggestion_for(variable->name);
+    for (guint k = 0; k < catalog->givens->len; k++) {
+        const Given *given = catalog->givens->pdata[k];
+        if (!given->used && (given->array.length > 1) == (variable->length > 1))
+            suggestion_offer(&best, given->name);
+    }
+    return best.name ? catalog_find(catalog, best.name) : NULL;
+}
+
+/* An outcome whose data are misspelt would quietly be drawn from its prior. */
+static void check_outcome(Unroller *u, const Graph *graph, const Symbol *symbol)
+{
+    const Relation *relation = first_random(symbol);
+    if (!relation || symbol->given || symbol->transforms || symbol->variable.length == 0)
+        return;
+    const Given *unused = nearest_unused(u->in.catalog, &symbol->variable);
+    bool childless = !symbol->is_read || !has_live_node(graph, &symbol->variable);
+    if (!unused ||
+        (!childless && (symbol->variable.length == 1 || unused->array.length != symbol->variable.length)))
+        return;
+    const char *name = symbol->variable.name;
+    Diag *diag = (childless ? diag_error : diag_warning)(u->in.diags, relation->target->ast->span,
+                                                         "%s has no data, but the data have an unused %s",
+                                                         name, unused->name);
+    diag_note(diag, unused->array.span,
+              "if this is meant, spell them alike or add --set '%s = %s'; if not, rename one", name,
+              unused->name);
+    u->failed |= childless;
+}
+
+static void check_something_observed(Unroller *u, const Graph *graph)
+{
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        if (graph->live[node])
+            return;
+    Diag *diag =
+        diag_error(u->in.diags, u->in.tree->span,
+                   "nothing is observed: the data give no value to any node that has a distribution");
+    for (guint k = 0; k < u->symbols->len; k++) {
+        const Symbol *symbol = u->symbols->pdata[k];
+        if (symbol->has_random && !symbol->is_read)
+            diag_note(diag, first_random(symbol)->target->ast->span,
+                      "%s looks like an outcome, but has no data", symbol->variable.name);
+    }
+    diag_note(diag, SPAN_NONE, "to sample from the prior, add --prior-only");
+    u->failed = true;
+}
+
+static bool *find_read_slots(Unroller *u, const Graph *graph)
+{
+    bool *read = ARENA_NEW(u->work, bool, graph->slot_count);
+    for (uint32_t node = 0; node < graph->table.node_count; node++) {
+        const Relation *relation = u->relations->pdata[graph->table.nodes[node].statement];
+        const Slot *row = node_row(&graph->table, node);
+        for (uint32_t h = 0; h < node_shape(&graph->table, node)->hole_count; h++)
+            read[row[h]] |=
+                graph->slot_node[row[h]] != node && relation_origin(u, relation) != LAYER_EXPRESSION;
+    }
+    return read;
+}
+
+static void check_additions(Unroller *u, const Graph *graph, GHashTable *replaced)
+{
+    const bool *read = u->additions->len > 0 ? find_read_slots(u, graph) : NULL;
+    const Relation *blamed = NULL;
+    for (guint k = 0; k < u->additions->len; k++) {
+        uint32_t node = graph->slot_node[g_array_index(u->additions, Slot, k)];
+        const Relation *relation =
+            node == NODE_NONE ? NULL : u->relations->pdata[graph->table.nodes[node].statement];
+        if (relation == blamed || !relation || !relation->is_random || relation->symbol->given)
+            continue;
+        const char *name = relation->symbol->variable.name;
+        bool used = graph->live[node] || g_hash_table_contains(replaced, name);
+        for (uint32_t e = 0; e < node_shape(&graph->table, node)->value_count; e++)
+            used |= read[node_element(&graph->table, node, e)];
+        if (used)
+            continue;
+        Diag *diag = diag_error(u->in.diags, relation->target->ast->span,
+                                "the model has no %s to replace, and nothing uses it",
+                                graph_node_name(graph, u->work, node));
+        fault_note_nearest(u, diag, name);
+        blamed = relation;
+        u->failed = true;
+    }
+}
+
+static void warn_of_improper_draws(Unroller *u, const Graph *graph)
+{
+    g_autofree bool *warned = g_new0(bool, graph->statement_count + 1);
+    for (uint32_t node = 0; node < graph->table.node_count; node++) {
+        const Shape *shape = node_shape(&graph->table, node);
+        uint32_t statement = graph->table.nodes[node].statement;
+        if (graph->live[node] || !shape->dist || shape->dist->draw || shape->bounds != BOUNDS_NONE ||
+            warned[statement])
+            continue;
+        diag_warning(u->in.diags, graph->statements[statement].target,
+                     "%s has an improper prior and no data to inform it, so its draws are NA",
+                     graph_node_name(graph, u->work, node));
+        warned[statement] = true;
+    }
+}
+
+static bool has_data_beyond(const Symbol *symbol)
+{
+    const DataArray *array = &symbol->given->array;
+    for (uint32_t k = 0; k < array->length; k++)
+        if (k % symbol->variable.dims[0] >= symbol->rows_used && !isnan(array->values[k]))
+            return true;
+    return false;
+}
+
+static bool is_by_row(const Term *term)
+{
+    return term->kind == TERM_READ && term->symbol->given && term->symbol->given->table;
+}
+
+/* As in age[id[r]], where age[r] or per(id, age) is meant. */
+static bool warn_if_by_subject(Unroller *u, Term *read)
+{
+    const Term *subscript = read->args[0];
+    const Given *given = read->symbol->given;
+    if (!is_by_row(read) || !is_by_row(subscript) || subscript->symbol->given->table != given->table ||
+        (!subscript->symbol->levels.labels && read->symbol->rows_used >= read->symbol->variable.dims[0]) ||
+        subscript->symbol->levels.count == read->symbol->variable.dims[0])
+        return false;
+    const char *ids = subscript->symbol->variable.name;
+    Diag *diag = fault_warn(u, read, "%s has one value for each row of %s, but here it is indexed by %s",
+                            given->name, given->table->name, ids);
+    diag_note(diag, SPAN_NONE,
+              "index it by the row, or take one value for each %s with per(%s, %s) in the data block", ids,
+              ids, given->name);
+    return true;
+}
+
+static bool warn_if_partly_used(Unroller *u, Term *read)
+{
+    const Symbol *symbol = read->symbol;
+    const Term *subscript = read->args[0];
+    uint32_t rows = symbol->variable.dims[0];
+    if (subscript->kind != TERM_COUNTER || symbol->rows_used == 0 || symbol->rows_used >= rows ||
+        !has_data_beyond(symbol))
+        return false;
+    Diag *diag = fault_warn(u, read, "the model uses only the first %u of the %u %s of %s", symbol->rows_used,
+                            rows, symbol->variable.rank > 1 ? "rows" : "values", symbol->variable.name);
+    diag_note(diag, subscript->loop->range->ast->span, "this is the loop's range");
+    if (symbol->given->table && symbol->rows_used <= rows / 2)
+        diag_note(diag, SPAN_NONE, "if the loop is over subjects, per(id, %s) gives one value for each",
+                  symbol->variable.name);
+    return true;
+}
+
+static void warn_of_partial_use(Unroller *u)
+{
+    g_autofree bool *warned = g_new0(bool, u->symbols->len + 1);
+    for (guint k = 0; k < u->relations->len; k++) {
+        const Relation *relation = u->relations->pdata[k];
+        for (guint r = 0; r <= relation->reads->len; r++) {
+            Term *read = r == 0 ? relation->target : relation->reads->pdata[r - 1];
+            if (read->symbol->given && read->arg_count > 0 && !warned[read->symbol->index])
+                warned[read->symbol->index] = warn_if_by_subject(u, read) || warn_if_partly_used(u, read);
+        }
+    }
+}
+
+bool review_model(Unroller *u, const Graph *graph, GHashTable *replaced)
+{
+    bool needs_outcomes = !u->in.prior_only && !u->in.data_absent;
+    for (guint k = 0; needs_outcomes && k < u->symbols->len; k++)
+        check_outcome(u, graph, u->symbols->pdata[k]);
+    check_additions(u, graph, replaced);
+    if (needs_outcomes && !u->failed)
+        check_something_observed(u, graph);
+    if (u->failed)
+        return false;
+    if (!u->in.data_absent)
+        warn_of_improper_draws(u, graph);
+    warn_of_partial_use(u);
+    return true;
+}
+
+void review_options(const Layers *layers, const Catalog *catalog, Diags *diags)
+{
+    const Layer *all = (const Layer *)(void *)layers->data->data;
+    for (const Layer *layer = all + 1; layer < all + layers->data->len; layer++) {
+        for (uint32_t k = 0; k < layer->block.count; k++) {
+            const AstExpr *target = layer->block.statements[k]->target;
+            const Given *given = catalog_find(catalog, target->name);
+            if (!given || given->used || g_hash_table_contains(layers->replaced, target->name))
+                continue;
+            Suggestion best = suggestion_for(target->name);
+            for (guint g = 0; g < catalog->givens->len; g++) {
+                const Given *other = catalog->givens->pdata[g];
+                if (other->used && other->computed && !g_hash_table_contains(layers->replaced, other->name))
+                    suggestion_offer(&best, other->name);
+            }
+            if (layer->kind == LAYER_PRIOR && !best.name)
+                continue;
+            Diag *diag = diag_warning(diags, target->span, "the model does not use %s", target->name);
+            if (best.name)
+                diag_note(diag, SPAN_NONE, "did you mean %s?", best.name);
+        }
+    }
+}

@@ -1,0 +1,250 @@
+#include "graph/schedule.h"
+
+#include "graph/define.h"
+#include "graph/fault.h"
+#include "graph/layout.h"
+
+enum { CYCLE_SHOWN = 8 };
+
+typedef enum { TASK_LOOP, TASK_SYMBOL, TASK_INSTANCE } TaskKind;
+
+typedef struct {
+    uint32_t number;
+    uint8_t kind;
+    bool started;
+} Task;
+
+static Task *task_at(const Unroller *u, guint k)
+{
+    return &g_array_index(u->tasks, Task, k);
+}
+
+static uint8_t *state_of(const Unroller *u, Task task)
+{
+    switch (task.kind) {
+    case TASK_LOOP: return &((Loop *)u->loops->pdata[task.number])->state;
+    case TASK_SYMBOL: return &((Symbol *)u->symbols->pdata[task.number])->state;
+    default: return &g_array_index(u->instance_states, uint8_t, task.number);
+    }
+}
+
+static const char *describe(Unroller *u, Task task, Span *span)
+{
+    if (task.kind == TASK_INSTANCE) {
+        *span = unroller_relation(u, task.number)->target->ast->span;
+        return text_of_instance(u, task.number);
+    }
+    if (task.kind == TASK_LOOP) {
+        const Loop *loop = u->loops->pdata[task.number];
+        *span = loop->range->ast->span;
+        return text_of(u, "the range of %s", loop->ast->target->name);
+    }
+    const Symbol *symbol = u->symbols->pdata[task.number];
+    const Term *place =
+        symbol->relations->len ? ((Relation *)symbol->relations->pdata[0])->target : symbol->declaration;
+    *span = place->ast->span;
+    return place->arg_count == 0 ? symbol->variable.name
+                                 : text_of(u, "the size of %s", symbol->variable.name);
+}
+
+/* As in `for (i in 1:length(y)) { y[i] ~ ... }` with no y in the data. */
+static bool report_unsized(Unroller *u, const GArray *cycle)
+{
+    Symbol *symbol = NULL;
+    const Loop *loop = NULL;
+    for (guint k = 0; k < cycle->len; k++) {
+        Task task = g_array_index(cycle, Task, k);
+        if (task.kind == TASK_LOOP)
+            loop = u->loops->pdata[task.number];
+        else if (task.kind == TASK_SYMBOL && ((Symbol *)u->symbols->pdata[task.number])->has_random)
+            symbol = u->symbols->pdata[task.number];
+    }
+    if (!symbol || !loop || symbol->given)
+        return false;
+    const char *name = symbol->variable.name;
+    fault_note_nearest(u,
+                       fault_of_symbol(u, symbol, loop->range->ast->span,
+                                       "this loop's range needs %s, which is not in the data", name),
+                       name);
+    return true;
+}
+
+static void report_cycle(Unroller *u, Task again)
+{
+    g_autoptr(GArray) cycle = g_array_new(FALSE, FALSE, sizeof(Task));
+    bool within = false;
+    for (guint k = 0; k < u->tasks->len; k++) {
+        Task task = *task_at(u, k);
+        within = within || (task.started && task.kind == again.kind && task.number == again.number);
+        if (within && task.started)
+            g_array_append_val(cycle, task);
+    }
+    if (report_unsized(u, cycle))
+        return;
+    Span span;
+    const char *first = describe(u, again, &span);
+    Diag *diag = fault(u, span, "%s depends on itself", first);
+    for (guint k = 1; k < MIN(cycle->len, CYCLE_SHOWN); k++) {
+        const char *name = describe(u, g_array_index(cycle, Task, k), &span);
+        const char *end = k + 1 == cycle->len ? text_of(u, ", which needs %s", first) : "";
+        diag_note(diag, span, "%s needs %s%s", k == 1 ? first : "that", name, end);
+    }
+    if (cycle->len > CYCLE_SHOWN)
+        diag_note(diag, SPAN_NONE, "and so on: the cycle has %u members", cycle->len);
+}
+
+static bool needs(Unroller *u, Task task)
+{
+    TaskState state = *state_of(u, task);
+    if (state == TASK_DONE || state == TASK_FAILED || u->quiet)
+        return state == TASK_DONE;
+    if (state == TASK_ACTIVE) {
+        if (!u->faulted)
+            report_cycle(u, task);
+        return false;
+    }
+    const Task *top = task_at(u, u->tasks->len - 1);
+    if (top->kind != task.kind || top->number != task.number)
+        g_array_append_val(u->tasks, task);
+    return false;
+}
+
+bool schedule_needs_loop(Unroller *u, const Loop *loop)
+{
+    return !loop || needs(u, (Task){.kind = TASK_LOOP, .number = loop->index});
+}
+
+bool schedule_needs_symbol(Unroller *u, Symbol *symbol)
+{
+    return needs(u, (Task){.kind = TASK_SYMBOL, .number = symbol->index});
+}
+
+bool schedule_needs_instance(Unroller *u, uint32_t instance)
+{
+    return needs(u, (Task){.kind = TASK_INSTANCE, .number = instance});
+}
+
+static bool attempt(Unroller *u, Task task)
+{
+    unroller_reset(u);
+    u->faulted = u->missing_ok = false;
+    if (task.kind == TASK_INSTANCE) {
+        unroller_enter_instance(u, task.number);
+        return u->at.relation->fault_count < FAULTS_COUNTED && define_instance(u, task.number);
+    }
+    u->at.relation = NULL;
+    if (task.kind == TASK_LOOP)
+        return layout_loop(u, u->loops->pdata[task.number]);
+    return layout_symbol(u, u->symbols->pdata[task.number]);
+}
+
+/* So that what was asked for first is done first. */
+static void reverse_from(Unroller *u, guint first)
+{
+    for (guint low = first, high = u->tasks->len - 1; low < high; low++, high--) {
+        Task task = *task_at(u, low);
+        *task_at(u, low) = *task_at(u, high);
+        *task_at(u, high) = task;
+    }
+}
+
+static void run(Unroller *u, TaskKind kind, uint32_t number)
+{
+    g_array_append_vals(u->tasks, &(Task){.kind = kind, .number = number}, 1);
+    while (u->tasks->len > 0) {
+        guint waiting = u->tasks->len;
+        Task task = *task_at(u, waiting - 1);
+        if (*state_of(u, task) < TASK_DONE) {
+            *state_of(u, task) = TASK_ACTIVE;
+            task_at(u, waiting - 1)->started = true;
+            bool done = attempt(u, task) && !u->faulted;
+            if (!done && !u->faulted && u->tasks->len > waiting) {
+                reverse_from(u, waiting);
+                continue;
+            }
+            *state_of(u, task) = done ? TASK_DONE : TASK_FAILED;
+            u->failed |= !done;
+        }
+        g_array_set_size(u->tasks, waiting - 1);
+    }
+}
+
+static void define_symbol(Unroller *u, const Symbol *symbol)
+{
+    for (guint k = 0; symbol->state == TASK_DONE && k < symbol->relations->len; k++) {
+        const Relation *relation = symbol->relations->pdata[k];
+        for (uint32_t pass = 0; pass < relation->instance_count; pass++)
+            run(u, TASK_INSTANCE, relation->first_instance + pass);
+    }
+    g_ptr_array_add(u->completed, (void *)symbol);
+}
+
+typedef struct {
+    const Symbol *symbol;
+    guint relation, read;
+} Visit;
+
+static const Symbol *next_parent(Visit *visit)
+{
+    for (; visit->relation < visit->symbol->relations->len; visit->relation++, visit->read = 0) {
+        const GPtrArray *reads = ((const Relation *)visit->symbol->relations->pdata[visit->relation])->reads;
+        if (visit->read < reads->len)
+            return ((const Term *)reads->pdata[visit->read++])->symbol;
+    }
+    return NULL;
+}
+
+/* Any order is right. With each symbol after those that it reads, few instances are tried twice. */
+static void define_symbols(Unroller *u)
+{
+    g_autofree bool *seen = g_new0(bool, u->symbols->len);
+    g_autofree Visit *path = g_new(Visit, u->symbols->len);
+    for (guint k = 0; k < u->symbols->len; k++) {
+        const Symbol *next = u->symbols->pdata[k];
+        size_t depth = 0;
+        do {
+            if (!next) {
+                define_symbol(u, path[--depth].symbol);
+            } else if (!seen[next->index]) {
+                seen[next->index] = true;
+                path[depth++] = (Visit){.symbol = next};
+            }
+            next = depth > 0 ? next_parent(&path[depth - 1]) : NULL;
+        } while (depth > 0);
+    }
+}
+
+static void count_reads(Unroller *u)
+{
+    for (guint k = 0; k < u->relations->len; k++) {
+        const Relation *relation = u->relations->pdata[k];
+        for (guint r = 0; r < relation->reads->len && relation_origin(u, relation) != LAYER_EXPRESSION; r++)
+            ((Term *)relation->reads->pdata[r])->symbol->read_count += loop_pass_count(relation->loop);
+    }
+}
+
+static void number_formulas(Unroller *u)
+{
+    for (guint k = 0, count = 0; k < u->relations->len; k++) {
+        Relation *relation = u->relations->pdata[k];
+        if (!relation->loop || relation->is_random)
+            continue;
+        relation->bit = count++ % (RECURSION_WORDS * 64);
+        relation->inlines[relation->bit / 64] = UINT64_C(1) << relation->bit % 64;
+    }
+}
+
+bool schedule_all(Unroller *u)
+{
+    u->tasks = arena_list(u->work, sizeof(Task));
+    number_formulas(u);
+    for (guint k = 0; k < u->loops->len; k++)
+        run(u, TASK_LOOP, k);
+    count_reads(u);
+    for (guint k = 0; k < u->symbols->len; k++)
+        run(u, TASK_SYMBOL, k);
+    define_symbols(u);
+    fault_note_counts(u);
+    u->at.relation = NULL;
+    return !u->failed;
+}

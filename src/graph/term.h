@@ -1,0 +1,138 @@
+/* term.h: a model with its names resolved: symbols, the loops and relations that define them, and terms. */
+#pragma once
+
+#include "graph/catalog.h"
+#include "graph/scalar.h"
+#include "runtime/func/call.h"
+#include "runtime/func/function.h"
+#include "syntax/ast.h"
+
+typedef struct Term Term;
+typedef struct Symbol Symbol;
+typedef struct Loop Loop;
+
+/* Of a loop's passes, a symbol's layout or an instance of a relation. See schedule.h. */
+typedef enum { TASK_UNTRIED, TASK_ACTIVE, TASK_DONE, TASK_FAILED } TaskState;
+
+typedef enum {
+    TERM_NUMBER,
+    TERM_TEXT,
+    TERM_BLANK,
+    TERM_COUNTER,   /* of `loop` */
+    TERM_READ,      /* `symbol`, with any subscripts in `args` */
+    TERM_PARAMETER, /* number `index` of a user's function, likewise */
+    TERM_FUNCTION,  /* row `index` of the function table */
+    TERM_DENSITY,   /* the CallKind `index` of `dist`; after ~, just its parameters */
+    TERM_USER,      /* `body`, with `args` for its parameters */
+} TermKind;
+
+/* The values of a term that some loop around it does not change. */
+typedef struct TermCache TermCache;
+
+struct Term {
+    TermKind kind;
+    FunctionForm form; /* of a function or density, once settled */
+    uint32_t index, arg_count;
+    Term **args;
+    Symbol *symbol;
+    uint64_t counters; /* bit d is set if it reads the counter of the loop at depth d */
+    TermCache *cache;
+
+    bool in_function, has_parameter;
+    bool settled; /* the sizes of its bare names are known, and so `scalar` is */
+    bool scalar;  /* one number, if all parameters are */
+
+    bool direct;     /* a read that takes data as they are given, without waiting for their nodes */
+    bool missing_ok; /* a read that may give NA */
+    bool takes_text; /* a direct read of data that need not be numbers; each `ref` is the element's offset */
+    bool skips_missing;
+    bool exponentiated;
+    bool warned;
+
+    const AstExpr *ast;
+    const Loop *loop; /* the innermost around it, but for a counter */
+    const Dist *dist;
+    Term *body;
+};
+
+typedef struct {
+    uint32_t outer; /* the pass of the loop around it */
+    int32_t counter;
+} Pass;
+
+struct Loop {
+    const AstStatement *ast;
+    const Loop *outer;
+    Term *range;
+    GArray *passes; /* of Pass, over all passes of the outer loops */
+    uint32_t index, depth;
+    uint8_t state;
+    bool from_data; /* its range reads some name */
+};
+
+typedef struct {
+    Term *lower, *upper; /* NULL where blank */
+} TermBounds;
+
+enum { RECURSION_WORDS = 4 };
+
+/* A statement other than a loop. It has one instance for each pass of its innermost loop. */
+typedef struct {
+    const AstStatement *ast;
+    const Loop *loop;
+    Symbol *symbol;
+    Term *target, *value;
+    TermBounds bounds, censoring;
+    GPtrArray *reads; /* every TERM_READ on its right side, those in the user's functions too */
+    uint32_t index, layer;
+    uint32_t first_instance, instance_count;
+    bool is_random, is_deviance, settled;
+
+    /* Formulas in loops each have a bit. These are its own, and those of all that it has inlined. */
+    uint64_t inlines[RECURSION_WORDS];
+    uint32_t bit;
+
+    uint32_t last_shape;
+    struct Validation *validation;
+    uint32_t fault_count;
+    Diag *first_fault;
+} Relation;
+
+struct Symbol {
+    Variable variable; /* with data, its size is known from the start; dims past its rank are 1 */
+    uint8_t state;
+    bool has_formula, has_random;
+    bool is_read;
+    bool is_literal; /* a scalar that the text alone fixes */
+    bool blamed;     /* for a bad subscript or element, which one message covers */
+    uint32_t index, layer;
+    uint32_t rows_used; /* how far along its first dimension the model reaches */
+    double read_count;  /* by all instances */
+    Given *given;
+    Symbol *replaced; /* what the name meant before a later layer defined it afresh */
+    Term *declaration;
+    GPtrArray *relations;
+    uint32_t *transforms; /* for each element, the formula's instance that gives its data, or NODE_NONE */
+    Levels levels, row_levels; /* see Given */
+};
+
+static inline void symbol_take_data(Symbol *symbol, Given *given)
+{
+    symbol->given = given;
+    symbol->levels = given->levels;
+    symbol->row_levels = given->row_levels;
+    symbol->variable.length = given->array.length;
+    symbol->variable.rank = given->array.rank;
+    for (uint32_t d = 0; d < given->array.rank; d++)
+        symbol->variable.dims[d] = given->array.dims[d];
+}
+
+static inline uint32_t loop_pass_count(const Loop *loop)
+{
+    return loop ? loop->passes->len : 1;
+}
+
+static inline bool term_is(const Term *term, FunctionId function)
+{
+    return term->kind == TERM_FUNCTION && term->index == function;
+}

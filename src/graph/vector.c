@@ -1,0 +1,182 @@
+#include "graph/apply.h"
+
+#include "graph/emit.h"
+#include "graph/eval.h"
+#include "graph/fault.h"
+#include "graph/read.h"
+#include "runtime/func/array.h"
+#include "runtime/linalg.h"
+
+#include <string.h>
+
+Value apply_concatenate(Unroller *u, const Term *term, const Value *values)
+{
+    if (term->arg_count == 1)
+        return value_vector(values->items, values->length);
+    double length = 0;
+    for (uint32_t k = 0; k < term->arg_count; k++)
+        length += values[k].length;
+    if (!eval_within_limit(u, term, length))
+        return NO_VALUE;
+    Scalar *items = scalars_new(u, (size_t)length), *next = items;
+    for (uint32_t k = 0; k < term->arg_count; next += values[k++].length)
+        memcpy(next, values[k].items, values[k].length * sizeof *next);
+    return value_vector(items, (uint32_t)length);
+}
+
+Value apply_ranking(Unroller *u, ArrayFunction *function, const char *name, Value x)
+{
+    ArrayCall call = {function, name, x.length, x.length};
+    return value_vector(emit_array_items(u, call, x.items, x.length), x.length);
+}
+
+bool apply_require_square(Unroller *u, const Term *argument, Value value, uint32_t *n)
+{
+    value = value_squeeze(value);
+    *n = value.rank == 0 ? 1 : value.dims[0];
+    if (value.rank == 0 || (value.rank == 2 && value.dims[1] == *n && *n > 0))
+        return true;
+    fault(u, argument->ast->span, "%s is %s, but a square matrix is needed here", text_of_term(u, argument),
+          text_of_value(u, value));
+    return false;
+}
+
+static Value make_range(Unroller *u, Term *term)
+{
+    double first = 0, length = 0;
+    if (!eval_range(u, term, &first, &length) || !eval_within_limit(u, term, length))
+        return NO_VALUE;
+    Scalar *items = scalars_new(u, (size_t)length);
+    for (uint32_t k = 0; k < length; k++)
+        items[k] = scalar_folded(u, first + k);
+    return value_vector(items, (uint32_t)length);
+}
+
+static Value dimensions(Unroller *u, Term *argument)
+{
+    Value size = read_size(u, argument);
+    if (!size.items)
+        return NO_VALUE;
+    Scalar *items = scalars_new(u, GRAPH_MAX_RANK);
+    items[0] = scalar_folded(u, 1);
+    for (uint32_t d = 0; d < size.rank; d++)
+        items[d] = scalar_folded(u, size.dims[d]);
+    return value_vector(items, MAX(size.rank, 1));
+}
+
+static Value repeat(Unroller *u, Term *term, Value x, Value times)
+{
+    bool each = times.length != 1;
+    if (each && times.length != x.length) {
+        fault(u, term->ast->span, "rep needs one count, or one for each of the %u elements, but has %u",
+              x.length, times.length);
+        return NO_VALUE;
+    }
+    double length = 0;
+    for (uint32_t k = 0; k < times.length; k++) {
+        if (!eval_require_whole(u, term->args[1], times.items[k], "a number of repeats"))
+            return NO_VALUE;
+        if (times.items[k].value < 0)
+            fault(u, term->args[1]->ast->span, "a number of repeats cannot be negative");
+        length += times.items[k].value * (each ? 1 : x.length);
+    }
+    if (!eval_within_limit(u, term, length))
+        return NO_VALUE;
+    Scalar *items = scalars_new(u, (size_t)length), *next = items;
+    for (uint32_t k = 0; k < times.length; k++)
+        for (uint32_t n = 0, count = each ? 1 : x.length; count > 0 && n < times.items[k].value;
+             n++, next += count)
+            memcpy(next, x.items + k, count * sizeof *next);
+    return value_vector(items, (uint32_t)length);
+}
+
+/* A vector becomes a column. */
+static bool as_matrix(Unroller *u, const Term *argument, Value *x)
+{
+    Value squeezed = x->rank == 2 ? *x : value_squeeze(*x);
+    if (squeezed.rank > 2)
+        fault(u, argument->ast->span, "%s is %s, but a vector or matrix is needed here",
+              text_of_term(u, argument), text_of_value(u, *x));
+    *x = squeezed.rank == 2 ? squeezed : value_matrix(x->items, x->length, 1);
+    return squeezed.rank <= 2;
+}
+
+static Value transpose(Unroller *u, Value x)
+{
+    Scalar *items = scalars_new(u, x.length);
+    for (uint32_t k = 0; k < x.length; k++)
+        items[k / x.dims[0] + k % x.dims[0] * x.dims[1]] = x.items[k];
+    return value_matrix(items, x.dims[1], x.dims[0]);
+}
+
+/* A vector is a row or a column, whichever fits; two of one length give their inner product. */
+static Value matrix_product(Unroller *u, Term *term, const Value *values)
+{
+    Value a = values[0], b = values[1];
+    if (!as_matrix(u, term->args[0], &a) || !as_matrix(u, term->args[1], &b))
+        return NO_VALUE;
+    if (values[0].rank != 2 && a.dims[1] == 1 && a.dims[0] == b.dims[0])
+        a = value_matrix(a.items, 1, a.length);
+    else if (values[1].rank != 2 && b.dims[1] == 1 && a.dims[1] == 1 &&
+             (a.length == 1 || values[0].rank == 2))
+        b = value_matrix(b.items, 1, b.length);
+    uint32_t rows = a.dims[0], inner = a.dims[1], columns = b.dims[1];
+    if (inner != b.dims[0])
+        fault(u, term->ast->span, "%s is %s, and cannot multiply %s, which is %s",
+              text_of_term(u, term->args[0]), text_of_value(u, values[0]), text_of_term(u, term->args[1]),
+              text_of_value(u, values[1]));
+    if (!eval_within_limit(u, term, (double)rows * columns))
+        return NO_VALUE;
+    Scalar *items = scalars_new(u, (size_t)rows * columns);
+    const Scalar *by_rows = transpose(u, a).items;
+    for (uint32_t k = 0; k < rows * columns; k++) {
+        UnrollerMark mark = unroller_mark(u);
+        items[k] =
+            apply_dot(u, by_rows + (size_t)(k % rows) * inner, b.items + (size_t)(k / rows) * inner, inner);
+        unroller_release(u, mark);
+        if (!eval_within_limit(u, term, 0))
+            return NO_VALUE;
+    }
+    return value_squeeze(value_matrix(items, rows, columns));
+}
+
+static Value of_square(Unroller *u, Term *term, Value x)
+{
+    uint32_t n = 0;
+    if (!apply_require_square(u, term->args[0], x, &n))
+        return NO_VALUE;
+    bool inverts = term->index == FUNCTION_INVERSE;
+    ArrayCall call = {inverts ? linalg_inverse : array_eigenvalues, function_get(term->index)->name, n,
+                      inverts ? n * n : n};
+    const Scalar *items = emit_array_items(u, call, x.items, x.length);
+    if (scalar_is_constant(*items) && isnan(items->value) && !number_is_missing(items->value)) {
+        fault_note_data(u,
+                        fault(u, term->ast->span, "%s needs a symmetric%s matrix, and %s is not one",
+                              call.name, inverts ? " positive definite" : "", text_of_term(u, term->args[0])),
+                        term->args[0]);
+        return NO_VALUE;
+    }
+    return inverts ? value_matrix(items, n, n) : value_vector(items, n);
+}
+
+Value apply_array(Unroller *u, Term *term)
+{
+    if (term->index == FUNCTION_RANGE)
+        return make_range(u, term);
+    if (term->index == FUNCTION_DIM)
+        return dimensions(u, term->args[0]);
+    const Value *values = eval_arguments(u, term);
+    if (!values)
+        return NO_VALUE;
+    Value x = values[0];
+    switch (term->index) {
+    case FUNCTION_MATRIX_PRODUCT: return matrix_product(u, term, values);
+    case FUNCTION_C: return apply_concatenate(u, term, values);
+    case FUNCTION_REP: return repeat(u, term, x, values[1]);
+    case FUNCTION_SORT: return apply_ranking(u, array_sort, "sort", x);
+    case FUNCTION_ORDER: return apply_ranking(u, array_order, "order", x);
+    case FUNCTION_RANK: return apply_ranking(u, array_rank, "rank", x);
+    case FUNCTION_T: return as_matrix(u, term->args[0], &x) ? transpose(u, x) : NO_VALUE;
+    default: return of_square(u, term, x);
+    }
+}
