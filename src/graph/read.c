@@ -132,19 +132,26 @@ static Scalar report_undefined(Unroller *u, Term *term, uint32_t offset)
     return NO_SCALAR;
 }
 
-/* A formula that would inline an instance of its own statement reads that one from its slot instead. */
+static Scalar read_stored(Unroller *u, Slot slot)
+{
+    *slot_flags(u, slot) = (*slot_flags(u, slot) & SLOT_MAY_FAIL) | SLOT_STORED;
+    return scalar_var(slot);
+}
+
+/* A formula that would inline an instance of its own statement reads that one from its slot instead.
+ * So does a reported expression, which can then be computed from the saved draws of the nodes it names. */
 static Scalar read_formula(Unroller *u, Slot slot)
 {
     uint32_t node = *slot_owner(u, slot);
+    Relation *reader = u->at.relation;
+    if (reader && u->in.layers[reader->layer].kind == LAYER_EXPRESSION)
+        return read_stored(u, slot);
     if (unroller_shape(u, node)->length == 1)
         return scalar_var(unroller_row(u, node)[0]);
-    Relation *reader = u->at.relation;
     if (reader && !reader->is_random) {
         const Relation *writer = u->relations->pdata[unroller_node(u, node)->statement];
-        if (reader->loop && writer->inlines[reader->bit / 64] >> reader->bit % 64 & 1) {
-            *slot_flags(u, slot) = (*slot_flags(u, slot) & SLOT_MAY_FAIL) | SLOT_STORED;
-            return scalar_var(slot);
-        }
+        if (reader->loop && writer->inlines[reader->bit / 64] >> reader->bit % 64 & 1)
+            return read_stored(u, slot);
         for (size_t w = 0; w < RECURSION_WORDS; w++)
             reader->inlines[w] |= writer->inlines[w];
     }
