@@ -12,40 +12,32 @@ enum { BUFFER_BYTES = 1 << 16, CODA_BATCH = 1 << 21 };
 /* Numbers on their way to a file. A failed write shows when the file is closed. */
 typedef struct {
     FILE *stream;
-    char *end;
+    size_t length;
     char text[BUFFER_BYTES + DECIMAL_ROOM];
 } Buffer;
 
-static Buffer *buffer_new(FILE *stream)
-{
-    Buffer *buffer = g_new(Buffer, 1);
-    buffer->stream = stream;
-    buffer->end = buffer->text;
-    return buffer;
-}
-
 static void buffer_flush(Buffer *buffer)
 {
-    (void)fwrite(buffer->text, 1, (size_t)(buffer->end - buffer->text), buffer->stream);
-    buffer->end = buffer->text;
+    fwrite(buffer->text, 1, buffer->length, buffer->stream);
+    buffer->length = 0;
 }
 
 static void end_field(Buffer *buffer, char *end, char separator)
 {
     *end = separator;
-    buffer->end = end + 1;
-    if (buffer->end >= buffer->text + BUFFER_BYTES)
+    buffer->length = (size_t)(end + 1 - buffer->text);
+    if (buffer->length >= BUFFER_BYTES)
         buffer_flush(buffer);
 }
 
 static void put_count(Buffer *buffer, uint64_t count, char separator)
 {
-    end_field(buffer, decimal_write_count(buffer->end, count), separator);
+    end_field(buffer, decimal_write_count(buffer->text + buffer->length, count), separator);
 }
 
 static void put_number(Buffer *buffer, double value, int places, char separator)
 {
-    end_field(buffer, decimal_write(buffer->end, value, places), separator);
+    end_field(buffer, decimal_write(buffer->text + buffer->length, value, places), separator);
 }
 
 bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags *diags)
@@ -55,24 +47,25 @@ bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags 
         return false;
     size_t width = named->draws->width;
     g_autoptr(GString) heading = g_string_new(NULL);
-    g_autofree int *places = g_new(int, width + 1);
+    int *places = g_new(int, width + 1);
     for (size_t k = 0; k < width; k++) {
         table_append_csv_text(heading, named->names[k]);
         g_string_append_c(heading, ',');
         places[k] = decimal_places(named->statistics[k].sd);
     }
-    (void)fprintf(output.stream, "%s.chain,.iteration,.draw\n", heading->str);
+    fprintf(output.stream, "%s.chain,.iteration,.draw\n", heading->str);
 
-    g_autofree Buffer *buffer = buffer_new(output.stream);
+    Buffer buffer = {.stream = output.stream};
     DrawsCursor cursor = draws_cursor(named->draws, (Range){0, width});
     for (uint64_t draw = 1; !stop_requested(stop) && draws_next(&cursor, diags); draw++) {
         for (size_t k = 0; k < width; k++)
-            put_number(buffer, cursor.values[k], places[k], ',');
-        put_count(buffer, cursor.chain + 1, ',');
-        put_count(buffer, cursor.row + 1, ',');
-        put_count(buffer, draw, '\n');
+            put_number(&buffer, cursor.values[k], places[k], ',');
+        put_count(&buffer, cursor.chain + 1, ',');
+        put_count(&buffer, cursor.row + 1, ',');
+        put_count(&buffer, draw, '\n');
     }
-    buffer_flush(buffer);
+    buffer_flush(&buffer);
+    g_free(places);
     return output_close(&output, draws_cursor_end(&cursor) && !stop_requested(stop), diags);
 }
 
@@ -83,8 +76,8 @@ static void write_coda_index(const NamedDraws *named, FILE *out)
     for (size_t k = 0; k < named->draws->width; k++) {
         g_autofree char *name = g_strdup(named->names[k]);
         bool quoted = strpbrk(g_strdelimit(name, "\"\\\t\r\n", '_'), " '#") != NULL;
-        (void)fprintf(out, quoted ? "\"%s\" %" PRIu64 " %" PRIu64 "\n" : "%s %" PRIu64 " %" PRIu64 "\n", name,
-                      k * rows + 1, (k + 1) * rows);
+        fprintf(out, quoted ? "\"%s\" %" PRIu64 " %" PRIu64 "\n" : "%s %" PRIu64 " %" PRIu64 "\n", name,
+                k * rows + 1, (k + 1) * rows);
     }
 }
 
@@ -95,23 +88,24 @@ static bool write_coda_chain(const NamedDraws *named, uint32_t chain, uint64_t w
     uint64_t rows = draws_rows(draws);
     /* Several whole columns at a time, or one column in pieces. */
     size_t length = MIN(rows, CODA_BATCH), width = MIN(draws->width, CODA_BATCH / length);
-    g_autofree double *block = g_new(double, length *width + 1);
-    g_autofree Buffer *buffer = buffer_new(out);
+    double *block = g_new(double, 1 + length * width);
+    Buffer buffer = {.stream = out};
+    bool ok = true;
     for (size_t column = 0; column < draws->width; column += width)
-        for (uint64_t row = 0; row < rows; row += length) {
+        for (uint64_t row = 0; ok && row < rows; row += length) {
             Range down = {row, MIN(length, rows - row)}, across = {column, MIN(width, draws->width - column)};
-            if (!draws_read(draws, chain, down, across, block, diags))
-                return false;
-            for (size_t k = 0; k < across.count; k++) {
+            ok = draws_read(draws, chain, down, across, block, diags);
+            for (size_t k = 0; ok && k < across.count; k++) {
                 int places = decimal_places(named->statistics[column + k].sd);
                 for (size_t r = 0; r < down.count; r++) {
-                    put_count(buffer, warmup + (row + r + 1) * draws->stride, ' ');
-                    put_number(buffer, block[r * across.count + k], places, '\n');
+                    put_count(&buffer, warmup + (row + r + 1) * draws->stride, ' ');
+                    put_number(&buffer, block[r * across.count + k], places, '\n');
                 }
             }
         }
-    buffer_flush(buffer);
-    return true;
+    buffer_flush(&buffer);
+    g_free(block);
+    return ok;
 }
 
 /* File 0 is the index, and file c is chain c. */
@@ -128,7 +122,7 @@ static bool open_coda_file(Output *output, const char *stem, uint32_t file, bool
 bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, bool overwrite, Diags *diags)
 {
     uint32_t files = named->draws->chains + 1, opened = 0;
-    g_autofree Output *outputs = g_new0(Output, files);
+    Output *outputs = g_new0(Output, files);
     while (opened < files && open_coda_file(&outputs[opened], stem, opened, overwrite, diags))
         opened++;
     bool ok = opened == files;
@@ -143,5 +137,6 @@ bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, boo
     }
     while (opened > 0)
         ok = output_close(&outputs[--opened], ok, diags);
+    g_free(outputs);
     return ok;
 }

@@ -63,7 +63,7 @@ static const bool *known_slots(Arena *arena, const Graph *graph, SlotList monito
     const NodeTable *table = &graph->table;
     for (uint32_t node = 0; node < table->node_count; node++) {
         const Shape *shape = node_shape(table, node);
-        bool follows = shape->kind != SHAPE_RANDOM;
+        bool follows = shape->kind != SHAPE_RANDOM && node != graph->deviance_node;
         for (uint32_t h = 0; follows && h < shape->hole_count; h++)
             follows = known[node_row(table, node)[h]];
         for (uint32_t k = 0; follows && k < shape->value_count; k++)

@@ -122,7 +122,7 @@ static void append_cell(GString *line, Cell cell, TableFormat format)
 static void put_line(GString *line, FILE *out)
 {
     g_string_append_c(line, '\n');
-    (void)fputs(line->str, out);
+    fputs(line->str, out);
     g_string_truncate(line, 0);
 }
 
@@ -139,7 +139,7 @@ static void print_csv(const Table *table, GString *line, FILE *out)
 
 static void print_json(const Table *table, GString *line, FILE *out)
 {
-    (void)fputs("[\n", out);
+    fputs("[\n", out);
     for (size_t row = 1; row < row_count(table); row++) {
         for (size_t column = 0; column < table->width; column++) {
             g_string_append(line, column > 0 ? ", " : " {");
@@ -150,7 +150,7 @@ static void print_json(const Table *table, GString *line, FILE *out)
         g_string_append(line, row + 1 < row_count(table) ? "}," : "}");
         put_line(line, out);
     }
-    (void)fputs("]\n", out);
+    fputs("]\n", out);
 }
 
 static size_t screen_width(const char *text)
@@ -206,12 +206,13 @@ static void print_aligned_row(const Table *table, const Column *columns, char *c
 static void print_aligned(const Table *table, TableFormat format, GString *line, FILE *out)
 {
     size_t rows = row_count(table), width = table->width;
-    g_autofree Column *columns = g_new0(Column, width);
-    g_auto(GStrv) texts = g_new0(char *, rows *width + 1);
+    Arena *arena = arena_new();
+    Column *columns = ARENA_NEW(arena, Column, width);
+    char **texts = ARENA_NEW(arena, char *, table->cells->len + width);
     for (size_t k = 0; k < rows * width; k++) {
         Cell cell = cell_at(table, k / width, k % width);
         append_cell(line, cell, k < width ? FORMAT_TABLE : format);
-        texts[k] = g_strdup(line->str);
+        texts[k] = arena_copy(arena, line->str, line->len + 1, 1);
         g_string_truncate(line, 0);
         Column *column = &columns[k % width];
         size_t needed = screen_width(texts[k]);
@@ -222,6 +223,7 @@ static void print_aligned(const Table *table, TableFormat format, GString *line,
         if (row == 0 && format == FORMAT_MARKDOWN)
             print_markdown_rule(table, columns, line, out);
     }
+    arena_free(arena);
 }
 
 void table_print(const Table *table, TableFormat format, FILE *out)

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 enum {
-    BLOCK_BYTES = 1 << 18, /* read at once */
+    BLOCK_BYTES = 1 << 16, /* read at once */
     SKIP_BYTES = 1 << 12,  /* a gap between rows' wanted columns that is worth a system call to skip */
 };
 
@@ -86,7 +86,7 @@ static bool read_at(const ChainDraws *chain, void *out, size_t length, uint64_t 
 
 static bool verify(const ChainDraws *chain, uint64_t length, Diags *diags)
 {
-    g_autofree char *block = g_malloc(BLOCK_BYTES);
+    char block[BLOCK_BYTES];
     uint64_t sum = CHECKSUM_START;
     for (uint64_t offset = 0; offset < length; offset += BLOCK_BYTES) {
         size_t part = MIN(BLOCK_BYTES, length - offset);
@@ -193,9 +193,9 @@ static bool read_written(const Draws *draws, const ChainDraws *own, Range rows, 
     size_t size = row_bytes(draws), wanted = columns.count * sizeof *out;
     if (wanted == size)
         return read_at(own, out, rows.count * size, rows.first * size, diags);
-    bool skip = size - wanted >= SKIP_BYTES;
-    size_t step = skip ? 1 : rows_in(BLOCK_BYTES, draws->width);
-    g_autofree double *block = skip ? NULL : g_malloc(step * size);
+    double block[BLOCK_BYTES / sizeof(double)];
+    bool skip = size - wanted >= SKIP_BYTES || size > sizeof block;
+    size_t step = skip ? 1 : sizeof block / size;
     for (size_t r = 0; r < rows.count; r += step, out += step * columns.count) {
         size_t count = MIN(step, rows.count - r);
         uint64_t offset = (rows.first + r) * size;

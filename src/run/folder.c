@@ -33,7 +33,7 @@ static bool holds(const char *path, const char *name)
 static void remove_from(const char *path, const char *name)
 {
     g_autofree char *file = g_build_filename(path, name, NULL);
-    (void)remove(file);
+    remove(file);
 }
 
 static json_t *load_manifest(const char *path, json_error_t *error)
@@ -278,7 +278,7 @@ bool folder_commit(Folder *folder, json_t *manifest, unsigned flags, Diags *diag
         return false;
     output.durable = durable;
     json_dumpf(manifest, output.stream, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
-    (void)fputc('\n', output.stream);
+    fputc('\n', output.stream);
     if (fflush(output.stream) == 0 && !(flags & COMMIT_KEEP_RESULTS))
         remove_results(folder->path);
     if (!output_close(&output, true, diags))

@@ -42,6 +42,6 @@ bool output_bytes(const char *path, const void *bytes, size_t length, bool durab
         return false;
     output.durable = durable;
     if (length > 0)
-        (void)fwrite(bytes, 1, length, output.stream); /* output_close sees a failure */
+        fwrite(bytes, 1, length, output.stream); /* output_close sees a failure */
     return output_close(&output, true, diags);
 }

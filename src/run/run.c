@@ -183,7 +183,7 @@ static bool find_sampled(const Run *run, const Model *model, SlotList *sampled, 
     if (!find_columns(run, model, "unknowns", run->unknowns, sampled, diags))
         return false;
     const Graph *graph = model->graph;
-    g_autofree bool *stored = g_new0(bool, graph->slot_count + 1);
+    bool *stored = ARENA_NEW(model->arena, bool, graph->slot_count);
     for (size_t k = 0; k < sampled->count; k++) {
         if (graph->slot_kind[sampled->slots[k]] != SLOT_UNKNOWN)
             return refuse_other_reading(run, diags);

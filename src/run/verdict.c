@@ -47,12 +47,11 @@ static bool find_still(const Graph *graph, SlotList sampled, const Draws *draws,
             left++;
         }
     }
-    g_autofree double *first = g_new(double, 2 * sampled.count + 1);
-    double *later = first + sampled.count;
-    for (uint64_t row = 0; left > 0 && row < draws_rows(draws); row++) {
-        if (!draws_read(draws, chain, (Range){row, 1}, (Range){0, sampled.count}, row ? later : first, diags))
-            return false;
-        for (size_t k = 0; row > 0 && k < sampled.count; k++) {
+    double *first = g_new(double, 2 * sampled.count + 1), *later = first + sampled.count;
+    bool ok = true;
+    for (uint64_t row = 0; ok && left > 0 && row < draws_rows(draws); row++) {
+        ok = draws_read(draws, chain, (Range){row, 1}, (Range){0, sampled.count}, row ? later : first, diags);
+        for (size_t k = 0; ok && row > 0 && k < sampled.count; k++) {
             bool *node_still = &still[graph->slot_node[sampled.slots[k]]];
             if (*node_still && later[k] != first[k]) {
                 *node_still = false;
@@ -60,24 +59,26 @@ static bool find_still(const Graph *graph, SlotList sampled, const Draws *draws,
             }
         }
     }
-    return true;
+    g_free(first);
+    return ok;
 }
 
 bool verdict_find_unmoved(Arena *arena, const Graph *graph, SlotList sampled, const Draws *draws,
                           const char **names, Diags *diags)
 {
     uint32_t node_count = graph->table.node_count;
-    g_autofree bool *still = g_new0(bool, node_count + 1);
+    bool *still = g_new0(bool, node_count + 1), ok = true;
     NameList list = {0};
-    for (uint32_t chain = 0; draws_rows(draws) > 1 && list.count == 0 && chain < draws->chains; chain++) {
-        if (!find_still(graph, sampled, draws, chain, still, diags))
-            return false;
+    uint32_t chains = draws_rows(draws) > 1 ? draws->chains : 0;
+    for (uint32_t chain = 0; ok && list.count == 0 && chain < chains; chain++) {
+        ok = find_still(graph, sampled, draws, chain, still, diags);
         for (uint32_t node = 0; node < node_count; node++)
             if (still[node])
                 name_list_add(&list, list.count < NAMES_SHOWN ? graph_node_name(graph, arena, node) : NULL);
     }
+    g_free(still);
     *names = name_list_text(arena, &list);
-    return true;
+    return ok;
 }
 
 static double least_ess(const Statistics *statistics)

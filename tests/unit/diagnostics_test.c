@@ -20,11 +20,12 @@ static void expect_case(char *const *lines)
     char *at = strchr(lines[0], ' ');
     size_t chains = strtoul(at, &at, 10), length = strtoul(at, &at, 10);
     double offset = strtod(at, &at), scale = strtod(at, &at);
-    g_autofree double *draws = g_new(double, chains *length);
+    double *draws = g_new(double, chains *length);
     at = lines[2];
     for (size_t i = 0; i < chains * length; i++)
         draws[i] = offset + strtod(at, &at) * scale;
     Statistics s = statistics_of(draws, chains, length);
+    g_free(draws);
     double got[] = {s.mean, s.sd, s.lower, s.median, s.upper, s.mcse_mean, s.ess_bulk, s.ess_tail, s.rhat};
     at = lines[1];
     for (size_t k = 0; k < G_N_ELEMENTS(got); k++) {
@@ -98,11 +99,12 @@ Test(diagnostics, sorting_and_folding_are_exact)
 {
     Rng rng = rng_stream(2, STREAM_DATA, 0, 0);
     for (int trial = 0; trial < 100; trial++) {
-        size_t n = 1 + rng_below(&rng, 3000);
-        g_autofree double *x = g_new(double, n);
-        g_autofree Ordered *sorted = g_new(Ordered, n), *folded = g_new(Ordered, n);
-        g_autofree uint64_t *scratch = g_new(uint64_t, 2 * n);
-        g_autofree int *seen = g_new0(int, n);
+        enum { MOST = 3000 };
+        size_t n = 1 + rng_below(&rng, MOST);
+        double x[MOST];
+        Ordered sorted[MOST], folded[MOST];
+        uint64_t scratch[2 * MOST];
+        int seen[MOST] = {0};
         for (size_t i = 0; i < n; i++)
             x[i] = awkward_value(&rng, trial % 5);
         order_sort(x, n, sorted, scratch);

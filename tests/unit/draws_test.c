@@ -98,12 +98,13 @@ static Draws *normal_draws(size_t width, uint64_t rows)
 static Statistics plain_statistics(const Draws *draws, size_t column, Diags *diags)
 {
     uint64_t rows = draws_rows(draws);
-    g_autofree double *values = g_new(double, CHAINS *rows);
+    double *values = g_new(double, CHAINS *rows);
     for (uint32_t c = 0; c < CHAINS; c++)
         cr_assert(draws_read(draws, c, (Range){0, rows}, (Range){column, 1}, values + c * rows, diags));
     Diagnoser *diagnoser = diagnoser_new(CHAINS, rows);
     Statistics statistics = diagnose(diagnoser, values);
     diagnoser_free(diagnoser);
+    g_free(values);
     return statistics;
 }
 
@@ -112,7 +113,7 @@ Test(draws, summaries_are_the_same_in_batches_and_on_threads)
     enum { WIDTH = 750 };
     Diags *diags = diags_new();
     Draws *draws = normal_draws(WIDTH, 1000);
-    g_autofree Statistics *all = g_new(Statistics, WIDTH);
+    Statistics all[WIDTH];
     cr_assert(summarise_draws(draws, (Range){0, WIDTH}, 3, NULL, all, diags));
     for (size_t column = 0; column < WIDTH; column += 107) {
         Statistics plain = plain_statistics(draws, column, diags);

@@ -1,0 +1,218 @@
+#include "tests/support/program.h"
+
+#include <criterion/criterion.h>
+#include <jansson.h>
+#include <signal.h>
+#include <unistd.h>
+
+TestSuite(cli_resume, .timeout = 240);
+
+#define ENDLESS DESK_FIT "--iter 1e12 --checkpoint 0.001 --out a"
+
+static void expect_same_run(Desk *desk, const char *a, const char *b)
+{
+    const char *draws[2], *stored[2], *runs[] = {a, b};
+    for (size_t k = 0; k < 2; k++) {
+        draws[k] = desk_read(desk, arena_printf(desk->arena, "%s/draws.csv", runs[k]));
+        stored[k] =
+            desk_run(desk, 0,
+                     arena_printf(desk->arena, "summary %s --monitor level,again --format csv", runs[k]))
+                .out;
+    }
+    cr_expect(draws[0] && g_strcmp0(draws[0], draws[1]) == 0, "the draws of %s and %s differ", a, b);
+    cr_expect_str_eq(stored[0], stored[1]);
+}
+
+/* -1 while there is no manifest. */
+static json_int_t saved_iterations(Desk *desk)
+{
+    json_auto_t *manifest = json_load_file(desk_path(desk, "a/run.json"), 0, NULL);
+    return manifest ? json_integer_value(json_object_get(manifest, "iterations")) : -1;
+}
+
+static void wait_for_iterations(Desk *desk, json_int_t least)
+{
+    while (saved_iterations(desk) < least)
+        g_usleep(500);
+}
+
+static void expect_resumes_unbroken(Desk *desk)
+{
+    json_int_t total = saved_iterations(desk) + 700;
+    desk_run(desk, 0, arena_printf(desk->arena, "resume a --iter %lld", total));
+    desk_run(desk, 0, arena_printf(desk->arena, DESK_FIT "--iter %lld --out whole", total));
+    expect_same_run(desk, "a", "whole");
+    g_auto(GStrv) files = g_strsplit(desk_list(desk, "a/state"), " ", -1);
+    cr_expect_eq(g_strv_length(files), 1 + 3 * 4, "%s", desk_list(desk, "a/state"));
+}
+
+Test(cli_resume, a_finished_run_goes_on_as_if_unbroken)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 1001 --thin 2 --out a");
+    desk_run(desk, 0, "resume a --iter 4100 --threads 1");
+    desk_run(desk, 0, "resume a --iter 9000");
+    desk_run(desk, 0, DESK_FIT "--iter 9000 --thin 2 --out whole");
+    expect_same_run(desk, "a", "whole");
+    expect_contains(desk_run(desk, 2, "resume a --iter 500").err, "--iter 9500");
+    expect_contains(desk_run(desk, 0, "resume a").err, "a is complete");
+    expect_same_run(desk, "a", "whole");
+}
+
+Test(cli_resume, a_run_out_of_time_in_warm_up_ends_where_an_unbroken_one_does)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 3, DESK_FIT "--ess 4000 --max-time 1e-9 --out a");
+    expect_contains(desk_run(desk, 1, "summary a").err, "no draws yet");
+    desk_run(desk, 0, "resume a --max-time 1h");
+    desk_run(desk, 0, DESK_FIT "--ess 4000 --out whole");
+    expect_same_run(desk, "a", "whole");
+    desk_run(desk, 0, "resume a --ess 9000");
+    desk_run(desk, 0, DESK_FIT "--ess 9000 --out longer");
+    expect_same_run(desk, "a", "longer");
+}
+
+Test(cli_resume, ctrl_c_keeps_a_usable_run)
+{
+    g_autoptr(Desk) desk = desk_new();
+    GPid process = desk_start(desk, ENDLESS);
+    wait_for_iterations(desk, 100);
+    kill(process, SIGINT);
+    Outcome outcome = desk_wait(desk, process);
+    cr_expect_eq(outcome.status, 128 + SIGINT);
+    expect_contains(outcome.err, "bcpc resume");
+    expect_contains(desk_read(desk, "a/run.json"), "\"interrupted\"");
+    expect_contains(desk_run(desk, 0, "summary a --monitor level").err, "incomplete");
+    expect_resumes_unbroken(desk);
+}
+
+Test(cli_resume, kills_at_any_moment_lose_nothing_that_was_saved)
+{
+    g_autoptr(Desk) desk = desk_new();
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    GPid process = desk_start(desk, ENDLESS);
+    wait_for_iterations(desk, 1);
+    for (int kills = 1;; kills++) {
+        json_int_t before = saved_iterations(desk);
+        g_usleep(g_rand_int_range(random, 0, 30000));
+        kill(process, SIGKILL);
+        cr_assert_eq(desk_wait(desk, process).status, 128 + SIGKILL);
+        cr_assert_geq(saved_iterations(desk), before);
+        if (kills == 12)
+            break;
+        process = desk_start(desk, "resume a --checkpoint 0.001");
+    }
+    expect_contains(desk_read(desk, "a/run.json"), "\"incomplete\"");
+    cr_expect_null(desk_read(desk, "a/summary.csv"));
+    expect_contains(desk_run(desk, 0, "summary a").err, "incomplete");
+    expect_resumes_unbroken(desk);
+}
+
+Test(cli_resume, a_full_disk_keeps_the_last_checkpoint)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk->file_size_limit = 50001;
+    expect_contains(desk_run(desk, 1, ENDLESS).err, "cannot write a/state/");
+    desk->file_size_limit = 0;
+    expect_resumes_unbroken(desk);
+}
+
+Test(cli_resume, a_full_disk_leaves_no_half_written_results)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk->file_size_limit = 30000;
+    expect_contains(desk_run(desk, 1, DESK_FIT "--iter 300 --out a").err, "cannot write a/draws.csv");
+    desk->file_size_limit = 0;
+    cr_expect_str_eq(desk_list(desk, "a"), "bcpc.lock inputs run.json state summary.csv");
+    expect_contains(desk_read(desk, "a/run.json"), "\"incomplete\"");
+    desk_run(desk, 0, "resume a");
+    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 1201);
+}
+
+Test(cli_resume, one_writer_at_a_time_but_any_reader)
+{
+    g_autoptr(Desk) desk = desk_new();
+    GPid process = desk_start(desk, DESK_FIT "--iter 1e12 --thin 50 --checkpoint 0.001 --out a");
+    wait_for_iterations(desk, 50);
+    expect_contains(desk_run(desk, 1, "resume a").err, "another bcpc is writing a");
+    expect_contains(desk_run(desk, 1, DESK_FIT "--out a --overwrite").err, "another bcpc is writing a");
+    expect_contains(desk_run(desk, 0, "summary a").out, "sigma");
+    kill(process, SIGTERM);
+    cr_expect_eq(desk_wait(desk, process).status, 128 + SIGTERM);
+}
+
+static void flip_a_bit(const char *path)
+{
+    g_autofree char *bytes = NULL;
+    size_t length = 0;
+    cr_assert(g_file_get_contents(path, &bytes, &length, NULL));
+    bytes[length / 2] ^= 1;
+    cr_assert(g_file_set_contents_full(path, bytes, (gssize)length, G_FILE_SET_CONTENTS_NONE, 0666, NULL));
+}
+
+static void expect_damage_seen(Desk *desk, const char *part)
+{
+    g_auto(GStrv) names = g_strsplit(desk_list(desk, part), " ", -1);
+    cr_assert_geq(g_strv_length(names), 2);
+    for (char **name = names; *name; name++) {
+        const char *path = desk_path(desk, arena_printf(desk->arena, "%s/%s", part, *name));
+        const char *spare = desk_path(desk, "spare");
+        desk_copy(desk, path, "spare");
+        for (int harm = 0; harm < 3; harm++) {
+            if (harm == 0)
+                flip_a_bit(path);
+            else
+                cr_assert_eq(harm == 1 ? truncate(path, 5) : unlink(path), 0);
+            const char *said = desk_run(desk, 1, harm == 1 ? "resume a" : "summary a").err;
+            cr_expect(strstr(said, "damaged") && strstr(said, *name), "%s", said);
+        }
+        cr_assert_eq(rename(spare, path), 0);
+    }
+}
+
+Test(cli_resume, damage_to_any_file_is_refused_by_name)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 30 --chains 1 --out a");
+    expect_damage_seen(desk, "a/inputs");
+    expect_damage_seen(desk, "a/state");
+    desk_run(desk, 0, "summary a");
+}
+
+Test(cli_resume, a_wrong_manifest_is_refused_with_the_reason)
+{
+    static const char *const cases[][3] = {
+        {"\"format\": 1", "\"format\": 2", "format 2, from a newer bcpc"},
+        {"\"format\": 1", "\"format\": \"one\"", "\"format\""},
+        {"\"seed\": 1", "\"seed\": 2", "\"seed\""},
+        {"\"chains\": 4", "\"chains\": 5", "\"checkpoint\""},
+        {"\"thin\": 1", "\"thin\": 0", "\"options\""},
+        {"\"warmup\": 1000", "\"warmup\": 100", "\"checkpoint\""},
+        {"\"rows\": 30", "\"rows\": 31", "\"monitored\""},
+        {"\"columns\": 4", "\"columns\": 3", "\"monitored\""},
+        {"\"state/monitored", "\"state/../state/monitored", "\"file\""},
+        {"\"prior\":", "\"priors\":", "\"prior\""},
+        {"\"options\": {", "\"options\": ", "run.json, line"},
+    };
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 30 --out a");
+    const char *manifest = desk_read(desk, "a/run.json");
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        desk_replace(desk, "a/run.json", cases[k][0], cases[k][1]);
+        expect_contains(desk_run(desk, 1, "summary a").err, cases[k][2]);
+        desk_write(desk, "a/run.json", manifest);
+    }
+    unlink(desk_path(desk, "a/run.json"));
+    expect_contains(desk_run(desk, 1, "summary a").err, "incomplete");
+    desk_run(desk, 0, DESK_FIT "--iter 30 --out a --overwrite");
+}
+
+Test(cli_resume, a_checkpoint_of_another_plan_bars_only_resuming)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 30 --out a");
+    desk_replace(desk, "a/run.json", "\"without\": []", "\"without\": [\"conjugacy\"]");
+    expect_contains(desk_run(desk, 1, "resume a --iter 60").err, "can still be read");
+    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 121);
+    expect_contains(desk_run(desk, 0, "summary a --monitor level").out, "level[ann]");
+}
