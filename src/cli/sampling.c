@@ -88,8 +88,9 @@ static FitStatus write_results(Cli *cli, Fit *fit, Saver *saver, const char *fol
     double began = fit_seconds(fit);
     uint64_t values = draws_rows(fit->monitored) * fit->monitored->chains * (fit->monitors.count + 1);
     StopFlag patience = values <= QUICK_VALUES ? NULL : &stop;
-    if (!fit_conclude(fit, patience, cli->diags) ||
-        (values > 0 && !summary_write_results(fit, folder, patience, cli->diags)))
+    status = fit_conclude(fit, status, patience, cli->diags);
+    if (fit->concluded == fit->sweeps && values > 0 &&
+        !summary_write_results(fit, folder, patience, cli->diags))
         status = diags_error_count(cli->diags) > 0 ? FIT_FAILED : FIT_STOPPED;
     saver_add_time(saver, "summarise", fit_seconds(fit) - began);
     return status != FIT_FAILED && saver_finish(saver, status, cli->diags) ? status : FIT_FAILED;

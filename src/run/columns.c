@@ -1,5 +1,7 @@
 #include "run/columns.h"
 
+#include <string.h>
+
 static SlotList list_of(const GArray *slots)
 {
     return (SlotList){(const Slot *)slots->data, slots->len};
@@ -20,9 +22,12 @@ static const char *name_with_ids(Arena *arena, const Graph *graph, Slot slot)
     bool labelled = false;
     for (uint32_t d = 0; d < variable->rank; d++)
         labelled = labelled || variable->labels[d];
-    if (!labelled)
-        return graph_slot_name(graph, arena, slot);
-    g_autoptr(GString) name = g_string_new(variable->name);
+    if (!labelled && variable->length == 1)
+        return arena_printf(arena, "%s", variable->name);
+    /* A reported expression is a variable too, named by its text. */
+    bool bare = !variable->name[strspn(variable->name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._")];
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_string_printf(name, bare ? "%s" : "(%s)", variable->name);
     for (uint32_t d = 0, rest = slot - variable->first; d < variable->rank; rest /= variable->dims[d++]) {
         g_string_append_c(name, d == 0 ? '[' : ',');
         if (variable->labels[d])

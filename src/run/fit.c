@@ -8,12 +8,15 @@
 
 enum {
     FIRST_CHECK = 1000, /* draws a chain */
-    ROUND_MICROSECONDS = 100 * 1000,
-    ROUND_GROWTH = 8,
+    ROUND_GROWTH = 30,
     FEWEST_KEPT = 4,           /* draws of the unknowns: enough to see that they move */
     OPEN_ENDED_ROWS = 1 << 17, /* of monitored draws, a chain, when the user has set no length */
     OPEN_ENDED_BYTES = 1000 * 1000 * 1000,
 };
+
+#define ROUND_SECONDS 0.1
+#define THREADED_SECONDS 0.001 /* a shorter round does not repay starting threads */
+#define NEAR_SECONDS 5.0
 
 FitOptions fit_default_options(void)
 {
@@ -24,9 +27,14 @@ FitOptions fit_default_options(void)
                         .kept_draws = FIT_KEPT_DRAWS};
 }
 
+static uint64_t iteration_at(const Fit *fit, uint64_t sweeps)
+{
+    return sweeps - MIN(sweeps, fit->options.sampler.warmup);
+}
+
 uint64_t fit_iterations(const Fit *fit)
 {
-    return fit->sweeps - MIN(fit->sweeps, fit->options.sampler.warmup);
+    return iteration_at(fit, fit->sweeps);
 }
 
 double fit_seconds(const Fit *fit)
@@ -69,7 +77,7 @@ Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, D
                  .laggard = SIZE_MAX,
                  .forward = forward_plan(arena, graph, monitors, options->sampler.seed),
                  .scratch = ARENA_NEW(arena, double *, chains),
-                 .round = 1,
+                 .pace = ROUND_SECONDS,
                  .concluded = UINT64_MAX,
                  .began = began};
     for (uint32_t c = 0; c < chains; c++)
@@ -180,25 +188,38 @@ static void advance_chain(void *context, size_t task, uint32_t worker)
     }
 }
 
+static void size_round(Fit *fit)
+{
+    uint64_t warmup = fit->options.sampler.warmup;
+    uint64_t end = fit->sweeps < warmup ? warmup : fit->goal;
+    /* Recording may cost far more than sweeping, so warm-up's pace is no guide to what follows. */
+    double most = fit->sweeps == warmup ? 1 : (double)fit->round * ROUND_GROWTH;
+    fit->round = (uint64_t)fmax(1, fmin(most, ROUND_SECONDS / fit->pace));
+    fit->round = MIN(fit->round, end - fit->sweeps);
+}
+
+/* The iteration to thin for. When the goal is near, it spares storing draws only to drop them. */
+static uint64_t horizon(const Fit *fit)
+{
+    bool near = fit_iterations(fit) > 0 && (double)(fit->goal - fit->sweeps) * fit->pace < NEAR_SECONDS;
+    return iteration_at(fit, near ? fit->goal : fit->sweeps + fit->round);
+}
+
 static bool make_round(Fit *fit, Diags *diags)
 {
     announce_stretch(fit, diags);
-    uint64_t warmup = fit->options.sampler.warmup;
-    /* Recording may cost far more than sweeping, so warm-up's pace is no guide to what follows. */
-    fit->round =
-        MIN(fit->round, (fit->sweeps < warmup ? warmup + fit->options.thin : fit->goal) - fit->sweeps);
-    fit->round = MIN(fit->round, fit->goal - fit->sweeps);
-    uint64_t end = fit->sweeps + fit->round, iteration = end - MIN(end, warmup);
-    if (!make_room(&fit->unknowns, iteration, most_unknown_rows(fit), fit->options.stop, diags) ||
-        !make_room(&fit->monitored, iteration, most_monitored_rows(fit), fit->options.stop, diags))
+    size_round(fit);
+    const FitOptions *options = &fit->options;
+    if (!make_room(&fit->unknowns, horizon(fit), most_unknown_rows(fit), options->stop, diags) ||
+        !make_room(&fit->monitored, iteration_at(fit, fit->sweeps + fit->round), most_monitored_rows(fit),
+                   options->stop, diags))
         return false;
 
-    int64_t before = g_get_monotonic_time();
-    parallel_for(fit->options.sampler.chains, fit->options.sampler.threads, advance_chain, fit);
-    double growth = ROUND_MICROSECONDS / (double)(g_get_monotonic_time() - before + 1);
-    bool first_recorded = fit->sweeps < warmup && end > warmup;
-    fit->round = first_recorded ? 1 : (uint64_t)fmax(1, (double)fit->round * fmin(growth, ROUND_GROWTH));
-    fit->sweeps = end;
+    bool brief = (double)fit->round * fit->pace < THREADED_SECONDS;
+    double before = fit_seconds(fit);
+    parallel_for(options->sampler.chains, brief ? 1 : options->sampler.threads, advance_chain, fit);
+    fit->pace = (fit_seconds(fit) - before + 1e-6) / (double)fit->round;
+    fit->sweeps += fit->round;
     return draws_check(fit->monitored, diags) && draws_check(fit->unknowns, diags);
 }
 
@@ -208,7 +229,7 @@ static bool summarise(Fit *fit, Range columns, StopFlag stop, Diags *diags)
                            fit->statistics + columns.first, diags);
 }
 
-bool fit_conclude(Fit *fit, StopFlag stop, Diags *diags)
+static bool judge(Fit *fit, StopFlag stop, Diags *diags)
 {
     if (fit->concluded == fit->sweeps)
         return true;
@@ -248,7 +269,7 @@ static bool check_convergence(Fit *fit, Diags *diags)
         if (!verdict_accepts(&fit->statistics[fit->laggard], fit->options.ess))
             return true;
     }
-    if (!fit_conclude(fit, fit->options.stop, diags))
+    if (!judge(fit, fit->options.stop, diags))
         return false;
     fit->laggard = find_laggard(fit);
     return true;
@@ -258,6 +279,15 @@ static FitStatus cut_short(const Fit *fit, size_t earlier_errors, const Diags *d
 {
     bool stopped = stop_requested(fit->options.stop) && diags_error_count(diags) == earlier_errors;
     return stopped ? FIT_STOPPED : FIT_FAILED;
+}
+
+FitStatus fit_conclude(Fit *fit, FitStatus status, StopFlag stop, Diags *diags)
+{
+    size_t errors = diags_error_count(diags);
+    if (!judge(fit, stop, diags))
+        return cut_short(fit, errors, diags);
+    bool just_in_time = status == FIT_OUT_OF_TIME && fit->options.iterations == 0 && fit->verdict.converged;
+    return just_in_time ? FIT_DONE : status;
 }
 
 FitStatus fit_step(Fit *fit, Diags *diags)
@@ -283,11 +313,10 @@ FitStatus fit_step(Fit *fit, Diags *diags)
 
 FitStatus fit_run(Fit *fit, Diags *diags)
 {
-    size_t errors = diags_error_count(diags);
     FitStatus status = FIT_RUNNING;
     while (status == FIT_RUNNING)
         status = fit_step(fit, diags);
-    if (status == FIT_STOPPED || status == FIT_FAILED || fit_conclude(fit, fit->options.stop, diags))
+    if (status == FIT_STOPPED || status == FIT_FAILED)
         return status;
-    return cut_short(fit, errors, diags);
+    return fit_conclude(fit, status, fit->options.stop, diags);
 }

@@ -53,8 +53,11 @@ typedef struct {
     size_t laggard;         /* the monitor that failed the last check, or SIZE_MAX */
 
     const Forward *forward;
-    double **scratch; /* for each chain */
-    uint64_t round, expected, concluded;
+    double **scratch;   /* for each chain */
+    uint64_t round;     /* the sweeps in the latest */
+    double pace;        /* its seconds a sweep */
+    uint64_t expected;  /* the goal that the sampler has been told of */
+    uint64_t concluded; /* the sweeps that the statistics and the verdict are of */
     int64_t began;
 } Fit;
 
@@ -78,8 +81,9 @@ bool fit_restore(Fit *fit, const FitState *state);
 /* Makes one round or one check. Between calls all chains are at the same iteration. */
 FitStatus fit_step(Fit *fit, Diags *diags);
 
-/* Fills in the statistics and the verdict from the draws so far. False on a fault, or if stopped. */
-bool fit_conclude(Fit *fit, StopFlag stop, Diags *diags);
+/* Fills in the statistics and the verdict from the draws so far. Takes the last step's status, and returns
+ * how the fit has ended. */
+FitStatus fit_conclude(Fit *fit, FitStatus status, StopFlag stop, Diags *diags);
 
 /* Steps to the end and, unless it fails or is stopped, concludes. */
 FitStatus fit_run(Fit *fit, Diags *diags);

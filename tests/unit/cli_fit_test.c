@@ -162,6 +162,7 @@ Test(cli_fit, summary_needs_only_the_folder)
     cr_expect_str_eq(desk_run(desk, 0, "summary a --monitor level,sigma,again,deviance --format csv").out,
                      direct);
     expect_contains(direct, "\nlevel[bo],");
+    expect_contains(desk_run(desk, 0, "summary a --expr 'c(mu, tau) * 2'").out, "\n(c(mu, tau) * 2)[2] ");
     expect_contains(desk_run(desk, 1, "summary a --expr 'mu + taw'").err, "taw");
 }
 
