@@ -10,3 +10,4 @@ extern const Command check_command;
 extern const Command explain_command;
 extern const Command models_command;
 extern const Command export_command;
+extern const Command simulate_command;

@@ -88,7 +88,7 @@ const Source *inputs_texts(Cli *cli, const char *option, size_t *count)
     return load_each(cli, option, NULL, count);
 }
 
-bool inputs_load(Cli *cli, uint64_t seed, FitInputs *inputs)
+bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs)
 {
     *inputs = (FitInputs){0};
     ModelInputs *model = &inputs->model;
@@ -98,13 +98,19 @@ bool inputs_load(Cli *cli, uint64_t seed, FitInputs *inputs)
     if (cli->misused)
         return false;
     size_t wheres = 0;
-    model->model = inputs_model(cli, cli_operand(cli, 0));
     model->data = load_each(cli, "data", raw_file, &model->data_count);
     model->sets = inputs_texts(cli, "set", &model->set_count);
     model->where = inputs_texts(cli, "where", &wheres);
     model->priors = load_each(cli, "prior", inputs_prior, &model->prior_count);
     inputs->inits = load_each(cli, "inits", raw_file, &inputs->init_count);
     return diags_error_count(cli->diags) == 0;
+}
+
+bool inputs_load(Cli *cli, uint64_t seed, FitInputs *inputs)
+{
+    bool loaded = inputs_load_options(cli, seed, inputs);
+    inputs->model.model = cli->misused ? NULL : inputs_model(cli, cli_operand(cli, 0));
+    return loaded && inputs->model.model;
 }
 
 static SlotList every_unknown(const Model *model)

@@ -14,6 +14,8 @@ SamplerOptions inputs_sampler_options(Cli *cli);
 
 /* Reads the MODEL operand and every file that the options name. False on a fault or wrong usage. */
 bool inputs_load(Cli *cli, uint64_t seed, FitInputs *inputs);
+/* The same, without the operand. */
+bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs);
 
 /* A model's text from a file, or a shipped model's by its name. */
 const Source *inputs_model(Cli *cli, const char *word);

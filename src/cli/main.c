@@ -9,7 +9,7 @@
 
 static const Command *const commands[] = {
     &fit_command,     &resume_command, &summary_command, &check_command,
-    &explain_command, &models_command, &export_command,
+    &explain_command, &models_command, &export_command,  &simulate_command,
 };
 
 static void print_overview(FILE *out)

@@ -108,6 +108,7 @@ static Unroller *start(const Compilation *c, const GArray *layers, bool is_data)
     inputs.layer_count = layers->len;
     inputs.is_data = is_data;
     inputs.prior_only = !is_data && c->inputs->prior_only;
+    inputs.redrawn = is_data ? NULL : c->inputs->redrawn;
     return unroller_new(&inputs);
 }
 

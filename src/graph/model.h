@@ -26,6 +26,9 @@ typedef struct {
     Dialect dialect;
     uint64_t seed;   /* for `~` in the data block */
     bool prior_only; /* outcomes become unknowns; a model with nothing observed is accepted */
+    /* If not NULL, prior_only takes only these names, ending in NULL, for outcomes, and forgets their data.
+     */
+    const char *const *redrawn;
     /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
     bool data_optional;
 } ModelInputs;

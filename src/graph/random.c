@@ -21,7 +21,9 @@ static void read_elements(Unroller *u, Random *random)
         double *value = slot_value(u, slot);
         if (random->p.dist->id == DIST_LOGLIK && number_is_missing(*value))
             *value = 0;
-        bool observed = !number_is_missing(*value) && !u->in.prior_only;
+        if (u->in.redrawn && g_strv_contains(u->in.redrawn, u->at.relation->symbol->variable.name))
+            *value = NAN;
+        bool observed = !number_is_missing(*value) && (!u->in.prior_only || u->in.redrawn);
         random->x[k] = observed ? (Scalar){*value, slot, SCALAR_DATA} : scalar_var(slot);
         random->observed += observed;
     }

@@ -26,6 +26,7 @@ typedef struct {
     uint64_t seed;
     bool is_data; /* the data block, --set or --where */
     bool prior_only;
+    const char *const *redrawn;
     bool data_absent; /* so a want of data is no fault */
 } UnrollInputs;
 

@@ -1,0 +1,70 @@
+#include "cli/generating.h"
+
+const Option generator_options[] = {
+    {"observe", "NAMES", "the nodes that make up the data set, as y,x", true},
+    {"redraw", "NAMES", "nodes to draw afresh, though the RUN or the data give them", true},
+    {"data", "FILE", "the generator's constants, or a design table", true},
+    {"set", "'NAME = EXPR'", "define data from other data, or fix a node at its true value", true},
+    {"where", "EXPR", "keep the design table's rows where EXPR holds", false},
+    {"prior", "PRIOR", "replace definitions: statements, a file, or a shipped prior's name", true},
+    {"dialect", "jags|bugs", "how to read text that the two read differently", false},
+    {"seed", "N", "the seed of all random numbers (default: random)", false},
+    {0}};
+
+static const char *const *read_names(Cli *cli, const char *option)
+{
+    const char *text = cli_joined(cli, option);
+    char **words =
+        arena_adopt(cli->arena, g_strsplit_set(text ? text : "", ", ", -1), (GDestroyNotify)g_strfreev);
+    const char **names = ARENA_NEW(cli->arena, const char *, g_strv_length(words) + 1);
+    for (size_t k = 0, count = 0; words[k]; k++)
+        if (*words[k] && !g_strv_contains(names, words[k]))
+            names[count++] = words[k];
+    return names;
+}
+
+static const Source *joined(Arena *arena, const Source *first, size_t first_count, const Source *second,
+                            size_t *count)
+{
+    GArray *all = arena_list(arena, sizeof(Source));
+    g_array_append_vals(all, first, (guint)first_count);
+    g_array_append_vals(all, second, (guint)*count);
+    *count = all->len;
+    return (const Source *)all->data;
+}
+
+/* New data replace the run's; --set and --prior add to its own. */
+static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
+{
+    own->model = run->model;
+    own->seed = run->seed;
+    own->sets = joined(arena, run->sets, run->set_count, own->sets, &own->set_count);
+    own->priors = joined(arena, run->priors, run->prior_count, own->priors, &own->prior_count);
+    if (own->dialect == DIALECT_UNKNOWN)
+        own->dialect = run->dialect;
+    if (own->data_count > 0)
+        return;
+    own->data = run->data;
+    own->data_count = run->data_count;
+    if (!own->where)
+        own->where = run->where;
+}
+
+bool generating_inputs(Cli *cli, uint64_t seed, GeneratorInputs *inputs)
+{
+    *inputs = (GeneratorInputs){.observed = read_names(cli, "observe"), .redrawn = read_names(cli, "redraw")};
+    if (!*inputs->observed)
+        cli_misuse(cli, "%s needs --observe NAMES, the nodes that make up the data set", cli->command->name);
+    const char *operand = cli_operand(cli, 0);
+    bool is_run = g_file_test(arena_printf(cli->arena, "%s/run.json", operand), G_FILE_TEST_EXISTS);
+    FitInputs loaded;
+    if (!inputs_load_options(cli, seed, &loaded))
+        return false;
+    inputs->model = loaded.model;
+    if (!is_run)
+        return (inputs->model.model = inputs_model(cli, operand)) != NULL;
+    inputs->run = arena_adopt(cli->arena, inputs_run(cli, operand), (GDestroyNotify)run_free);
+    if (inputs->run)
+        inherit(cli->arena, &inputs->run->inputs.model, &inputs->model);
+    return inputs->run != NULL;
+}

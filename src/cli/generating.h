@@ -1,0 +1,11 @@
+/* generating.h: what `simulate` and `study` share: the generator that their options describe. */
+#pragma once
+
+#include "analysis/generator.h"
+#include "cli/inputs.h"
+
+extern const Option generator_options[]; /* --observe, --redraw, and those of a model but --prior-only */
+
+/* Reads the operand, a model or a run, and the files that the options name. False on a fault or wrong usage.
+ */
+bool generating_inputs(Cli *cli, uint64_t seed, GeneratorInputs *inputs);
