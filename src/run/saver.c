@@ -142,7 +142,8 @@ static bool commit(Saver *saver, const char *status, json_t *verdict, unsigned f
 {
     json_object_set_new(saver->manifest, "status", json_string(status));
     json_object_set_new(saver->manifest, "verdict", verdict);
-    if (time_of(saver, "sample") >= DURABLE_SECONDS)
+    /* After Ctrl-C, stopping promptly comes first. */
+    if (time_of(saver, "sample") >= DURABLE_SECONDS && !stop_requested(saver->fit->options.stop))
         flags |= COMMIT_DURABLE;
     return folder_commit(saver->folder, saver->manifest, flags, diags);
 }

@@ -216,3 +216,24 @@ Test(cli_resume, a_checkpoint_of_another_plan_bars_only_resuming)
     cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 121);
     expect_contains(desk_run(desk, 0, "summary a --monitor level").out, "level[ann]");
 }
+
+/* The folder is never written again: it stands for the runs that users have kept. */
+Test(cli_resume, a_run_of_format_1_opens)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_copy(desk, "tests/data/run-format-1", "a");
+    const char *then = desk_read(desk, "a/summary.csv"),
+               *now = desk_run(desk, 0, "summary a --format csv").out;
+    for (size_t column = 0; column < 9; column++)
+        cr_expect_float_eq(csv_number(now, "mu[2]", column), csv_number(then, "mu[2]", column), 1e-9);
+
+    /* The first two means are those of the stored columns, read as docs/run-folder.md describes. */
+    const char *rest = desk_run(desk, 0, "summary a --monitor b --expr 'sigma * sum(t)' --format csv").out;
+    cr_expect_float_eq(csv_number(rest, "\"b[bo,1]\"", 0), 2.55715108609895, 1e-12);
+    cr_expect_float_eq(csv_number(rest, "\"b[ann,2]\"", 0), 0.442218152648758, 1e-12);
+    cr_expect_float_eq(csv_number(rest, "sigma * sum(t)", 0), 9 * csv_number(then, "sigma", 0), 1e-12);
+
+    Outcome resumed = desk_wait(desk, desk_start(desk, "resume a --iter 80"));
+    cr_expect(resumed.status == 0 || (resumed.status == 1 && strstr(resumed.err, "can still be read")), "%s",
+              resumed.err);
+}
