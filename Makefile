@@ -78,6 +78,8 @@ test: all $(BUILD)/bcpc-tests
 demo: all
 	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite
 
+include models/studies/paper/paper.mk
+
 C_FILES = $(wildcard src/*/*.[ch] runtime/*.[ch] runtime/*/*.[ch] tests/*/*.[ch])
 TIDY_FLAGS = $(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -DWIDTH=2 \
 	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))

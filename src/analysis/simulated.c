@@ -76,7 +76,9 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
     const Model *model = simulation->model;
     GArray *others = arena_list(arena, sizeof(DataArray));
     g_array_append_vals(others, data->rest.arrays, data->rest.count);
+    Dialect implied = DIALECT_UNKNOWN;
     for (size_t k = 0; k < model->dataset_count; k++) {
+        implied = implied == DIALECT_UNKNOWN ? model->datasets[k]->dialect : implied;
         for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
             const char *name = model->datasets[k]->arrays[a].name;
             if (dataset_find(&data->table, name) || dataset_find(&data->rest, name) ||
@@ -86,6 +88,7 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
             data->rest = dataset_of(others);
         }
     }
+    data->rest.dialect = implied;
 }
 
 static void append_number(GString *text, double value)

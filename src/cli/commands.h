@@ -11,3 +11,4 @@ extern const Command explain_command;
 extern const Command models_command;
 extern const Command export_command;
 extern const Command simulate_command;
+extern const Command study_command;

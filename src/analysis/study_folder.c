@@ -1,0 +1,282 @@
+#include "analysis/study_folder.h"
+
+#include "analysis/generator.h"
+#include "run/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define RECORDS "replications.jsonl"
+
+enum { STUDY_FORMAT = 1, TEXT_CHUNK = 4096 };
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+static StudyFolder *new_folder(const char *path)
+{
+    Arena *arena = arena_new();
+    StudyFolder *folder = ARENA_NEW(arena, StudyFolder, 1);
+    *folder = (StudyFolder){
+        .arena = arena,
+        .path = arena_printf(arena, "%s", path),
+        .texts = arena_adopt(arena, g_string_chunk_new(TEXT_CHUNK), (GDestroyNotify)g_string_chunk_free),
+        .lock = -1,
+        .file = -1};
+    return folder;
+}
+
+void study_folder_close(StudyFolder *folder)
+{
+    if (!folder)
+        return;
+    if (folder->file >= 0)
+        close(folder->file);
+    if (folder->lock >= 0)
+        close(folder->lock);
+    arena_free(folder->arena);
+}
+
+static StudyFolder *kept_if(bool ok, StudyFolder *folder)
+{
+    if (!ok)
+        study_folder_close(folder);
+    return ok ? folder : NULL;
+}
+
+static const char *file_in(StudyFolder *folder, const char *name)
+{
+    return arena_adopt(folder->arena, g_build_filename(folder->path, name, NULL), g_free);
+}
+
+static bool take_part(StudyFolder *folder, const StudyPart *part)
+{
+    json_t *models = json_object_get(part->identity, "--fit"),
+           *seed = json_object_get(part->identity, "--seed");
+    if (part->replications < 1 || part->replications > GENERATOR_MAX_REPLICATIONS || part->shard < 1 ||
+        part->shard > part->shards || part->shards > part->replications || !json_is_integer(seed))
+        return false;
+    folder->part = *part;
+    arena_adopt(folder->arena, json_incref(part->identity), release_json);
+    folder->seed = (uint64_t)json_integer_value(seed);
+    folder->by_number = ARENA_NEW(folder->arena, const Replication *, part->replications + 1);
+    folder->model_count = json_array_size(models);
+    folder->labels = ARENA_NEW(folder->arena, const char *, folder->model_count);
+    for (size_t m = 0; m < folder->model_count; m++)
+        if (json_unpack(json_array_get(models, m), "{ss}", "label", &folder->labels[m]) != 0)
+            return false;
+    return folder->model_count > 0;
+}
+
+static bool load_manifest(StudyFolder *folder, Diags *diags)
+{
+    const char *path = file_in(folder, STUDY_MANIFEST);
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
+        diag_error(diags, SPAN_NONE, "%s is not the folder of a study: it has no " STUDY_MANIFEST,
+                   folder->path);
+        return false;
+    }
+    json_auto_t *manifest = json_load_file(path, 0, NULL);
+    json_int_t format = 0, replications = 0, shard = 0, shards = 0;
+    json_t *identity = NULL;
+    if (json_unpack(manifest, "{sI sI sI sI so}", "format", &format, "replications", &replications, "shard",
+                    &shard, "shards", &shards, "design", &identity) == 0 &&
+        format == STUDY_FORMAT &&
+        take_part(folder, &(StudyPart){identity, (uint64_t)replications, (uint64_t)shard, (uint64_t)shards}))
+        return true;
+    diag_file_error(diags, path, 0, "it is damaged, or from a newer bcpc");
+    return false;
+}
+
+static bool store_manifest(StudyFolder *folder, Diags *diags)
+{
+    const StudyPart *part = &folder->part;
+    json_auto_t *manifest = json_pack("{si sI sI sI sO}", "format", STUDY_FORMAT, "replications",
+                                      (json_int_t)part->replications, "shard", (json_int_t)part->shard,
+                                      "shards", (json_int_t)part->shards, "design", part->identity);
+    g_autofree char *text = json_dumps(manifest, JSON_INDENT(2));
+    return output_bytes(file_in(folder, STUDY_MANIFEST), text, strlen(text), true, diags);
+}
+
+/* Replications beyond the number now wanted stay in the file, unused. */
+static bool remember(StudyFolder *folder, json_t *record)
+{
+    const Replication *replication = replication_from_json(folder->arena, folder->texts, record);
+    if (!replication || replication->number < 1 || replication->model_count != folder->model_count ||
+        (replication->number - 1) % folder->part.shards != folder->part.shard - 1)
+        return false;
+    if (replication->number <= folder->part.replications)
+        folder->by_number[replication->number] = replication;
+    return true;
+}
+
+/* Sets *whole to the length of the whole lines. What follows them was cut off as it was written. */
+static bool load_records(StudyFolder *folder, off_t *whole, Diags *diags)
+{
+    const char *path = file_in(folder, RECORDS);
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return errno == ENOENT || file_fault(diags, "read", path);
+    char *line = NULL;
+    size_t room = 0;
+    ssize_t length = 0;
+    bool ok = true;
+    for (uint32_t number = 1; ok && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';
+         number++) {
+        json_auto_t *record = json_loadb(line, (size_t)length, 0, NULL);
+        ok = remember(folder, record);
+        if (!ok)
+            diag_file_error(diags, path, number,
+                            "this is no replication of the study; delete the line, and run the study again");
+        *whole += length;
+    }
+    ok = ok && (!ferror(file) || file_fault(diags, "read", path));
+    free(line);
+    (void)fclose(file);
+    return ok;
+}
+
+StudyFolder *study_folder_read(const char *path, Diags *diags)
+{
+    StudyFolder *folder = new_folder(path);
+    off_t whole = 0;
+    return kept_if(load_manifest(folder, diags) && load_records(folder, &whole, diags), folder);
+}
+
+bool study_folder_seed(const char *path, uint64_t *seed)
+{
+    StudyFolder *folder = new_folder(path);
+    bool found = load_manifest(folder, arena_adopt(folder->arena, diags_new(), (GDestroyNotify)diags_free));
+    if (found)
+        *seed = folder->seed;
+    study_folder_close(folder);
+    return found;
+}
+
+const char *study_difference(json_t *identity, json_t *other)
+{
+    for (void *member = json_object_iter(identity); member; member = json_object_iter_next(identity, member))
+        if (!json_equal(json_object_iter_value(member), json_object_get(other, json_object_iter_key(member))))
+            return json_object_iter_key(member);
+    return NULL;
+}
+
+static bool lock_folder(StudyFolder *folder, Diags *diags)
+{
+    if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
+        (folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return file_fault(diags, "create the folder", folder->path);
+    /* Any other failure means a file system with no locks, as on some clusters. */
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    diag_error(diags, SPAN_NONE, "another bcpc is writing %s; each shard needs an --out of its own",
+               folder->path);
+    return false;
+}
+
+static bool check_empty(const char *path, Diags *diags)
+{
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    const char *name = NULL;
+    while (directory && (name = g_dir_read_name(directory))) {
+        if (strcmp(name, STUDY_MANIFEST OUTPUT_SUFFIX) != 0) {
+            diag_error(
+                diags, SPAN_NONE,
+                "%s exists and is not the folder of a study, so it is never replaced: choose another --out",
+                path);
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool check_same_study(const char *path, const StudyPart *part, Diags *diags)
+{
+    StudyFolder *old = new_folder(path);
+    bool same = load_manifest(old, diags);
+    const char *difference = same ? study_difference(part->identity, old->part.identity) : NULL;
+    if (same && !difference && (old->part.shard != part->shard || old->part.shards != part->shards))
+        difference = "--shard";
+    if (difference)
+        diag_error(
+            diags, SPAN_NONE,
+            "%s holds another study, whose %s differs: choose another --out, or replace it with --overwrite",
+            path, difference);
+    study_folder_close(old);
+    return same && !difference;
+}
+
+static bool remove_file(StudyFolder *folder, const char *name, Diags *diags)
+{
+    const char *path = file_in(folder, name);
+    return unlink(path) == 0 || errno == ENOENT || file_fault(diags, "remove", path);
+}
+
+/* The tables go first, so that those in a folder always belong to its manifest. */
+static bool make_way(StudyFolder *folder, const StudyPart *part, bool overwrite, Diags *diags)
+{
+    if (!g_file_test(file_in(folder, STUDY_MANIFEST), G_FILE_TEST_EXISTS))
+        return check_empty(folder->path, diags);
+    return (overwrite || check_same_study(folder->path, part, diags)) &&
+           remove_file(folder, STUDY_TABLE, diags) && remove_file(folder, STUDY_RANKS, diags) &&
+           remove_file(folder, STUDY_ESTIMATES, diags) && (!overwrite || remove_file(folder, RECORDS, diags));
+}
+
+static bool open_records(StudyFolder *folder, Diags *diags)
+{
+    const char *path = file_in(folder, RECORDS);
+    off_t whole = 0;
+    if (!load_records(folder, &whole, diags))
+        return false;
+    folder->file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return (folder->file >= 0 && ftruncate(folder->file, whole) == 0) || file_fault(diags, "write", path);
+}
+
+StudyFolder *study_folder_open(const char *path, const StudyPart *part, bool overwrite, Diags *diags)
+{
+    StudyFolder *folder = new_folder(path);
+    bool valid = take_part(folder, part);
+    g_assert(valid);
+    return kept_if(lock_folder(folder, diags) && make_way(folder, part, overwrite, diags) &&
+                       store_manifest(folder, diags) && open_records(folder, diags),
+                   folder);
+}
+
+const char *study_folder_reserve(Arena *arena, const char *stem, Diags *diags)
+{
+    for (unsigned number = 1;; number++) {
+        const char *path = arena_printf(arena, "%s-%u", stem, number);
+        if (mkdir(path, 0777) == 0)
+            return path;
+        if (errno != EEXIST) {
+            file_fault(diags, "create", path);
+            return NULL;
+        }
+    }
+}
+
+const GArray *study_folder_pending(StudyFolder *folder)
+{
+    GArray *numbers = arena_list(folder->arena, sizeof(uint64_t));
+    for (uint64_t number = folder->part.shard; number <= folder->part.replications;
+         number += folder->part.shards)
+        if (!folder->by_number[number])
+            g_array_append_val(numbers, number);
+    return numbers;
+}
+
+bool study_folder_add(StudyFolder *folder, const Replication *replication, Diags *diags)
+{
+    json_auto_t *record = replication_to_json(replication);
+    g_autofree char *text = json_dumps(record, JSON_COMPACT);
+    if (dprintf(folder->file, "%s\n", text) < 0)
+        return file_fault(diags, "add a replication to", folder->path);
+    return remember(folder, record);
+}
