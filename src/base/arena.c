@@ -88,3 +88,8 @@ GArray *arena_list(Arena *arena, size_t item_size)
 {
     return arena_adopt(arena, g_array_new(FALSE, TRUE, (guint)item_size), (GDestroyNotify)g_array_unref);
 }
+
+GPtrArray *arena_pointers(Arena *arena)
+{
+    return arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+}

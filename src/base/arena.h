@@ -19,5 +19,6 @@ void *arena_adopt(Arena *arena, void *object, GDestroyNotify release);
 
 /* An empty growable array that the arena frees. */
 GArray *arena_list(Arena *arena, size_t item_size);
+GPtrArray *arena_pointers(Arena *arena);
 
 #define ARENA_NEW(arena, Type, count) ((Type *)arena_alloc((arena), (count), sizeof(Type)))

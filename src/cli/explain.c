@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "plan/explain.h"
 #include "syntax/print.h"
 
 static const Option own_options[] = {
@@ -13,14 +14,21 @@ static bool show_sampler(Cli *cli, const Model *model, const SamplerOptions *opt
 {
     static const SamplerView views[] = {[STAGE_PLAN] = SHOW_PLAN,
                                         [STAGE_KERNELS] = SHOW_KERNELS,
-                                        [STAGE_LLVM] = SHOW_LLVM,
-                                        [STAGE_NONE] = SHOW_EXPLANATION};
+                                        [STAGE_LLVM] = SHOW_LLVM};
     Sampler *sampler = sampler_new(model->graph, options, cli->diags);
     if (!sampler)
         return false;
     bool ok = sampler_show(sampler, views[stage], stdout, cli->diags);
     sampler_free(sampler);
     return ok;
+}
+
+static bool show_explanation(Cli *cli, const Model *model, unsigned without)
+{
+    const Plan *plan = plan_build(model->arena, model->graph, without, cli->diags);
+    if (plan)
+        fputs(plan_explain(model->arena, plan, model), stdout);
+    return plan != NULL;
 }
 
 static ExitStatus run_explain(Cli *cli)
@@ -41,6 +49,8 @@ static ExitStatus run_explain(Cli *cli)
         ast_print(model->tree, stdout);
     else if (stage == STAGE_GRAPH)
         graph_dump(model->graph, stdout);
+    else if (stage == STAGE_NONE)
+        ok = show_explanation(cli, model, options.without);
     else
         ok = show_sampler(cli, model, &options, stage);
     model_free(model);

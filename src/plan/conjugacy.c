@@ -207,8 +207,10 @@ static void classify_by_term(Planner *planner, Owners owners, const Term *term, 
     for (uint32_t i = 0; i < owners.count; i++) {
         if (term->counts[i] == 0 || families[i] == 0)
             continue;
-        if ((families[i] & allowed) == 0)
+        if ((families[i] & allowed) == 0) {
             found[i].reason = reason = reason ? reason : breaking_reason(planner, &bound, families[i]);
+            found[i].breaker = own ? 0 : term->statement + 1;
+        }
         families[i] &= allowed;
         found[i].bounded |= own && is_bounded(term->shape);
     }

@@ -10,6 +10,7 @@ typedef struct {
     Family family;
     bool bounded;
     const char *reason; /* what makes it conjugate, or what breaks that */
+    uint32_t breaker;   /* 1 + the statement of the child that breaks it, or 0 */
 } Conjugacy;
 
 /* One for each owner. No two owners may share a factor. */

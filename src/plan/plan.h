@@ -29,8 +29,6 @@ typedef struct {
 /* Returns NULL, with the reason in `diags`, if some node has no updater. */
 Plan *plan_build(Arena *arena, const Graph *graph, unsigned without, Diags *diags);
 
-/* For a person: the sweep in order, with reasons, and what is drawn forward. */
-void plan_explain(const Plan *plan, FILE *out);
 /* One line a step. */
 void plan_dump(const Plan *plan, FILE *out);
 

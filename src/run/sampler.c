@@ -204,7 +204,6 @@ bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags)
 {
     const char *failure = NULL;
     switch (view) {
-    case SHOW_EXPLANATION: plan_explain(sampler->plan, out); break;
     case SHOW_PLAN: plan_dump(sampler->plan, out); break;
     case SHOW_KERNELS: kernel_set_dump(sampler->plan->kernels, out); break;
     case SHOW_LLVM: failure = engine_print(sampler->engine, sampler->plan->kernels, out);

@@ -58,5 +58,5 @@ typedef struct {
 } InvalidProposals;
 const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count);
 
-typedef enum { SHOW_EXPLANATION, SHOW_PLAN, SHOW_KERNELS, SHOW_LLVM } SamplerView;
+typedef enum { SHOW_PLAN, SHOW_KERNELS, SHOW_LLVM } SamplerView;
 bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags);
