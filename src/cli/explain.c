@@ -1,6 +1,6 @@
+#include "plan/explain.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "plan/explain.h"
 #include "syntax/print.h"
 
 static const Option own_options[] = {
@@ -12,9 +12,8 @@ static const char *const stage_names[] = {"ast", "graph", "plan", "kernels", "ll
 
 static bool show_sampler(Cli *cli, const Model *model, const SamplerOptions *options, Stage stage)
 {
-    static const SamplerView views[] = {[STAGE_PLAN] = SHOW_PLAN,
-                                        [STAGE_KERNELS] = SHOW_KERNELS,
-                                        [STAGE_LLVM] = SHOW_LLVM};
+    static const SamplerView views[] = {
+        [STAGE_PLAN] = SHOW_PLAN, [STAGE_KERNELS] = SHOW_KERNELS, [STAGE_LLVM] = SHOW_LLVM};
     Sampler *sampler = sampler_new(model->graph, options, cli->diags);
     if (!sampler)
         return false;

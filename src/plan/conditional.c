@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { SUMS = 2, LONGEST_FORMULA = 96 };
+enum { SUMS = 2, LONGEST_FORMULA = 96, LONGEST_OFFSET = 50 };
 
 static const struct {
     const char *heading, *sums[SUMS];
@@ -28,7 +28,8 @@ typedef struct {
     const Definition *prior;
     GPtrArray *terms[SUMS]; /* of text */
     GString *notes;
-    unsigned stand_ins; /* children whose coefficients could only be named */
+    unsigned stand_ins;      /* children whose coefficients could only be named */
+    const Definition *child; /* being added */
 } Writer;
 
 /* A statement's value and parameters, as its distribution takes them. */
@@ -79,7 +80,10 @@ static const AstExpr *tree_of(Arena *arena, const ExprPool *pool, Expr e, const 
     const AstExpr *a = tree_of(arena, pool, instr->arg[0], in);
     if (op_arity(instr->op) == 1)
         return instr->op == OP_NEG ? rewrite_negate(arena, a) : rewrite_call(arena, op_text(instr->op), a);
-    return rewrite_binary(arena, operators[instr->op], a, tree_of(arena, pool, instr->arg[1], in));
+    const AstExpr *b = tree_of(arena, pool, instr->arg[1], in);
+    if (instr->op == OP_MUL && ast_is_number(a, 0.5))
+        return rewrite_binary(arena, AST_DIVIDE, b, rewrite_number(arena, 2));
+    return rewrite_binary(arena, operators[instr->op], a, b);
 }
 
 /* What is shown for scalars is made by the very rule that the sampler uses. */
@@ -116,13 +120,25 @@ static void add_prior(Writer *w)
     case DIST_WISH:
     case DIST_INVWISH: apply_formulas(w->arena, "q", "p", &in, sums); break;
     default:
-        for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count; rule++)
+        for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count;
+             rule++)
             if (rule->dist == in.dist->id && rule->family == w->family && rule->sums)
                 apply_rule(w->arena, rule->sums, &in, sums);
     }
     for (size_t k = 0; k < SUMS; k++)
         if (sums[k] && !ast_is_number(sums[k], 0))
             g_ptr_array_add(w->terms[k], (void *)ast_expr_text(w->arena, sums[k]));
+}
+
+static bool may_be_formula(const Outline *outline, const AstExpr *reference)
+{
+    const GPtrArray *definitions = outline_named(outline, reference->name);
+    for (guint k = 0; k < definitions->len; k++) {
+        const AstStatement *statement = ((const Definition *)definitions->pdata[k])->statement;
+        if (statement->kind == AST_DETERMINISTIC && ast_may_overlap(statement->target, reference))
+            return true;
+    }
+    return false;
 }
 
 /* The one way in which an expanded expression names the target; NULL if it has none or several. */
@@ -133,11 +149,14 @@ static const AstExpr *sole_mention(const Writer *w, const AstExpr *expr, size_t 
     *count = 0;
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
-        if (ast_may_overlap(reference, w->target)) {
+        if (strcmp(reference->name, w->target->name) == 0 && may_be_formula(w->node->outline, reference)) {
+            *count += 2;
+        } else if (ast_may_overlap(reference, w->target)) {
             found = reference;
             ++*count;
         } else if (strcmp(reference->name, w->target->name) != 0 &&
-                   outline_reads(w->node->outline, rewrite_name(w->arena, reference->name), w->target->name)) {
+                   outline_reads(w->node->outline, rewrite_name(w->arena, reference->name),
+                                 w->target->name)) {
             *count += 2;
         }
     }
@@ -178,7 +197,14 @@ static Entry entry_of(const Writer *w, const AstExpr *parameter)
 
 static const AstExpr *stand_in(const Writer *w, const char *letter)
 {
-    return rewrite_name(w->arena, arena_printf(w->arena, "%s%u", letter, w->stand_ins));
+    const AstExpr **counters = ARENA_NEW(w->arena, const AstExpr *, w->child->depth);
+    for (uint32_t d = 0; d < w->child->depth; d++)
+        counters[d] = w->child->loops[d]->target;
+    AstExpr name = {.kind = w->child->depth > 0 ? AST_INDEX : AST_NAME,
+                    .name = arena_printf(w->arena, "%s%u", letter, w->stand_ins),
+                    .args = counters,
+                    .arg_count = w->child->depth};
+    return arena_copy(w->arena, &name, 1, sizeof name);
 }
 
 static void add_normal_child(Writer *w, Arguments *in, Entry entry, const AstExpr **sums)
@@ -191,12 +217,16 @@ static void add_normal_child(Writer *w, Arguments *in, Entry entry, const AstExp
     in->b = identity || (whole && !vector) ? rewrite_slope(arena, entry.expanded, mention) : NULL;
     if (in->b) {
         in->p[0] = rewrite_one(arena, entry.expanded, mention, rewrite_number(arena, 0));
+        if (strlen(ast_expr_text(arena, in->p[0])) > LONGEST_OFFSET && ast_is_reference(mean))
+            in->p[0] = rewrite_binary(arena, AST_SUBTRACT, mean,
+                                      rewrite_binary(arena, AST_MULTIPLY, in->b, mention));
     } else {
         w->stand_ins++;
         in->p[0] = stand_in(w, "a");
         in->b = stand_in(w, "b");
         g_string_append_printf(w->notes, "%s is written as %s + %s %s %s.\n", ast_expr_text(arena, mean),
-                               in->p[0]->name, in->b->name, vector ? "%*%" : "*", ast_expr_text(arena, w->target));
+                               ast_expr_text(arena, in->p[0]), ast_expr_text(arena, in->b),
+                               vector ? "%*%" : "*", ast_expr_text(arena, w->target));
     }
     if (in->dist->id == DIST_LNORM)
         in->x = rewrite_call(arena, "log", in->x);
@@ -212,7 +242,8 @@ static void add_normal_child(Writer *w, Arguments *in, Entry entry, const AstExp
         apply_formulas(arena, "q * b^2", "q * b * (x - p)", in, sums);
 }
 
-static void add_scaled_child(Writer *w, const ChildRule *rule, Arguments *in, Entry entry, const AstExpr **sums)
+static void add_scaled_child(Writer *w, const ChildRule *rule, Arguments *in, Entry entry,
+                             const AstExpr **sums)
 {
     Arena *arena = w->arena;
     const AstExpr *parameter = in->p[rule->param];
@@ -223,8 +254,9 @@ static void add_scaled_child(Writer *w, const ChildRule *rule, Arguments *in, En
     } else {
         w->stand_ins++;
         in->b = stand_in(w, "b");
-        g_string_append_printf(w->notes, "%s is written as %s %c %s.\n", ast_expr_text(arena, parameter), in->b->name,
-                               w->family == FAMILY_INVERSE_GAMMA ? '/' : '*', ast_expr_text(arena, w->target));
+        g_string_append_printf(w->notes, "%s is written as %s %c %s.\n", ast_expr_text(arena, parameter),
+                               ast_expr_text(arena, in->b), w->family == FAMILY_INVERSE_GAMMA ? '/' : '*',
+                               ast_expr_text(arena, w->target));
     }
     in->p[rule->param] = in->b;
     if (w->family == FAMILY_WISHART)
@@ -242,43 +274,55 @@ static void add_scaled_child(Writer *w, const ChildRule *rule, Arguments *in, En
 static const ChildRule *find_rule(const Writer *w, const Arguments *in)
 {
     Family family = w->family == FAMILY_INVERSE_GAMMA ? FAMILY_GAMMA : w->family;
-    for (const ChildRule *rule = conjugacy_children; rule < conjugacy_children + conjugacy_child_count; rule++)
+    for (const ChildRule *rule = conjugacy_children; rule < conjugacy_children + conjugacy_child_count;
+         rule++)
         if (rule->family == family && rule->dist == in->dist->id &&
             outline_reads(w->node->outline, in->p[rule->param], w->target->name))
             return rule;
     return NULL;
 }
 
-static const char *summed(const Writer *w, const Definition *child, const AstExpr *x, const AstExpr *term)
+/* Whether one of the child's counters varies among the children of one node, and is in `term`, if given. */
+static bool varies(const Writer *w, Entry entry, const AstExpr *term)
+{
+    bool fixes_counters = entry.mention && ast_same(entry.mention, w->target);
+    for (uint32_t d = 0; d < w->child->depth; d++) {
+        const AstExpr *counter = w->child->loops[d]->target;
+        if (!(fixes_counters && ast_contains(w->target, counter)) && (!term || ast_contains(term, counter)))
+            return true;
+    }
+    return false;
+}
+
+static const char *summed(const Writer *w, Entry entry, const AstExpr *term)
 {
     Arena *arena = w->arena;
-    bool varies = false;
-    for (uint32_t d = 0; d < child->depth; d++)
-        varies |= ast_contains(term, child->loops[d]->target);
-    if (child->depth > 0 && varies)
+    if (varies(w, entry, term))
         term = rewrite_call(arena, "sum", term);
-    else if (child->depth > 0)
-        term = rewrite_binary(arena, AST_MULTIPLY, rewrite_call(arena, "count", x), term);
+    else if (varies(w, entry, NULL))
+        term =
+            formula(arena, ast_is_number(term, 0.5) ? "x / 2" : "x * b",
+                    &(Arguments){.x = rewrite_call(arena, "count", w->child->statement->target), .b = term});
     return ast_expr_text(arena, term);
 }
 
-static void note_range(Writer *w, const Definition *child, Entry entry)
+static void note_range(Writer *w, Entry entry)
 {
     Arena *arena = w->arena;
-    const char *x = ast_expr_text(arena, child->statement->target);
+    const char *x = ast_expr_text(arena, w->child->statement->target);
     const char *condition = entry.condition ? ast_expr_text(arena, entry.condition) : NULL;
-    if (child->depth == 0 && condition)
-        g_string_append_printf(w->notes, "The terms in %s count only while %s.\n", x, condition);
-    if (child->depth == 0)
+    if (!varies(w, entry, NULL)) {
+        if (condition)
+            g_string_append_printf(w->notes, "The terms in %s count only while %s.\n", x, condition);
         return;
+    }
     g_string_append_printf(w->notes, "Terms are added over every %s", x);
-    if (!entry.mention || (w->target->arg_count > 0 && ast_same(entry.mention, w->target)))
-        g_string_append(w->notes, " that depends on this one");
-    else if (w->target->arg_count > 0)
+    if (entry.mention && w->target->arg_count > 0 && !ast_same(entry.mention, w->target) &&
+        !has_slice(entry.mention))
         g_string_append_printf(w->notes, " whose %s is this one", ast_expr_text(arena, entry.mention));
-    if (condition)
-        g_string_append_printf(w->notes, " for which %s", condition);
-    g_string_append(w->notes, ".\n");
+    else
+        g_string_append(w->notes, " that depends on it");
+    g_string_append_printf(w->notes, "%s%s.\n", condition ? ", where " : "", condition ? condition : "");
 }
 
 static bool add_child(Writer *w, Density child)
@@ -287,32 +331,36 @@ static bool add_child(Writer *w, Density child)
     const ChildRule *rule = find_rule(w, &in);
     if (!rule)
         return false;
+    w->child = child.definition;
     Entry entry = entry_of(w, in.p[rule->param]);
     const AstExpr *sums[SUMS] = {0};
-    /* Which of its outcomes is the success cannot be told without seeing the link. */
-    if (w->family == FAMILY_BETA && !entry.mention)
+    bool complement = w->family == FAMILY_BETA && entry.mention &&
+                      ast_same(entry.expanded, formula(w->arena, "1 - x", &(Arguments){.x = entry.mention}));
+    /* Which outcome is the success cannot be told without seeing the link. */
+    if (w->family == FAMILY_BETA && !complement &&
+        !(entry.mention && ast_same(entry.expanded, entry.mention)))
         return false;
     if (w->family == FAMILY_NORMAL)
         add_normal_child(w, &in, entry, sums);
     else
         add_scaled_child(w, rule, &in, entry, sums);
-    bool complement = w->family == FAMILY_BETA && entry.expanded->kind == AST_BINARY &&
-                      entry.expanded->op == AST_SUBTRACT;
+
     for (size_t k = 0; k < SUMS; k++)
         if (sums[k] && !ast_is_number(sums[k], 0))
-            g_ptr_array_add(w->terms[complement ? 1 - k : k],
-                            (void *)summed(w, child.definition, child.definition->statement->target, sums[k]));
-    note_range(w, child.definition, entry);
+            g_ptr_array_add(w->terms[complement ? 1 - k : k], (void *)summed(w, entry, sums[k]));
+    note_range(w, entry);
     return true;
 }
 
-/* Whether some child names several of the statement's nodes, or fixes a subscript that the statement leaves free. */
+/* Whether some child names several of the statement's nodes, or fixes a subscript that the statement leaves
+ * free. */
 static bool needs_example(const Writer *w)
 {
     for (size_t k = 0; k < w->node->child_count; k++) {
         const AstExpr *call = w->node->children[k].definition->statement->value;
         size_t count = 0;
-        const AstExpr *mention = sole_mention(w, outline_expand(w->node->outline, call, w->target->name), &count);
+        const AstExpr *mention =
+            sole_mention(w, outline_expand(w->node->outline, call, w->target->name), &count);
         for (uint32_t j = 0; mention && j < MIN(mention->arg_count, w->target->arg_count); j++)
             count += mention->args[j]->kind == AST_NUMBER && definition_counter(w->prior, w->target->args[j]);
         if (count > 1)
@@ -338,7 +386,8 @@ static void write_sum(const char *name, const GPtrArray *terms, GString *out)
 static bool reads_target(const Writer *w, Density child)
 {
     size_t count = 0;
-    sole_mention(w, outline_expand(w->node->outline, child.definition->statement->value, w->target->name), &count);
+    sole_mention(w, outline_expand(w->node->outline, child.definition->statement->value, w->target->name),
+                 &count);
     return count > 0;
 }
 
@@ -363,10 +412,10 @@ void conditional_write(const Neighbourhood *node, GString *out)
         if (reads_target(&w, node->children[k]) && !add_child(&w, node->children[k]))
             return;
     bool vector = w.family == FAMILY_NORMAL && node->prior.dist->rank != RANK_SCALAR;
-    g_string_append_printf(out, "%s%s | rest ~ %s%s, where\n", example ? "For example, " : "",
-                           ast_expr_text(arena, w.target),
-                           vector ? "dmnorm(inverse(precision) %*% weighted, precision)" : forms[w.family].heading,
-                           node->conjugacy.bounded ? " within its prior's bounds" : "");
+    g_string_append_printf(
+        out, "%s%s | rest ~ %s%s, where\n", example ? "For example, " : "", ast_expr_text(arena, w.target),
+        vector ? "dmnorm(inverse(precision) %*% weighted, precision)" : forms[w.family].heading,
+        node->conjugacy.bounded ? " within its prior's bounds" : "");
     for (size_t k = 0; k < SUMS && forms[w.family].sums[k]; k++)
         write_sum(forms[w.family].sums[k], w.terms[k], out);
     g_auto(GStrv) lines = g_strsplit(notes->str, "\n", -1);
@@ -387,14 +436,16 @@ static const AstExpr *bend(const Outline *outline, const AstExpr *expr, const ch
         moving |= 1U << MIN(k, 2);
     }
     bool operation = expr->kind == AST_BINARY || expr->kind == AST_UNARY;
-    bool linear = operation && (expr->op == AST_ADD || expr->op == AST_SUBTRACT || expr->op == AST_NEGATE ||
-                                (expr->op == AST_MULTIPLY && moving != 3) || (expr->op == AST_DIVIDE && moving == 1));
+    bool linear =
+        operation && (expr->op == AST_ADD || expr->op == AST_SUBTRACT || expr->op == AST_NEGATE ||
+                      (expr->op == AST_MULTIPLY && moving != 3) || (expr->op == AST_DIVIDE && moving == 1));
     linear |= ast_is_call(expr, "inprod", 2) && moving != 3;
     linear |= ast_is_call(expr, "ifelse", 3) && moving % 2 == 0;
     return moving && !linear ? expr : NULL;
 }
 
-void conditional_write_obstacle(const Outline *outline, const char *name, const AstStatement *child, GString *out)
+void conditional_write_obstacle(const Outline *outline, const char *name, const AstStatement *child,
+                                GString *out)
 {
     const AstExpr *call = child->value, *term = NULL;
     for (uint32_t k = 0; !term && k < call->arg_count; k++)

@@ -22,4 +22,5 @@ typedef struct {
 void conditional_write(const Neighbourhood *node, GString *out);
 
 /* The part of a child's statement through which a name enters it, on a line. */
-void conditional_write_obstacle(const Outline *outline, const char *name, const AstStatement *child, GString *out);
+void conditional_write_obstacle(const Outline *outline, const char *name, const AstStatement *child,
+                                GString *out);

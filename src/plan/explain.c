@@ -74,7 +74,8 @@ static const AstExpr *example_of(const Explainer *e, const Definition *definitio
     const AstExpr *example = definition->statement->target;
     for (uint32_t d = 0, rest = slot - variable->first; d < example->arg_count; rest /= variable->dims[d++])
         if (definition_counter(definition, example->args[d]))
-            example = rewrite_with_argument(e->arena, example, d, rewrite_number(e->arena, rest % variable->dims[d] + 1));
+            example = rewrite_with_argument(e->arena, example, d,
+                                            rewrite_number(e->arena, rest % variable->dims[d] + 1));
     return example;
 }
 
@@ -145,8 +146,8 @@ static uint32_t explain_steps(const Explainer *e, uint32_t first, uint32_t numbe
         g_array_append_vals(slots, plan->notes[end].moved.slots, plan->notes[end].moved.count);
         widest = MAX(widest, plan->notes[end].owners);
     }
-    g_string_append_printf(e->out, "\n%2u. %s\n    %s", number, plan_slots_text(e->graph, e->arena, slots_of(slots)),
-                           note->updater);
+    g_string_append_printf(e->out, "\n%2u. %s\n    %s", number,
+                           plan_slots_text(e->graph, e->arena, slots_of(slots)), note->updater);
     if (end > first + 1)
         g_string_append_printf(e->out, ", in %u steps", end - first);
     if (widest > 1)
@@ -167,7 +168,8 @@ static void explain_integration(const Explainer *e)
             g_array_append_vals(slots, plan->notes[k].moved.slots, plan->notes[k].moved.count);
     if (slots->len == 0 || plan->steps[0].update == linear_draw)
         return;
-    g_string_append(e->out, "\nThese are integrated out, all or in part as each step says, until their own draw:\n");
+    g_string_append(e->out,
+                    "\nThese are integrated out, all or in part as each step says, until their own draw:\n");
     write_wrapped(e->out, "    ", plan_slots_text(e->graph, e->arena, slots_of(slots)));
     g_string_append(e->out, "--without collapse shows how the sampler fares when they are not.\n");
 }
@@ -181,7 +183,8 @@ static void explain_forward(const Explainer *e)
             g_array_append_val(slots, slot);
     if (slots->len == 0)
         return;
-    g_string_append(e->out, "\nNothing observed depends on these, so they are drawn from their own distributions:\n");
+    g_string_append(e->out,
+                    "\nNothing observed depends on these, so they are drawn from their own distributions:\n");
     write_wrapped(e->out, "    ", plan_slots_text(graph, e->arena, slots_of(slots)));
 }
 

@@ -21,7 +21,8 @@ static void add_block(Outline *outline, AstBlock block, GPtrArray *loops)
             continue;
         }
         Definition *definition = ARENA_NEW(arena, Definition, 1);
-        *definition = (Definition){statement, arena_copy(arena, loops->pdata, loops->len, sizeof(void *)), loops->len};
+        *definition =
+            (Definition){statement, arena_copy(arena, loops->pdata, loops->len, sizeof(void *)), loops->len};
         if (!outline_named(outline, statement->target->name))
             g_hash_table_insert(outline->by_name, (void *)statement->target->name, arena_pointers(arena));
         g_ptr_array_add(g_hash_table_lookup(outline->by_name, statement->target->name), definition);
@@ -75,8 +76,8 @@ static bool is_parameter(const AstFunction *function, const char *name)
     return false;
 }
 
-static void add_inputs(const Outline *outline, const AstExpr *expr, const AstFunction *within, GPtrArray *called,
-                       GPtrArray *found)
+static void add_inputs(const Outline *outline, const AstExpr *expr, const AstFunction *within,
+                       GPtrArray *called, GPtrArray *found)
 {
     if (!expr)
         return;
@@ -145,7 +146,8 @@ static const AstExpr *slice_start(Arena *arena, const AstExpr *slice)
 }
 
 /* The element of `vector` that lies as far into it as `index` does into `slice`. */
-static const AstExpr *element_of(Arena *arena, const AstExpr *vector, const AstExpr *slice, const AstExpr *index)
+static const AstExpr *element_of(Arena *arena, const AstExpr *vector, const AstExpr *slice,
+                                 const AstExpr *index)
 {
     if (vector->kind == AST_NAME) {
         AstExpr *whole = arena_copy(arena, vector, 1, sizeof *vector);
@@ -217,7 +219,8 @@ static const char *inverse_link(const char *link)
     return NULL;
 }
 
-static const AstExpr *formula_of(const Outline *outline, const Definition *definition, const AstExpr *reference)
+static const AstExpr *formula_of(const Outline *outline, const Definition *definition,
+                                 const AstExpr *reference)
 {
     if (!definition || definition->statement->kind != AST_DETERMINISTIC)
         return NULL;
@@ -252,7 +255,8 @@ static const AstExpr *expand(void *context, const AstExpr *part)
         (definition && g_ptr_array_find(expansion->open, definition, NULL)) ||
         (expansion->name && !outline_reads(outline, part, expansion->name)))
         return NULL;
-    const AstExpr *written = function ? body_of(outline->arena, function, part) : formula_of(outline, definition, part);
+    const AstExpr *written =
+        function ? body_of(outline->arena, function, part) : formula_of(outline, definition, part);
     if (!written || !fits(written, &(int){LARGEST_EXPANSION}))
         return NULL;
     expansion->expansions++;

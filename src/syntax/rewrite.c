@@ -78,7 +78,10 @@ static const AstExpr *simpler(Arena *arena, AstOp op, const AstExpr *left, const
         return ast_is_number(right, 0) ? left : ast_is_number(left, 0) ? rewrite_negate(arena, right) : NULL;
     case AST_MULTIPLY: return simpler_product(arena, left, right);
     case AST_DIVIDE: return ast_is_number(left, 0) || ast_is_number(right, 1) ? left : NULL;
-    case AST_POWER: return ast_is_number(left, 1) || ast_is_number(right, 1) ? left : NULL;
+    case AST_POWER:
+        if (is_operation(left, AST_NEGATE) && ast_is_number(right, 2))
+            return rewrite_binary(arena, op, left->args[0], right);
+        return ast_is_number(left, 1) || ast_is_number(right, 1) ? left : NULL;
     default: return NULL;
     }
 }
@@ -96,7 +99,8 @@ const AstExpr *rewrite_call(Arena *arena, const char *function, const AstExpr *a
     return make(arena, (AstExpr){.kind = AST_CALL, .name = function, .arg_count = 1}, &argument);
 }
 
-const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index, const AstExpr *argument)
+const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index,
+                                     const AstExpr *argument)
 {
     const AstExpr **args = arena_copy(arena, expr->args, expr->arg_count, sizeof *args);
     args[index] = argument;
@@ -181,7 +185,8 @@ bool ast_same(const AstExpr *a, const AstExpr *b)
         return false;
     if (a->kind == AST_NUMBER)
         return a->number == b->number;
-    bool same = a->kind == AST_UNARY || a->kind == AST_BINARY ? a->op == b->op : g_strcmp0(a->name, b->name) == 0;
+    bool same =
+        a->kind == AST_UNARY || a->kind == AST_BINARY ? a->op == b->op : g_strcmp0(a->name, b->name) == 0;
     for (uint32_t k = 0; same && k < a->arg_count; k++)
         same = ast_same(a->args[k], b->args[k]);
     return same;
@@ -219,7 +224,8 @@ bool ast_may_overlap(const AstExpr *a, const AstExpr *b)
 {
     bool may = strcmp(a->name, b->name) == 0;
     for (uint32_t k = 0; may && k < MIN(a->arg_count, b->arg_count); k++)
-        may = a->args[k]->kind != AST_NUMBER || b->args[k]->kind != AST_NUMBER || ast_same(a->args[k], b->args[k]);
+        may = a->args[k]->kind != AST_NUMBER || b->args[k]->kind != AST_NUMBER ||
+              ast_same(a->args[k], b->args[k]);
     return may;
 }
 

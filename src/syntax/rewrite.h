@@ -10,7 +10,8 @@ const AstExpr *rewrite_name(Arena *arena, const char *name);
 const AstExpr *rewrite_binary(Arena *arena, AstOp op, const AstExpr *left, const AstExpr *right);
 const AstExpr *rewrite_negate(Arena *arena, const AstExpr *operand);
 const AstExpr *rewrite_call(Arena *arena, const char *function, const AstExpr *argument);
-const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index, const AstExpr *argument);
+const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index,
+                                     const AstExpr *argument);
 
 /* Returns what takes the place of a part, or NULL to go on into its arguments. */
 typedef const AstExpr *Rewriter(void *context, const AstExpr *part);
@@ -28,7 +29,7 @@ bool ast_same(const AstExpr *a, const AstExpr *b);
 bool ast_contains(const AstExpr *expr, const AstExpr *part);
 bool ast_is_number(const AstExpr *expr, double number);
 bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count);
-bool ast_is_reference(const AstExpr *expr); /* a name, with or without subscripts */
+bool ast_is_reference(const AstExpr *expr);  /* a name, with or without subscripts */
 bool ast_is_slice(const AstExpr *subscript); /* a range or a blank */
 
 /* Whether two references could name the same element: no subscript is a different number in each. */
