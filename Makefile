@@ -16,7 +16,7 @@ LEXERS := $(patsubst %.l,$(BUILD)/%.lex.c,$(wildcard grammar/*.l))
 # These are compiled once for each vector width; the program picks one when it starts.
 LANE_SOURCES := $(wildcard runtime/lanes/*.c)
 LANE_WIDTHS := 2 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),4 8)
-LANE_FLAGS_4 := -mavx2
+LANE_FLAGS_4 := -mavx2 -mfma
 LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
 SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) src/cli/main.c, \

@@ -50,7 +50,11 @@ typedef uint32_t Slot;
     X(LOOKUP, "lookup", 2) /* the value in slot number a, or NaN if a is; b is the table's first hole */     \
     X(PAIR, "pair", 2)     /* a list of arguments: a, then b, which is the last or another pair */           \
     X(CALL, "call", 1)     /* function `index` of call.h, on one argument or a list */                       \
-    X(SUM, "sum", 1)       /* kernels only: a, added over the rows of loop `index` */
+    /* The rest are for kernels only, and round once where the processor can fuse them. */                   \
+    X(MUL_ADD, "muladd", 3) /* a b + c */                                                                    \
+    X(MUL_SUB, "mulsub", 3) /* a b - c */                                                                    \
+    X(SUB_MUL, "submul", 3) /* c - a b */                                                                    \
+    X(SUM, "sum", 2)        /* a b, added over the rows of loop `index` */
 
 typedef enum {
 #define CODE_OP_ENUM(name, text, arguments) OP_##name,

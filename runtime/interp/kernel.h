@@ -15,6 +15,16 @@ enum {
     TILE_BLOCKS = 16, /* the interpreter's stride: its registers must fit the first-level cache */
 };
 
+/* Whether this processor rounds a b + c once. If it does, every width and both engines do so. */
+static inline bool kernel_fuses(void)
+{
+#ifdef __x86_64__
+    return __builtin_cpu_supports("fma");
+#else
+    return true;
+#endif
+}
+
 #define NO_LOOP UINT32_MAX
 #define NO_REGISTER UINT32_MAX
 

@@ -53,7 +53,7 @@ unsigned runner_native_width(void)
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
         return 8;
-    if (__builtin_cpu_supports("avx2"))
+    if (__builtin_cpu_supports("avx2") && kernel_fuses())
         return 4;
 #endif
     return 2;

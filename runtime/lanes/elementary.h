@@ -1,9 +1,9 @@
 /* elementary.h: exp, log and their kin for vectors, to a few units in the last place.
  *
  * The interpreter and the JIT each include this with their own meaning of the type Vector and of
- * the capitalised operations, so the two do the same arithmetic in the same order. It uses no fused
- * multiply-add, so every processor does too. CONTEXT opens each parameter list and PASS each call.
- * Results below the smallest normal number are 0, and log takes such arguments for 0. */
+ * the capitalised operations, so the two do the same arithmetic in the same order. CONTEXT opens each
+ * parameter list and PASS each call. Results below the smallest normal number are 0, and log takes such
+ * arguments for 0. */
 #pragma once
 
 #include <float.h>
@@ -21,13 +21,12 @@ static inline ExpParts exp_parts(CONTEXT Vector x)
 {
     /* Adding this leaves the nearest whole number, with the exponent's bias, in the low bits. */
     const double rounder = 0x1.8p52 + 1023;
-    Vector rounded = ADD(MUL(x, NUMBER(M_LOG2E)), NUMBER(rounder));
+    Vector rounded = MUL_ADD(x, NUMBER(M_LOG2E), NUMBER(rounder));
     Vector k = SUB(rounded, NUMBER(rounder));
-    Vector r = SUB(SUB(x, MUL(k, NUMBER(LN2_HIGH))), MUL(k, NUMBER(LN2_LOW)));
-    Vector r2 = MUL(r, r), r4 = MUL(r2, r2);
-    Vector even = ADD(ADD(NUMBER(1), MUL(r2, NUMBER(5.0 / 44))),
-                      MUL(r4, ADD(NUMBER(1.0 / 792), MUL(r2, NUMBER(1.0 / 665280)))));
-    Vector odd = MUL(r, ADD(ADD(NUMBER(0.5), MUL(r2, NUMBER(1.0 / 66))), MUL(r4, NUMBER(1.0 / 15840))));
+    Vector r = MUL_ADD(k, NUMBER(-LN2_LOW), MUL_ADD(k, NUMBER(-LN2_HIGH), x)), r2 = MUL(r, r);
+    Vector even = MUL_ADD(
+        r2, MUL_ADD(r2, MUL_ADD(r2, NUMBER(1.0 / 665280), NUMBER(1.0 / 792)), NUMBER(5.0 / 44)), NUMBER(1));
+    Vector odd = MUL(r, MUL_ADD(r2, MUL_ADD(r2, NUMBER(1.0 / 15840), NUMBER(1.0 / 66)), NUMBER(0.5)));
     return (ExpParts){BITS_LEFT(rounded, 52), even, odd};
 }
 
@@ -46,7 +45,7 @@ static inline Vector vector_exp(CONTEXT Vector x)
 static inline Vector vector_expm1(CONTEXT Vector x)
 {
     ExpParts e = exp_parts(PASS x);
-    Vector top = ADD(MUL(SUB(e.scale, NUMBER(1)), e.even), MUL(ADD(e.scale, NUMBER(1)), e.odd));
+    Vector top = MUL_ADD(SUB(e.scale, NUMBER(1)), e.even, MUL(ADD(e.scale, NUMBER(1)), e.odd));
     return exp_limits(PASS x, DIV(top, SUB(e.even, e.odd)), -1);
 }
 
@@ -55,8 +54,10 @@ static inline Vector vector_tanh(CONTEXT Vector x)
     Vector twice = ADD(x, x), high = NUMBER(40), low = NUMBER(-40);
     twice = IF_LESS(high, twice, high, twice);
     ExpParts e = exp_parts(PASS IF_LESS(twice, low, low, twice));
-    Vector less = SUB(e.scale, NUMBER(1)), more = ADD(e.scale, NUMBER(1));
-    return DIV(ADD(MUL(less, e.even), MUL(more, e.odd)), ADD(MUL(more, e.even), MUL(less, e.odd)));
+    Vector sum = ADD(e.even, e.odd);
+    /* Written so that a scale of 1 leaves twice the odd part, with nothing to cancel. */
+    Vector top = MUL_ADD(SUB(e.scale, NUMBER(1)), sum, ADD(e.odd, e.odd));
+    return DIV(top, MUL_ADD(e.scale, sum, SUB(e.even, e.odd)));
 }
 
 /* For a positive, normal, finite x = 2^k m, with m within a factor of sqrt(2) of 1:
@@ -69,11 +70,11 @@ static inline Vector vector_log_positive(CONTEXT Vector x)
     Vector m = BITS_ADD(BITS_AND(shifted, 0x000FFFFFFFFFFFFF), root_half);
     Vector s = DIV(SUB(m, NUMBER(1)), ADD(m, NUMBER(1)));
     Vector s2 = MUL(s, s), s4 = MUL(s2, s2), s8 = MUL(s4, s4);
-#define TWO_TERMS(n) ADD(NUMBER(2.0 / (n)), MUL(s2, NUMBER(2.0 / ((n) + 2))))
-    Vector high = ADD(ADD(TWO_TERMS(9), MUL(s4, TWO_TERMS(13))), MUL(s8, TWO_TERMS(17)));
-    Vector series = ADD(ADD(TWO_TERMS(1), MUL(s4, TWO_TERMS(5))), MUL(s8, high));
+#define TWO_TERMS(n) MUL_ADD(s2, NUMBER(2.0 / ((n) + 2)), NUMBER(2.0 / (n)))
+    Vector high = MUL_ADD(s8, TWO_TERMS(17), MUL_ADD(s4, TWO_TERMS(13), TWO_TERMS(9)));
+    Vector series = MUL_ADD(s8, high, MUL_ADD(s4, TWO_TERMS(5), TWO_TERMS(1)));
 #undef TWO_TERMS
-    return ADD(MUL(k, NUMBER(M_LN2)), MUL(s, series));
+    return MUL_ADD(s, series, MUL(k, NUMBER(M_LN2)));
 }
 
 static inline Vector vector_log(CONTEXT Vector x)

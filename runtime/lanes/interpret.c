@@ -111,7 +111,10 @@ static inline void execute(const Pass *pass, uint32_t at)
     switch (instr->op) {
     case OP_COLUMN: load_column(pass, instr, out); break;
     case OP_LOOKUP: look_up(pass, a, out); break;
-    case OP_SUM: EACH_VECTOR(parts(out)[part] + A);
+    case OP_SUM: EACH_VECTOR(MUL_ADD(A, B, parts(out)[part]));
+    case OP_MUL_ADD: EACH_VECTOR(MUL_ADD(A, B, C));
+    case OP_MUL_SUB: EACH_VECTOR(MUL_ADD(A, B, -C));
+    case OP_SUB_MUL: EACH_VECTOR(MUL_ADD(-A, B, C));
     case OP_ADD: EACH_VECTOR(A + B);
     case OP_SUB: EACH_VECTOR(A - B);
     case OP_MUL: EACH_VECTOR(A * B);

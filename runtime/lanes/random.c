@@ -41,11 +41,13 @@ static inline Vector to_uniform(Bits bits)
 /* For angles within pi / 4 of 0. */
 static inline Vector small_sine(Vector x)
 {
-    Vector x2 = x * x, x4 = x2 * x2;
-    Vector low = (1 - x2 * (1.0 / 6)) + x4 * (1.0 / 120 - x2 * (1.0 / 5040));
-    Vector high =
-        (1.0 / 362880 - x2 * (1.0 / 39916800)) + x4 * (1.0 / 6227020800 - x2 * (1.0 / 1307674368000));
-    return x * (low + x4 * x4 * high);
+    static const double series[] = {
+        1.0 / 6227020800, -1.0 / 39916800, 1.0 / 362880, -1.0 / 5040, 1.0 / 120, -1.0 / 6, 1};
+    Vector x2 = x * x, sum = vector_all(-1.0 / 1307674368000);
+#pragma GCC unroll 7
+    for (size_t k = 0; k < sizeof series / sizeof *series; k++)
+        sum = MUL_ADD(sum, x2, vector_all(series[k]));
+    return x * sum;
 }
 
 /* Box and Muller. The angle is twice one within pi / 4 of 0, and a spare bit picks the half circle. */

@@ -1,8 +1,17 @@
 /* vector.h: the processor's vectors, for the files that are compiled once for each WIDTH. */
 #pragma once
 
+#include "runtime/interp/kernel.h"
+
 #include <math.h>
-#include <stdint.h>
+
+#if WIDTH == 8 && defined(__AVX512F__)
+#include <immintrin.h>
+#define INTRINSIC(name) _mm512_##name##_pd
+#elif WIDTH == 4 && defined(__FMA__)
+#include <immintrin.h>
+#define INTRINSIC(name) _mm256_##name##_pd
+#endif
 
 typedef double Vector __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
 typedef uint64_t Bits __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
@@ -23,13 +32,29 @@ static inline Vector vector_pick(Bits mask, Vector yes, Vector no)
 
 static inline Vector vector_sqrt(Vector x)
 {
-    double lanes[WIDTH];
-    *(Vector *)lanes = x;
+#ifdef INTRINSIC
+    return INTRINSIC(sqrt)(x);
+#else
     for (int l = 0; l < WIDTH; l++)
-        lanes[l] = sqrt(lanes[l]);
-    return *(Vector *)lanes;
+        x[l] = sqrt(x[l]);
+    return x;
+#endif
 }
 
+static inline Vector vector_mul_add(Vector a, Vector b, Vector c)
+{
+#ifdef INTRINSIC
+    return INTRINSIC(fmadd)(a, b, c);
+#else
+    if (!kernel_fuses())
+        return a * b + c;
+    for (int l = 0; l < WIDTH; l++)
+        c[l] = fma(a[l], b[l], c[l]);
+    return c;
+#endif
+}
+
+#define MUL_ADD(a, b, c) vector_mul_add(a, b, c)
 #define CONTEXT
 #define PASS
 #define NUMBER(x) vector_all(x)

@@ -130,7 +130,9 @@ static LLVMValueRef emit_instr(const Function *f, uint32_t at, LLVMValueRef entr
     case OP_CONST: return operation_number(&f->emitter, instr->value);
     case OP_VAR: return load_value(f, load_slot(f, f->row, word(f, instr->index)));
     case OP_LOOKUP: return look_up(f, number_of(f, instr->arg[0]));
-    case OP_SUM: return LLVMBuildFAdd(f->emitter.builder, made->running, number_of(f, instr->arg[0]), "");
+    case OP_SUM:
+        return operation_mul_add(&f->emitter, number_of(f, instr->arg[0]), number_of(f, instr->arg[1]),
+                                 made->running);
     case OP_COLUMN:
         return column_kind(instr) == COLUMN_GATHER ? gather(f, made->array, entry)
                                                    : load_lanes(f, made->array, entry);

@@ -68,6 +68,23 @@ static Vector on_bits(const Emitter *emitter, LLVMOpcode opcode, Vector a, uint6
     return LLVMBuildBitCast(emitter->builder, bits, LLVMTypeOf(a), "");
 }
 
+static Vector intrinsic(const Emitter *emitter, const char *name, Vector *arguments, unsigned count)
+{
+    LLVMTypeRef type = LLVMTypeOf(*arguments);
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    return LLVMBuildCall2(emitter->builder, LLVMIntrinsicGetType(emitter->context, id, &type, 1),
+                          LLVMGetIntrinsicDeclaration(emitter->module, id, &type, 1), arguments, count, "");
+}
+
+LLVMValueRef operation_mul_add(const Emitter *emitter, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c)
+{
+    if (kernel_fuses())
+        return intrinsic(emitter, "llvm.fma", (Vector[]){a, b, c}, 3);
+    return LLVMBuildFAdd(emitter->builder, LLVMBuildFMul(emitter->builder, a, b, ""), c, "");
+}
+
+#define MUL_ADD(a, b, c) operation_mul_add(emitter, a, b, c)
+#define NEG(a) LLVMBuildFNeg(emitter->builder, a, "")
 #define CONTEXT const Emitter *emitter,
 #define PASS emitter,
 #define NUMBER(x) operation_number(emitter, x)
@@ -97,14 +114,6 @@ static LLVMValueRef as_truth(const Emitter *emitter, LLVMValueRef value)
     return is_number(emitter, value) ? compare(emitter, LLVMRealUNE, value, NUMBER(0)) : value;
 }
 
-static Vector intrinsic(const Emitter *emitter, const char *name, Vector a)
-{
-    LLVMTypeRef type = LLVMTypeOf(a);
-    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
-    return LLVMBuildCall2(emitter->builder, LLVMIntrinsicGetType(emitter->context, id, &type, 1),
-                          LLVMGetIntrinsicDeclaration(emitter->module, id, &type, 1), &a, 1, "");
-}
-
 static Vector call_each_lane(const Emitter *emitter, const Instr *instr, const Vector *in, unsigned count)
 {
     for (size_t k = 0; k < count; k++)
@@ -131,9 +140,12 @@ static LLVMValueRef emit_arithmetic(const Emitter *emitter, const Instr *instr, 
     case OP_SUB: return SUB(a, b);
     case OP_MUL: return MUL(a, b);
     case OP_DIV: return DIV(a, b);
-    case OP_NEG: return LLVMBuildFNeg(emitter->builder, a, "");
-    case OP_ABS: return intrinsic(emitter, "llvm.fabs", a);
-    case OP_SQRT: return intrinsic(emitter, "llvm.sqrt", a);
+    case OP_MUL_ADD: return MUL_ADD(a, b, in[2]);
+    case OP_MUL_SUB: return MUL_ADD(a, b, NEG(in[2]));
+    case OP_SUB_MUL: return MUL_ADD(NEG(a), b, in[2]);
+    case OP_NEG: return NEG(a);
+    case OP_ABS: return intrinsic(emitter, "llvm.fabs", &a, 1);
+    case OP_SQRT: return intrinsic(emitter, "llvm.sqrt", &a, 1);
     case OP_MIN: return IF_LESS(a, b, a, b);
     case OP_MAX: return pick(emitter, compare(emitter, LLVMRealOGT, a, b), a, b);
     case OP_LT: return compare(emitter, LLVMRealOLT, a, b);

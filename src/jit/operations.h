@@ -24,6 +24,8 @@ LLVMValueRef operation_load(const Emitter *emitter, LLVMTypeRef type, LLVMTypeRe
                             LLVMValueRef at);
 void operation_store(const Emitter *emitter, LLVMValueRef value, LLVMValueRef array, LLVMValueRef at);
 
+LLVMValueRef operation_mul_add(const Emitter *emitter, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c);
+
 /* Comparisons give LLVM's truth values, which become numbers only where one is needed. */
 LLVMValueRef operation_as_number(const Emitter *emitter, LLVMValueRef value);
 LLVMValueRef operation_emit(const Emitter *emitter, const Instr *instr, const LLVMValueRef *operands,

@@ -228,7 +228,8 @@ Expr frame_masked(Frame *frame, uint32_t loop, Expr e)
 
 static Expr sum_rows(Frame *frame, uint32_t loop, Expr masked)
 {
-    return expr_intern(frame->pool, (Instr){.op = OP_SUM, .arg = {masked}, .index = loop});
+    return expr_intern(frame->pool,
+                       (Instr){.op = OP_SUM, .arg = {masked, expr_const(frame->pool, 1)}, .index = loop});
 }
 
 Expr frame_sum(Frame *frame, uint32_t loop, Expr e)

@@ -24,12 +24,12 @@ static GHashTable *bytes_table(Arena *arena)
     return arena_adopt(arena, table, (GDestroyNotify)g_hash_table_unref);
 }
 
-KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_division)
+KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_arithmetic)
 {
     KernelSet *set = ARENA_NEW(arena, KernelSet, 1);
     *set = (KernelSet){.arena = arena,
                        .programs = arena_list(arena, sizeof(ProgramUse)),
-                       .exact_division = exact_division,
+                       .exact_arithmetic = exact_arithmetic,
                        .first_reserved = (graph_slots + LANES) / LANES * LANES,
                        .reserved = arena_list(arena, sizeof(double)),
                        .constants = bytes_table(arena),

@@ -18,15 +18,15 @@ typedef struct {
     Arena *arena;
     GArray *programs; /* ProgramUse */
     RunnerNeeds needs;
-    /* Set where a quotient might be rounded or compared for equality, so that a division may not
-     * become a product with the reciprocal. */
-    bool exact_division;
+    /* Set where a result might be rounded or compared for equality. Then kernels must round as the plain
+     * path does: a division may not become a product with the reciprocal, nor two operations fuse. */
+    bool exact_arithmetic;
     Slot first_reserved;
     GArray *reserved; /* double: the starting contents */
     GHashTable *constants, *tables, *program_numbers;
 } KernelSet;
 
-KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_division);
+KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_arithmetic);
 
 /* Consecutive slots that start as `value`. */
 Slot kernel_set_reserve(KernelSet *set, size_t count, double value);

@@ -35,7 +35,7 @@ static double fixed_result(const Instr *instr, const Fixed *in, unsigned count, 
     for (unsigned k = 0; k < count; k++)
         a[k] = fixed_entry(in[k], lane, row);
     if (instr->op == OP_SUM)
-        return a[0];
+        return a[0] * a[1];
     return instr->op == OP_CALL ? call_apply((uint32_t)instr->index, a)
                                 : op_apply(instr->op, a[0], a[1], a[2]);
 }
@@ -122,6 +122,62 @@ static Expr logistic_tail(ExprPool *pool, Expr a)
     return EXP(NEG(expr_unary(pool, OP_ABS, a)));
 }
 
+/* The argument of `e` if that is `op` done at this level, where there is work to save; else EXPR_NONE. */
+static Expr inside(Frame *frame, Expr e, Op op, uint32_t level)
+{
+    return expr_op(frame->pool, e) == op && level_of(frame, e) == level ? frame->pool->code[e].arg[0]
+                                                                        : EXPR_NONE;
+}
+
+/* Moves a negation outwards, where a sum will absorb it, or onto a factor that is hoisted. */
+static Expr signed_product(Frame *frame, Expr a, Expr b, uint32_t level)
+{
+    ExprPool *pool = frame->pool;
+    Expr sides[] = {a, b};
+    bool negative = false;
+    for (size_t k = 0; k < 2; k++) {
+        Expr positive = inside(frame, sides[k], OP_NEG, level);
+        negative ^= positive != EXPR_NONE;
+        sides[k] = positive != EXPR_NONE ? positive : sides[k];
+    }
+    for (size_t k = 0; k < 2 && negative; k++)
+        if (level_of(frame, sides[k]) == LEVEL_UNIFORM)
+            return MUL(NEG(sides[k]), sides[1 - k]);
+    return negative ? NEG(MUL(sides[0], sides[1])) : MUL(sides[0], sides[1]);
+}
+
+static Expr fused_sum(Frame *frame, Instr instr, uint32_t level)
+{
+    ExprPool *pool = frame->pool;
+    Expr sides[] = {instr.arg[0], instr.arg[1]};
+    bool negative[] = {false, instr.op == OP_SUB};
+    for (size_t k = 0; k < 2; k++) {
+        Expr positive = inside(frame, sides[k], OP_NEG, level);
+        negative[k] ^= positive != EXPR_NONE;
+        sides[k] = positive != EXPR_NONE ? positive : sides[k];
+    }
+    size_t k = inside(frame, sides[1], OP_MUL, level) != EXPR_NONE;
+    Instr product = pool->code[sides[k]];
+    bool fuse = !frame->set->exact_arithmetic && inside(frame, sides[k], OP_MUL, level) != EXPR_NONE;
+    Op op = negative[0] == negative[1] ? OP_MUL_ADD : negative[k] ? OP_SUB_MUL : OP_MUL_SUB;
+    Expr sum =
+        fuse ? expr_intern(pool, (Instr){.op = op, .arg = {product.arg[0], product.arg[1], sides[1 - k]}})
+        : negative[0] == negative[1] ? ADD(sides[0], sides[1])
+                                     : SUB(sides[negative[0]], sides[negative[1]]);
+    return negative[0] && negative[1] ? NEG(sum) : sum;
+}
+
+static Expr fused_rows(Frame *frame, Instr sum)
+{
+    Instr term = frame->pool->code[sum.arg[0]];
+    if (term.op == OP_MUL && level_of(frame, sum.arg[0]) >= LEVEL_ROW &&
+        expr_is(frame->pool, sum.arg[1], 1)) {
+        sum.arg[0] = term.arg[0];
+        sum.arg[1] = term.arg[1];
+    }
+    return expr_intern(frame->pool, sum);
+}
+
 static Expr expand(Frame *frame, Instr instr, uint32_t level)
 {
     ExprPool *pool = frame->pool;
@@ -129,6 +185,10 @@ static Expr expand(Frame *frame, Instr instr, uint32_t level)
     if (instr.op == OP_MULZ)
         return absorbing_product(frame, a, b);
     switch (level == LEVEL_UNIFORM ? OP_CONST : instr.op) {
+    case OP_ADD:
+    case OP_SUB: return fused_sum(frame, instr, level);
+    case OP_MUL: return signed_product(frame, a, b, level);
+    case OP_SUM: return fused_rows(frame, instr);
     case OP_LOG1P: return LOG(ADD(NUM(1), a));
     case OP_ILOGIT:
         return DIV(SELECT(LT(a, NUM(0)), logistic_tail(pool, a), NUM(1)),
@@ -137,7 +197,7 @@ static Expr expand(Frame *frame, Instr instr, uint32_t level)
         return ADD(expr_binary(pool, OP_MAX, a, NUM(0)), LOG(ADD(NUM(1), logistic_tail(pool, a))));
     case OP_POW: return vector_power(frame, a, b);
     case OP_DIV:
-        if (!frame->set->exact_division && (level_of(frame, b) < level || frame_fact(frame, b)->fixed))
+        if (!frame->set->exact_arithmetic && (level_of(frame, b) < level || frame_fact(frame, b)->fixed))
             return MUL(a, make_binary(frame, OP_DIV, NUM(1), b));
         return expr_make(pool, instr);
     default: return expr_make(pool, instr);

@@ -46,8 +46,8 @@ static void list_elements(Planner *planner)
     planner->element_count = elements->len;
 }
 
-/* Whether some live node could tell x / y from x * (1 / y) with a probability above 0. */
-static bool needs_exact_division(const Graph *graph)
+/* Whether some live node could feel a change in rounding with a probability above 0. */
+static bool needs_exact_arithmetic(const Graph *graph)
 {
     g_autofree bool *seen = g_new0(bool, graph->table.shape_count + 1);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
@@ -75,7 +75,7 @@ Planner *planner_new(Arena *arena, const Graph *graph, unsigned without, Diags *
                          .diags = diags,
                          .arena = arena,
                          .scratch = scratch,
-                         .kernels = kernel_set_new(arena, graph->slot_count, needs_exact_division(graph)),
+                         .kernels = kernel_set_new(arena, graph->slot_count, needs_exact_arithmetic(graph)),
                          .steps = arena_list(arena, sizeof(Step)),
                          .notes = arena_list(arena, sizeof(StepNote)),
                          .element_numbers = ARENA_NEW(scratch, uint32_t, graph->slot_count),
