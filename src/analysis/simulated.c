@@ -91,6 +91,29 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
     data->rest.dialect = implied;
 }
 
+void simulated_review(const Simulated *data, const Simulation *simulation, const AstModel *fitted,
+                      Diags *diags)
+{
+    const Model *model = simulation->model;
+    for (size_t k = 0; k < model->dataset_count; k++) {
+        for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
+            const DataArray *array = &model->datasets[k]->arrays[a];
+            if (!defines(fitted->model, array->name) || g_strv_contains(simulation->observed, array->name))
+                continue;
+            if (dataset_find(&data->table, array->name))
+                diag_warning(diags, array->span,
+                             "every fit takes this %s as observed; if it is a true value, move it out of the "
+                             "design table",
+                             array->name);
+            else if (!graph_variable(model->graph, array->name))
+                diag_warning(diags, array->span,
+                             "the fits are not given %s, in case it is a true value; if it is data, add it "
+                             "to --observe",
+                             array->name);
+        }
+    }
+}
+
 static void append_number(GString *text, double value)
 {
     char digits[DECIMAL_ROOM];

@@ -17,6 +17,10 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation);
 void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *simulation,
                              const AstModel *fitted);
 
+/* Warns where it is unclear whether an array of the generator's files is data or a true value. */
+void simulated_review(const Simulated *data, const Simulation *simulation, const AstModel *fitted,
+                      Diags *diags);
+
 /* A scalar is repeated in each row. False, with the reason, if the arrays do not make one table. */
 bool simulated_write_csv(const Simulated *data, FILE *out, Diags *diags);
 void simulated_write_json(const Simulated *data, FILE *out);

@@ -67,6 +67,7 @@ static bool compile_model(Attempt *attempt)
     Simulated *data = ARENA_NEW(attempt->arena, Simulated, 1);
     *data = simulated_data(attempt->arena, attempt->simulation);
     simulated_add_constants(attempt->arena, data, attempt->simulation, attempt->study->trees[attempt->index]);
+    simulated_review(data, attempt->simulation, attempt->study->trees[attempt->index], attempt->diags);
     ModelInputs inputs = wanted->inputs;
     inputs.datasets = (const Dataset *const[]){&data->table, &data->rest};
     inputs.dataset_count = 2;
