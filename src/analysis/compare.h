@@ -10,7 +10,7 @@ typedef struct {
     const char *by;  /* the column that names the subjects; NULL to leave out single observations */
     uint32_t refits; /* the most that may be made to repair one run's estimates */
     uint32_t threads;
-    FILE *log_likelihoods; /* if not NULL, gets each case's log likelihood at each draw, as CSV */
+    FILE *log_likelihoods; /* if not NULL, gets the first run's, as CSV: a row a draw, a column a case */
 } CompareOptions;
 
 /* How a case's leave-out estimate was made. */
@@ -29,7 +29,7 @@ typedef struct {
 /* A number is NaN if it is withheld. */
 typedef struct {
     const char *run;
-    double dic, p_d, p_v, waic, se_waic, p_waic; /* by observation, given every unknown */
+    double dic, p_d, dic_v, p_v, waic, se_waic, p_waic; /* by observation, given every unknown */
     double lpml, elpd_loo, se_elpd_loo, mcse_elpd_loo, p_loo;
     double log_mean_likelihood;
     double log_psbf, log_pobf; /* against the first run */

@@ -12,3 +12,5 @@ extern const Command models_command;
 extern const Command export_command;
 extern const Command simulate_command;
 extern const Command study_command;
+extern const Command compare_command;
+extern const Command profile_command;

@@ -1,10 +1,12 @@
 /* details.h: what a Model remembers of its unrolling, beyond the graph. */
 #pragma once
 
+#include "graph/catalog.h"
 #include "graph/model.h"
 
 typedef struct ModelDetails {
     Dialect chosen_dialect;
+    const Catalog *catalog;
     const bool *is_by_row;   /* for each variable: its first dimension runs over Model.table's rows */
     const bool *is_reported; /* by default */
 } ModelDetails;

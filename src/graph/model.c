@@ -186,6 +186,7 @@ static void describe(Compilation *c, Unroller *u, const GPtrArray *symbols)
         is_by_row[v] = (!table || table == model->table) && symbol->variable.rank > 0 &&
                        symbol->variable.dims[0] == model->table->row_count;
     }
+    c->details->catalog = c->unroll.catalog;
     c->details->is_by_row = is_by_row;
     c->details->is_reported = units_reported(u, graph, symbols);
 }

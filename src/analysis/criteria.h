@@ -1,0 +1,19 @@
+/* criteria.h: one run's criteria of fit and of prediction. */
+#pragma once
+
+#include "analysis/cases.h"
+#include "analysis/compare.h"
+
+typedef struct {
+    const Run *run;
+    const Model *model;
+    const GArray *observations;
+    const GArray *cases; /* the observations, or the subjects */
+} Entrant;
+
+/* Fills in all of the score that needs no other run, and adds to the notes; both live in the arena. */
+bool criteria_compute(Arena *arena, Entrant entrant, const CompareOptions *options, RunScore *score,
+                      GArray *notes, Diags *diags);
+
+/* The standard error of a sum of independent terms, from their spread. */
+double criteria_standard_error(const double *terms, size_t count);

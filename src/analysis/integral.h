@@ -1,0 +1,27 @@
+/* integral.h: the log likelihood of a scope in each state of a sample, with its unknowns integrated out.
+ *
+ * Linear unknowns are integrated exactly. The others are integrated by importance sampling on two randomly
+ * shifted lattices, whose disagreement measures the error; the lattices grow until it is small. */
+#pragma once
+
+#include "analysis/integrand.h"
+
+typedef struct {
+    const Graph *graph;
+    const Sample *sample;
+    const Sample *pilot; /* posterior draws that hold the unknowns; they steer the points */
+    Bench *bench;
+    uint64_t seed;
+    bool quick; /* give up early */
+} Integration;
+
+typedef struct {
+    double *values;       /* for each state, and then for the means */
+    double variance;      /* of the error in one of them */
+    double mean_variance; /* of the error in their average */
+    const char *failure;  /* NULL, or why they cannot be had */
+} Integral;
+
+Integral integral_compute(Arena *arena, const Integration *integration, Scope scope);
+
+bool integral_is_exact(const Sample *pilot, Scope scope);

@@ -1,0 +1,32 @@
+/* psis.h: importance sampling from a posterior to the posterior without one case.
+ *
+ * Vehtari, Simpson, Gelman, Yao and Gabry (2024), Pareto smoothed importance sampling. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* One number for each draw, chain after chain. */
+typedef struct {
+    const double *values;
+    size_t count, chains;
+} Series;
+
+double series_mean(Series series);
+double series_variance(Series series);
+double series_log_mean_exp(Series series);
+/* The effective sample size of exp(values) as a share of the draws; 1 if it is undefined. */
+double series_efficiency(Series series);
+
+typedef struct {
+    double elpd;    /* with smoothed weights */
+    double log_cpo; /* with raw ones: the log of the likelihood's harmonic mean */
+    double pareto_k, mcse;
+    bool reliable;
+} LeaveOut;
+
+LeaveOut psis_leave_out(Series log_likelihood, double efficiency);
+
+/* The same from the case's log likelihood under the posteriors with and without it, by the optimal
+ * bridge of Meng and Wong (1996). It has no Pareto k. */
+LeaveOut psis_bridge(Series with, Series without);

@@ -1,0 +1,24 @@
+/* sample.h: many states of a graph's live unknowns and stored nodes, held slot by slot. */
+#pragma once
+
+#include "graph/graph.h"
+
+/* Each column has one more entry than `count`. In a posterior sample it holds the state in which every
+ * unknown is at its mean. */
+typedef struct {
+    const Graph *graph;
+    size_t count, chains;
+    Slot *slots;
+    size_t slot_count;
+    double **columns; /* by slot; NULL for those that are not held */
+    double *means;    /* by slot, once the sample is finished */
+} Sample;
+
+size_t sample_width(const Graph *graph); /* the slots that a sample holds */
+
+Sample *sample_new(Arena *arena, const Graph *graph, size_t count, size_t chains);
+void sample_set(Sample *sample, size_t state, const double *values);
+void sample_finish(Sample *sample);
+
+/* Evenly spaced draws of each chain, at most `most` in all; the sample itself if it has no more. */
+const Sample *sample_thinned(Arena *arena, const Sample *sample, size_t most);

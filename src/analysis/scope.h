@@ -1,0 +1,35 @@
+/* scope.h: some unknowns to be integrated out, and the nodes that they enter, cut into independent pieces. */
+#pragma once
+
+#include "graph/graph.h"
+
+typedef struct {
+    GArray *unknowns; /* of Slot */
+    GArray *nodes;    /* of uint32_t, in order: the random nodes, and the stored ones on the way to them */
+} Piece;
+
+typedef struct {
+    const GArray *unknowns; /* of Slot */
+    const GArray *outcomes; /* of uint32_t: nodes that count even if no unknown enters them */
+    uint32_t omitted;       /* a node that does not count, or NODE_NONE */
+} Scope;
+
+/* Of Piece. The missing or censored values of the outcomes that an unknown enters join the unknowns. */
+GArray *scope_pieces(Arena *arena, const Graph *graph, Scope scope);
+
+/* Whether the node is an outcome whose unknown elements, if it has any, no other node reads. */
+bool scope_is_self_contained(const Graph *graph, uint32_t node);
+
+/* Appends the node's own unknown slots, or the slots that it reads, to a list. */
+void scope_add_unknowns(const Graph *graph, uint32_t node, GArray *slots);
+void scope_add_reads(const Graph *graph, uint32_t node, GArray *slots);
+
+/* Sorts a list of slots or nodes, and drops its repeats. */
+void scope_sort(GArray *numbers);
+/* Where a number is in such a list; NODE_NONE if it is not. */
+uint32_t scope_find(const GArray *numbers, uint32_t number);
+
+static inline uint32_t scope_at(const GArray *numbers, size_t k)
+{
+    return ((const uint32_t *)(const void *)numbers->data)[k];
+}

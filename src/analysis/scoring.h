@@ -1,0 +1,46 @@
+/* scoring.h: each case's log likelihood over a sample, and the criteria that follow from it. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "analysis/integral.h"
+#include "analysis/posterior.h"
+#include "analysis/psis.h"
+
+enum { SCORER_NUMERIC_DRAWS = 2000 }; /* the draws at which a numerical integral is first taken */
+
+/* One run, ready to be scored. */
+typedef struct {
+    Arena *arena; /* freed when the run has been scored */
+    const Run *run;
+    const Model *model;
+    const Sample *posterior;
+    uint32_t threads;
+    Bench **benches; /* one a thread */
+} Scorer;
+
+Integration scorer_integration(const Scorer *scorer, const Sample *sample, uint32_t worker);
+
+/* The sample itself if the cases' integrals are exact; otherwise fewer of its draws. */
+const Sample *scorer_affordable(const Scorer *scorer, const GArray *cases, const Sample *sample);
+
+typedef struct {
+    CaseScore *scores; /* to be filled in, or NULL */
+    bool leave_out;    /* the scores include the leave-out estimates */
+    double **kept;     /* if not NULL, gets each case's log likelihoods; free each with g_free */
+} Wanted;
+
+typedef struct {
+    double *totals;      /* over the cases: for each draw, and then at the means */
+    const char *failure; /* the first reason why a case has no log likelihood, or NULL */
+} Scored;
+
+Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, Wanted wanted);
+
+/* Sets a score's leave-out estimates from the integral that they were made of; withholds them if unreliable.
+ */
+void score_set_estimate(CaseScore *score, LeaveOut estimate, const Integral *integral, EstimateKind kind);
+
+static inline Series sample_series(const Sample *sample, const double *values)
+{
+    return (Series){values, sample->count, sample->chains};
+}
