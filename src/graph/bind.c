@@ -25,14 +25,10 @@ Term *bind_term(Binder *binder, TermKind kind, const AstExpr *ast, Term *const *
 {
     Term *term = ARENA_NEW(binder->u->work, Term, 1);
     *term = (Term){.kind = kind, .ast = ast, .arg_count = count, .loop = binder->loop};
-    term->in_function = binder->function != NULL;
+    binder->u->expanded_terms += binder->expansion != NULL;
     term->args = arena_copy(binder->u->work, args, count, sizeof *args);
-    for (uint32_t k = 0; k < count; k++) {
+    for (uint32_t k = 0; k < count; k++)
         term->counters |= args[k]->counters;
-        term->has_parameter |= args[k]->has_parameter;
-    }
-    if (binder->function)
-        binder->function->size++;
     return term;
 }
 
@@ -206,17 +202,18 @@ static const Loop *find_counter(const Binder *binder, const char *name)
 
 static Term *bind_name(Binder *binder, const AstExpr *ast)
 {
-    const AstFunction *function = binder->function ? binder->function->ast : NULL;
+    const AstFunction *function = binder->expansion ? binder->expansion->function : NULL;
     for (uint32_t k = 0; function && k < function->parameter_count; k++) {
         if (strcmp(function->parameters[k]->name, ast->name) == 0) {
             Term *term = bind_subscripted(binder, TERM_PARAMETER, ast);
             term->index = k;
-            term->has_parameter = true;
+            term->call = binder->expansion->call;
+            term->counters |= term->call->args[k]->counters;
             return term;
         }
     }
     /* A counter hides only the bare name, so t[t] is an element of the array. */
-    const Loop *loop = ast->kind == AST_NAME ? find_counter(binder, ast->name) : NULL;
+    const Loop *loop = ast->kind == AST_NAME && !function ? find_counter(binder, ast->name) : NULL;
     if (loop) {
         Term *term = bind_term(binder, TERM_COUNTER, ast, NULL, 0);
         term->loop = loop;
@@ -384,11 +381,9 @@ static GHashTable *user_functions(Unroller *u)
 {
     GHashTable *functions =
         arena_adopt(u->work, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-    for (uint32_t k = 0; k < u->in.tree->function_count; k++) {
-        UserFunction *function = ARENA_NEW(u->work, UserFunction, 1);
-        function->ast = u->in.tree->functions[k];
-        g_hash_table_insert(functions, (char *)function->ast->name, function);
-    }
+    for (uint32_t k = 0; k < u->in.tree->function_count; k++)
+        g_hash_table_insert(functions, (char *)u->in.tree->functions[k]->name,
+                            (void *)u->in.tree->functions[k]);
     return functions;
 }
 

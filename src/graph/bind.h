@@ -7,28 +7,25 @@
 bool bind_layers(Unroller *u);
 
 /* The rest is what bind.c and bind_call.c share. */
-typedef struct UserFunction UserFunction;
+
+/* A call of a user's function. Each call binds the body afresh, so that it knows what the loops change. */
+typedef struct Expansion {
+    const AstFunction *function;
+    const Term *call;
+    const struct Expansion *outer;
+} Expansion;
 
 typedef struct {
     Unroller *u;
     uint32_t layer;
     const Loop *loop;
-    const Relation *relation; /* NULL in a loop's range */
-    UserFunction *function;   /* whose body this is */
+    const Relation *relation;   /* NULL in a loop's range */
+    const Expansion *expansion; /* whose body this is */
     GPtrArray *reads;
     GHashTable *functions, *unknown_names;
     uint32_t depth;
     bool direct, missing_ok; /* see Term */
 } Binder;
-
-struct UserFunction {
-    const AstFunction *ast;
-    Term *body;
-    GPtrArray *reads;
-    uint8_t state;
-    uint32_t depth; /* of its body, with the functions that it calls */
-    double size;    /* likewise */
-};
 
 /* These never return NULL: after a fault they give a stand-in, so that other faults are found too. */
 Term *bind_expr(Binder *binder, const AstExpr *ast);

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LIMIT_FUNCTION_SIZE = 1000 * 1000 }; /* terms, with those of the functions that it calls */
+enum { LIMIT_EXPANDED_TERMS = 1000 * 1000 };
 
 static Term *function_term(Binder *binder, FunctionId id, const AstExpr *ast, Term *const *args,
                            uint32_t count)
@@ -311,52 +311,32 @@ static Term *bind_density(Binder *binder, const AstExpr *ast)
     return NULL;
 }
 
-static bool bind_body(Binder *binder, UserFunction *function, const AstExpr *call)
+static bool can_expand(Binder *binder, const AstFunction *function, const AstExpr *call)
 {
-    if (function->state == TASK_ACTIVE) {
+    const Expansion *expansion = binder->expansion;
+    while (expansion && expansion->function != function)
+        expansion = expansion->outer;
+    if (expansion)
         bind_error(binder, call->name_span, "%s calls itself, which a function cannot do", call->name);
-        return false;
-    }
-    if (function->state == TASK_UNTRIED) {
-        Unroller *u = binder->u;
-        function->state = TASK_ACTIVE;
-        function->reads = unroller_list(u);
-        function->depth = function->ast->body->depth;
-        Binder inner = {.u = u,
-                        .function = function,
-                        .reads = function->reads,
-                        .functions = binder->functions,
-                        .unknown_names = binder->unknown_names,
-                        .depth = binder->depth,
-                        .missing_ok = u->in.is_data};
-        function->body = bind_expr(&inner, function->ast->body);
-        function->state = TASK_DONE;
-    }
-    if (function->size <= LIMIT_FUNCTION_SIZE && function->depth + binder->depth <= LIMIT_EXPRESSION_DEPTH)
-        return true;
-    bind_error(binder, call->name_span,
-               "with the functions that it calls, %s has over %d terms or is nested over %d deep", call->name,
-               LIMIT_FUNCTION_SIZE, LIMIT_EXPRESSION_DEPTH);
-    return false;
+    else if (binder->u->expanded_terms > LIMIT_EXPANDED_TERMS && !binder->u->failed)
+        bind_error(binder, call->name_span, "written out, the calls of functions pass the limit of %d terms",
+                   LIMIT_EXPANDED_TERMS);
+    return !expansion && binder->u->expanded_terms <= LIMIT_EXPANDED_TERMS;
 }
 
-static Term *bind_user_call(Binder *binder, UserFunction *function, const AstExpr *ast)
+static Term *bind_user_call(Binder *binder, const AstFunction *function, const AstExpr *ast)
 {
-    uint32_t count = function->ast->parameter_count;
+    uint32_t count = function->parameter_count;
     g_autofree const char **names = g_new0(const char *, count + 1);
-    g_autofree const AstExpr **placed = g_new0(const AstExpr *, count);
+    g_autofree const AstExpr **placed = g_new0(const AstExpr *, count + 1);
     for (uint32_t k = 0; k < count; k++)
-        names[k] = function->ast->parameters[k]->name;
-    if (!match_arguments(binder, ast, names, count, NULL, placed) || !bind_body(binder, function, ast))
+        names[k] = function->parameters[k]->name;
+    if (!match_arguments(binder, ast, names, count, NULL, placed) || !can_expand(binder, function, ast))
         return bind_stand_in(binder, ast);
     Term *term = bind_all(binder, TERM_USER, ast, placed, count);
-    term->body = function->body;
-    g_ptr_array_extend(binder->reads, function->reads, NULL, NULL);
-    if (binder->function) {
-        binder->function->size += function->size;
-        binder->function->depth =
-            MAX(binder->function->depth, binder->function->ast->body->depth + function->depth);
-    }
+    Binder inner = *binder;
+    inner.expansion = &(Expansion){function, term, binder->expansion};
+    term->body = bind_expr(&inner, function->body);
     return term;
 }
 
@@ -424,7 +404,7 @@ static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
 
 Term *bind_call(Binder *binder, const AstExpr *ast)
 {
-    UserFunction *own = g_hash_table_lookup(binder->functions, ast->name);
+    const AstFunction *own = g_hash_table_lookup(binder->functions, ast->name);
     if (own)
         return bind_user_call(binder, own, ast);
     FunctionId id = function_find(ast->name);

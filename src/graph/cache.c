@@ -26,7 +26,7 @@ void cache_attach(Unroller *u, Term *term)
 {
     bool computes = term->kind == TERM_FUNCTION || term->kind == TERM_DENSITY || term->kind == TERM_USER;
     uint64_t all = term->loop ? UINT64_MAX >> (63 - term->loop->depth) : 0;
-    if (!computes || term->has_parameter || (term->counters == all && !term->in_function))
+    if (!computes || term->counters == all)
         return;
     TermCache *cache = term->cache = arena_adopt(u->work, ARENA_NEW(u->work, TermCache, 1), cache_free);
     if (term->counters & (term->counters + 1) && __builtin_popcountll(term->counters) <= 2)

@@ -3,7 +3,7 @@
 
 #include "graph/unroller.h"
 
-/* Gives a cache to a term that some loop around it, or the calls of its function, would repeat. */
+/* Gives a cache to a term that some loop around itwould repeat. */
 void cache_attach(Unroller *u, Term *term);
 
 const Value *cache_find(const Unroller *u, const Term *term); /* NULL if it is not there */

@@ -3,6 +3,7 @@
 #include "graph/emit.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/pattern.h"
 #include "graph/random.h"
 
 static bool settle(Unroller *u, Relation *relation)
@@ -71,6 +72,21 @@ static Value evaluate_formula(Unroller *u, const Block *block)
     return NO_VALUE;
 }
 
+static bool define_scalar(Unroller *u, Slot slot)
+{
+    Trace trace;
+    Scalar x;
+    if (!pattern_evaluate(u, &trace, NO_SCALAR, &u->at.relation->value, 1, &x))
+        return false;
+    if (trace.pattern) {
+        pattern_emit(u, &trace, slot);
+        return true;
+    }
+    define_slot(u, slot, x);
+    pattern_learn(u, &trace, slot);
+    return true;
+}
+
 static bool define_formula(Unroller *u, uint32_t instance, const Block *block)
 {
     const Symbol *symbol = u->at.relation->symbol;
@@ -82,6 +98,8 @@ static bool define_formula(Unroller *u, uint32_t instance, const Block *block)
     }
     if (!owned && !u->missing_ok)
         return true;
+    if (block->count == 1 && !u->missing_ok && u->at.relation->value->scalar)
+        return define_scalar(u, symbol->variable.first + layout_offset(symbol, block, 0));
     Value value = evaluate_formula(u, block);
     for (uint32_t k = 0; value.items && k < block->count; k++) {
         uint32_t offset = layout_offset(symbol, block, k);

@@ -165,9 +165,8 @@ Scalar emit_constant(Unroller *u, double value)
     return (Scalar){value, slot, SCALAR_DATA};
 }
 
-static Slot hole_slot(Unroller *u, Expr leaf)
+static Slot hole_slot(Unroller *u, Scalar x)
 {
-    Scalar x = scalar_of_expr(u, leaf);
     if (x.kind == SCALAR_FOLDED)
         return emit_constant(u, x.value).ref;
     if (x.kind != SCALAR_KEPT)
@@ -183,13 +182,25 @@ Node emit_rows(Unroller *u, Shape form, Slot slot)
     Node node = {shape_number(u, form), u->rows->len, u->at.relation->index, slot};
     g_array_set_size(u->rows, node.row + u->draft->hole_count);
     for (uint32_t h = 0; h < u->draft->hole_count; h++)
-        g_array_index(u->rows, Slot, node.row + h) = hole_slot(u, u->draft->holes[h]);
+        g_array_index(u->rows, Slot, node.row + h) = hole_slot(u, scalar_of_expr(u, u->draft->holes[h]));
     return node;
 }
 
 uint32_t emit_node(Unroller *u, Shape form, Slot slot)
 {
     Node node = emit_rows(u, form, slot);
+    g_array_append_val(u->nodes, node);
+    return u->nodes->len - 1;
+}
+
+uint32_t emit_holes(Unroller *u, uint32_t shape, const Scalar *holes, Slot slot)
+{
+    Node node = {shape, u->rows->len, u->at.relation->index, slot};
+    uint32_t count = g_array_index(u->shapes, Shape, shape).hole_count;
+    Slot *row = unroller_alloc(u, count, sizeof *row);
+    for (uint32_t h = 0; h < count; h++)
+        row[h] = hole_slot(u, holes[h]);
+    g_array_append_vals(u->rows, row, count);
     g_array_append_val(u->nodes, node);
     return u->nodes->len - 1;
 }

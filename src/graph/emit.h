@@ -35,6 +35,9 @@ void emit_draft(Unroller *u, const Scalar *roots, uint32_t count);
 Node emit_rows(Unroller *u, Shape form, Slot slot);
 uint32_t emit_node(Unroller *u, Shape form, Slot slot);
 
+/* A node of a known shape, whose holes are these constants and unknowns. */
+uint32_t emit_holes(Unroller *u, uint32_t shape, const Scalar *holes, Slot slot);
+
 /* Defines a named slot by a formula. `readers` is about how many nodes will read it. */
 void emit_formula(Unroller *u, Slot slot, Scalar x, double readers);
 

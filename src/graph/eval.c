@@ -14,6 +14,14 @@ static bool has_vector_parameter(const Dist *dist)
     return dist->rank != RANK_SCALAR;
 }
 
+/* min(a, b) of two numbers is pmin(a, b), which is far quicker. */
+static void settle_pair(Term *term)
+{
+    bool is_pair = term->arg_count == 2 && !term->skips_missing;
+    if (is_pair && (term_is(term, FUNCTION_MIN) || term_is(term, FUNCTION_MAX)))
+        term->index = term->index == FUNCTION_MIN ? FUNCTION_PMIN : FUNCTION_PMAX;
+}
+
 static FunctionForm form_of(const Term *term)
 {
     if (term->kind == TERM_DENSITY)
@@ -34,15 +42,39 @@ static bool settle_name(Unroller *u, Term *term)
     return true;
 }
 
+static void settle_arithmetic(Term *term)
+{
+    bool is_call = term->kind == TERM_FUNCTION || term->kind == TERM_DENSITY;
+    term->is_arithmetic =
+        term->scalar && (is_call ? term->form == FORM_ELEMENTWISE
+                                 : term->kind == TERM_USER || (term->call && term->arg_count == 0));
+    term->reads_parameter = term->kind == TERM_PARAMETER;
+    for (uint32_t k = 0; k <= term->arg_count; k++) {
+        const Term *part = k < term->arg_count ? term->args[k] : term->body;
+        if (!part)
+            break;
+        term->is_arithmetic &= part->is_arithmetic || (part->scalar && !part->reads_parameter);
+        term->reads_parameter |= part != term->body && part->reads_parameter;
+    }
+}
+
 bool eval_settle(Unroller *u, Term *term)
 {
     if (!term || term->settled)
         return true;
-    bool ready = eval_settle(u, term->body), scalar = !term->body || term->body->scalar;
+    bool ready = true, scalar = true;
     for (uint32_t k = 0; k < term->arg_count; k++) {
         ready &= eval_settle(u, term->args[k]);
         scalar &= term->args[k]->scalar;
     }
+    if (ready && scalar)
+        settle_pair(term);
+    if (term->kind == TERM_USER) {
+        ready = ready && eval_settle(u, term->body);
+        scalar = term->body->scalar;
+    }
+    if (term->kind == TERM_PARAMETER && term->arg_count == 0)
+        scalar = term->call->args[term->index]->scalar;
     if (term->kind == TERM_FUNCTION || term->kind == TERM_DENSITY) {
         term->form = form_of(term);
         scalar = term->form == FORM_REDUCTION || (term->form == FORM_ELEMENTWISE && scalar);
@@ -51,8 +83,10 @@ bool eval_settle(Unroller *u, Term *term)
     if (term->kind == TERM_READ && term->arg_count == 0)
         ready &= settle_name(u, term);
     term->settled = ready;
-    if (ready)
+    if (ready) {
+        settle_arithmetic(term);
         cache_attach(u, term);
+    }
     return ready;
 }
 
@@ -67,17 +101,10 @@ const Value *eval_arguments(Unroller *u, const Term *term)
     return ready ? values : NULL;
 }
 
-static Value call_user(Unroller *u, const Term *term)
+static Value call_user(Unroller *u, Term *term)
 {
-    Frame frame = {eval_arguments(u, term), true}, outer = u->frame;
-    if (!frame.values)
-        return NO_VALUE;
-    for (uint32_t k = 0; k < term->arg_count; k++)
-        frame.scalar &= frame.values[k].length == 1;
-    u->frame = frame;
-    Value result = eval(u, term->body);
-    u->frame = outer;
-    return result;
+    term->values = eval_arguments(u, term);
+    return term->values ? eval(u, term->body) : NO_VALUE;
 }
 
 /* The branch that a constant test does not take need not even exist. */
@@ -115,11 +142,11 @@ static Scalar first_item(Value value)
 static Scalar compute_scalar(Unroller *u, Term *term)
 {
     switch (term->kind) {
-    case TERM_NUMBER: return scalar_literal(term->ast->number);
-    case TERM_COUNTER: return (Scalar){u->at.counters[term->index], term->index, SCALAR_FOLDED};
+    case TERM_NUMBER:
+    case TERM_COUNTER: return eval_subscript(u, term);
     case TERM_READ: return read_scalar(u, term);
     case TERM_PARAMETER:
-        return term->arg_count ? read_scalar(u, term) : u->frame.values[term->index].items[0];
+        return term->arg_count ? read_scalar(u, term) : term->call->values[term->index].items[0];
     case TERM_USER: return first_item(call_user(u, term));
     case TERM_FUNCTION:
     case TERM_DENSITY:
@@ -132,7 +159,7 @@ static Value compute(Unroller *u, Term *term)
 {
     switch (term->kind) {
     case TERM_READ: return read_value(u, term);
-    case TERM_PARAMETER: return term->arg_count ? read_value(u, term) : u->frame.values[term->index];
+    case TERM_PARAMETER: return term->arg_count ? read_value(u, term) : term->call->values[term->index];
     case TERM_USER: return call_user(u, term);
     case TERM_FUNCTION:
     case TERM_DENSITY: break;
@@ -158,12 +185,12 @@ Value eval(Unroller *u, Term *term)
 {
     if (term->cache)
         return eval_cached(u, term);
-    return eval_is_scalar(u, term) ? value_of_scalar(u, compute_scalar(u, term)) : compute(u, term);
+    return term->scalar ? value_of_scalar(u, compute_scalar(u, term)) : compute(u, term);
 }
 
 Scalar eval_scalar(Unroller *u, Term *term)
 {
-    if (!term->cache && eval_is_scalar(u, term))
+    if (!term->cache && term->scalar)
         return compute_scalar(u, term);
     Value value = eval(u, term);
     if (!value.items || value.length == 1)
@@ -207,7 +234,7 @@ bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
 
 bool eval_range(Unroller *u, Term *range, double *first, double *length)
 {
-    Scalar low = eval_scalar(u, range->args[0]), high = eval_scalar(u, range->args[1]);
+    Scalar low = eval_subscript(u, range->args[0]), high = eval_subscript(u, range->args[1]);
     *first = low.value;
     *length = MAX(0, high.value - low.value + 1);
     return eval_require_whole(u, range->args[0], low, "the start of a range") &&

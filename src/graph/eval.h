@@ -21,7 +21,10 @@ bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role);
 /* Reports an instance that has grown past the limit. */
 bool eval_within_limit(Unroller *u, const Term *term, double elements);
 
-static inline bool eval_is_scalar(const Unroller *u, const Term *term)
+/* eval_scalar, with the commonest cases in line. */
+static inline Scalar eval_subscript(Unroller *u, Term *term)
 {
-    return term->scalar && (!term->has_parameter || u->frame.scalar);
+    if (term->kind == TERM_COUNTER)
+        return (Scalar){u->at.counters[term->index], term->index, SCALAR_FOLDED};
+    return term->kind == TERM_NUMBER ? scalar_literal(term->ast->number) : eval_scalar(u, term);
 }

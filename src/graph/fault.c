@@ -207,7 +207,7 @@ static void note_element(Unroller *u, Diag *diag, Term *term, unsigned depth, un
 
 static void note_reads(Unroller *u, Diag *diag, Term *term, unsigned depth, unsigned *budget)
 {
-    if (*budget == 0 || term->has_parameter)
+    if (*budget == 0)
         return;
     if (term->kind != TERM_READ) {
         for (uint32_t k = 0; k < term->arg_count; k++)

@@ -155,6 +155,7 @@ Graph *finish_graph(Unroller *u, GPtrArray *variables)
 {
     Graph *graph = ARENA_NEW(u->in.arena, Graph, 1);
     graph->deviance_node = u->deviance_node;
+    unroller_trim(u);
     finish_slots(u, graph);
     finish_table(u, &graph->table);
     find_readers(u, graph);

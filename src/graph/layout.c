@@ -12,7 +12,7 @@ static bool subscript_run(Unroller *u, Term *term, double *first, double *length
     if (term_is(term, FUNCTION_RANGE))
         return eval_range(u, term, first, length);
     if (term->scalar) {
-        Scalar x = eval_scalar(u, term);
+        Scalar x = eval_subscript(u, term);
         *first = x.value;
         *length = 1;
         return eval_require_whole(u, term, x, "a subscript on the left");
@@ -40,9 +40,26 @@ static bool report_outside(Unroller *u, Term *target, const double *firsts, cons
     return false;
 }
 
+/* The usual left side, whose subscripts are all counters within range. */
+static bool locate_by_counters(const Unroller *u, const Term *target, bool sized, Block *block)
+{
+    for (uint32_t d = 0; d < target->arg_count; d++) {
+        if (target->args[d]->kind != TERM_COUNTER)
+            return false;
+        block->low[d] = (uint32_t)u->at.counters[target->args[d]->index] - 1;
+        block->extent[d] = 1;
+        if (block->low[d] >= (sized ? target->symbol->variable.dims[d] : LIMIT_ARRAY_LENGTH))
+            return false;
+    }
+    block->rank = target->arg_count;
+    block->count = 1;
+    return target->arg_count > 0;
+}
+
 /* Before the symbol is `sized`, a blank subscript is taken as 1. */
 static bool evaluate_target(Unroller *u, Term *target, bool sized, Block *block)
 {
+
     const Variable *variable = &target->symbol->variable;
     double firsts[GRAPH_MAX_RANK], lengths[GRAPH_MAX_RANK], count = 1;
     bool ready = true, inside = true;
@@ -66,9 +83,19 @@ static bool evaluate_target(Unroller *u, Term *target, bool sized, Block *block)
     return true;
 }
 
+static bool locate(Unroller *u, Term *target, bool sized, Block *block)
+{
+    if (locate_by_counters(u, target, sized, block))
+        return true;
+    UnrollerMark mark = unroller_mark(u);
+    bool found = evaluate_target(u, target, sized, block);
+    unroller_release(u, mark);
+    return found;
+}
+
 bool layout_target(Unroller *u, Block *block)
 {
-    return evaluate_target(u, u->at.relation->target, true, block);
+    return locate(u, u->at.relation->target, true, block);
 }
 
 uint32_t layout_offset(const Symbol *symbol, const Block *block, uint32_t k)
@@ -182,9 +209,8 @@ static bool measure(Unroller *u, Symbol *symbol, bool sized, uint32_t reach[GRAP
             return false;
         for (uint32_t pass = 0; pass < count && !u->faulted; pass++) {
             Block block;
-            unroller_reset(u);
             unroller_enter(u, relation->loop, pass);
-            if (!evaluate_target(u, target, sized, &block)) {
+            if (!locate(u, target, sized, &block)) {
                 ready = false;
                 continue;
             }
@@ -350,7 +376,6 @@ static bool place(Unroller *u, Relation *relation)
     for (uint32_t pass = 0; pass < relation->instance_count && !u->faulted; pass++) {
         Block block;
         uint32_t instance = relation->first_instance + pass;
-        unroller_reset(u);
         unroller_enter(u, relation->loop, pass);
         if (!layout_target(u, &block))
             return false;
@@ -400,5 +425,6 @@ bool layout_symbol(Unroller *u, Symbol *symbol)
     for (guint k = 0; k < symbol->relations->len; k++)
         if (!place(u, relation_at(symbol, k)))
             return false;
+    symbol->is_sound = !symbol->given || !(symbol->given->array.fault || symbol->given->rival);
     return true;
 }

@@ -218,6 +218,7 @@ static void compile(Compilation *c)
                                .tree = model->tree,
                                .dialect = model->dialect,
                                .seed = inputs->seed,
+                               .without_patterns = inputs->without_patterns,
                                .data_absent = inputs->data_optional && model->dataset_count == 0};
     if (!gather_data(c))
         return;

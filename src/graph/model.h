@@ -29,6 +29,7 @@ typedef struct {
     /* If not NULL, prior_only takes only these names, ending in NULL, for outcomes, and forgets their data.
      */
     const char *const *redrawn;
+    bool without_patterns; /* builds every node the long way, which gives the same graph: see pattern.h */
     /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
     bool data_optional;
 } ModelInputs;

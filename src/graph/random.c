@@ -6,6 +6,7 @@
 #include "graph/emit.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/pattern.h"
 #include "graph/schedule.h"
 #include "graph/validate.h"
 #include "runtime/linalg.h"
@@ -178,6 +179,35 @@ static bool define_sums(Unroller *u, const Term *call, const Value *values, Valu
     return true;
 }
 
+static bool is_simple(const Unroller *u, const Relation *relation)
+{
+    const Term *call = relation->value;
+    bool simple = !u->in.is_data && relation->ast->bounds.kind == AST_UNBOUNDED &&
+                  call->dist->rank == RANK_SCALAR && !call->dist->observable &&
+                  !(call->dist->id == DIST_LOGLIK && u->in.prior_only);
+    for (uint32_t k = 0; simple && k < call->arg_count; k++)
+        simple = call->args[k]->scalar && call->dist->params[k].rank == RANK_SCALAR;
+    return simple;
+}
+
+/* One number with scalar parameters and no bounds. */
+static bool define_simple(Unroller *u, const Slot *slot)
+{
+    const Term *call = u->at.relation->value;
+    Random random = {
+        .p = {call->dist, scalars_new(u, call->arg_count), call->arg_count, 1}, .slots = slot, .count = 1};
+    Trace trace;
+    read_elements(u, &random);
+    if (!pattern_evaluate(u, &trace, *random.x, call->args, call->arg_count, random.p.items) ||
+        !validate_random(u, &random))
+        return false;
+    if (trace.pattern)
+        pattern_emit(u, &trace, *slot);
+    else if (emit_random(u, &random))
+        pattern_learn(u, &trace, *slot);
+    return !u->faulted;
+}
+
 bool random_define(Unroller *u, Value size, const Slot *slots)
 {
     const Relation *relation = u->at.relation;
@@ -187,6 +217,8 @@ bool random_define(Unroller *u, Value size, const Slot *slots)
         uint32_t formula = symbol->transforms[slots[k] - symbol->variable.first];
         ready &= formula == NODE_NONE || schedule_needs_instance(u, formula);
     }
+    if (ready && size.length == 1 && is_simple(u, relation))
+        return define_simple(u, slots);
     const Value *values = eval_arguments(u, relation->value);
     if (!ready || !values)
         return false;

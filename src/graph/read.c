@@ -234,7 +234,7 @@ static bool open_table(Unroller *u, Term *term, Table *table)
         *table = (Table){.term = term, .variable = &term->symbol->variable};
         return open_symbol(u, term) && read_check_rank(u, term, table->variable);
     }
-    Value value = u->frame.values[term->index];
+    Value value = term->call->values[term->index];
     value = value.rank == term->arg_count ? value : value_squeeze(value);
     Variable *variable = unroller_alloc(u, 1, sizeof *variable);
     *variable = (Variable){.name = term->ast->name, .length = value.length, .rank = value.rank};
@@ -244,16 +244,32 @@ static bool open_table(Unroller *u, Term *term, Table *table)
     return read_check_rank(u, term, variable);
 }
 
+/* Most reads are by counters, from a symbol that is laid out and has nothing wrong with its data. */
+static bool is_routine(const Term *term)
+{
+    const Symbol *symbol = term->symbol;
+    return symbol && symbol->is_sound && term->arg_count == symbol->variable.rank;
+}
+
 Scalar read_scalar(Unroller *u, Term *term)
 {
-    Table table;
-    Scalar *indices = scalars_new(u, term->arg_count);
-    bool ready = open_table(u, term, &table);
+    Table table = {.term = term, .variable = term->symbol ? &term->symbol->variable : NULL};
+    Scalar indices[GRAPH_MAX_RANK];
+    bool routine = is_routine(term), ready = routine || open_table(u, term, &table);
+    uint32_t offset = 0, stride = 1;
     for (uint32_t d = 0; d < term->arg_count; d++) {
-        indices[d] = eval_scalar(u, term->args[d]);
+        indices[d] = eval_subscript(u, term->args[d]);
         ready &= indices[d].kind != SCALAR_FAILED;
+        routine = routine && is_inside(indices[d].value, table.variable->dims[d]);
+        if (routine) {
+            offset += ((uint32_t)indices[d].value - 1) * stride;
+            stride *= table.variable->dims[d];
+        }
     }
-    return ready ? read_indexed(u, &table, indices, term->arg_count) : NO_SCALAR;
+    if (!routine || term->direct || term->arg_count == 0)
+        return ready ? read_indexed(u, &table, indices, term->arg_count) : NO_SCALAR;
+    term->symbol->rows_used = MAX(term->symbol->rows_used, (uint32_t)indices[0].value);
+    return read_slot(u, term, offset);
 }
 
 /* The subscripts along one dimension: `items`, or else a run of whole numbers from `first`. */

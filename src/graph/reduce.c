@@ -152,8 +152,7 @@ static Scalar shared(Unroller *u, const Term *term, Scalar result, uint32_t widt
         double passes = (double)loop_pass_count(loop) / loop_pass_count(loop->outer);
         *(term->counters >> loop->depth & 1 ? &values : &readers) *= passes;
     }
-    if (term->in_function && !term->has_parameter && u->at.relation)
-        readers = u->at.relation->instance_count;
+
     return emit_if_shared(u, result, width, values, readers);
 }
 
@@ -224,22 +223,10 @@ static Scalar length_of(Unroller *u, Term *argument)
     return size.items ? scalar_folded(u, size.length) : NO_SCALAR;
 }
 
-/* min(a, b) and max(a, b) of two numbers are too common to go the long way. */
-static bool is_pair(const Unroller *u, const Term *term)
-{
-    return (term->index == FUNCTION_MIN || term->index == FUNCTION_MAX) && term->arg_count == 2 &&
-           !term->skips_missing && eval_is_scalar(u, term->args[0]) && eval_is_scalar(u, term->args[1]);
-}
-
 Scalar apply_reduction(Unroller *u, Term *term)
 {
     if (term_is(term, FUNCTION_LENGTH))
         return length_of(u, term->args[0]);
-    if (term->kind == TERM_FUNCTION && is_pair(u, term)) {
-        Scalar first = eval_scalar(u, term->args[0]);
-        return scalar_binary(u, term->index == FUNCTION_MIN ? OP_MIN : OP_MAX, first,
-                             eval_scalar(u, term->args[1]));
-    }
     const Value *values = eval_arguments(u, term);
     if (!values)
         return NO_SCALAR;

@@ -21,7 +21,7 @@ typedef enum {
 } ScalarKind;
 
 typedef struct {
-    double value; /* of a constant */
+    double value; /* of a constant; else 0 */
     uint32_t ref;
     ScalarKind kind;
 } Scalar;

@@ -20,7 +20,7 @@ typedef enum {
     TERM_BLANK,
     TERM_COUNTER,   /* of `loop` */
     TERM_READ,      /* `symbol`, with any subscripts in `args` */
-    TERM_PARAMETER, /* number `index` of a user's function, likewise */
+    TERM_PARAMETER, /* argument `index` of `call`, likewise */
     TERM_FUNCTION,  /* row `index` of the function table */
     TERM_DENSITY,   /* the CallKind `index` of `dist`; after ~, just its parameters */
     TERM_USER,      /* `body`, with `args` for its parameters */
@@ -38,9 +38,12 @@ struct Term {
     uint64_t counters; /* bit d is set if it reads the counter of the loop at depth d */
     TermCache *cache;
 
-    bool in_function, has_parameter;
     bool settled; /* the sizes of its bare names are known, and so `scalar` is */
-    bool scalar;  /* one number, if all parameters are */
+    bool scalar;  /* it is sure to be one number */
+
+    /* Scalar and elementwise all the way down to parts that read no function's parameters. */
+    bool is_arithmetic;
+    bool reads_parameter;
 
     bool direct;     /* a read that takes data as they are given, without waiting for their nodes */
     bool missing_ok; /* a read that may give NA */
@@ -53,6 +56,8 @@ struct Term {
     const Loop *loop; /* the innermost around it, but for a counter */
     const Dist *dist;
     Term *body;
+    const Term *call;
+    const Value *values; /* of `args`, while `body` is evaluated */
 };
 
 typedef struct {
@@ -94,6 +99,7 @@ typedef struct {
 
     uint32_t last_shape;
     struct Validation *validation;
+    struct Patterns *patterns;
     uint32_t fault_count;
     Diag *first_fault;
 } Relation;
@@ -103,6 +109,7 @@ struct Symbol {
     uint8_t state;
     bool has_formula, has_random;
     bool is_read;
+    bool is_sound;   /* laid out, and its data, if any, are numbers */
     bool is_literal; /* a scalar that the text alone fixes */
     bool blamed;     /* for a bad subscript or element, which one message covers */
     uint32_t index, layer;

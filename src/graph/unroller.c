@@ -2,7 +2,7 @@
 
 #include "graph/emit.h"
 
-enum { BLOCK_BYTES = 1 << 15, ALIGNMENT = 8 };
+enum { BLOCK_BYTES = 1 << 15 };
 
 GPtrArray *unroller_list(Unroller *u)
 {
@@ -57,6 +57,13 @@ void unroller_free(Unroller *u)
     arena_free(u->work);
 }
 
+void unroller_trim(Unroller *u)
+{
+    for (guint k = 0; k < u->loops->len; k++)
+        g_free(g_array_steal(((Loop *)u->loops->pdata[k])->passes, NULL));
+    g_free(g_array_steal(u->instance_states, NULL));
+}
+
 UnrollerMark unroller_mark(const Unroller *u)
 {
     return (UnrollerMark){u->spare, u->spare_bytes, u->blocks->len};
@@ -79,18 +86,11 @@ void unroller_reset(Unroller *u)
     u->fold_count = LIMIT_LOOP_DEPTH + 1; /* the counters have the numbers below */
 }
 
-void *unroller_alloc(Unroller *u, size_t count, size_t size)
+void unroller_add_block(Unroller *u, size_t bytes)
 {
-    size_t bytes = (count * size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
-    if (bytes > u->spare_bytes) {
-        u->spare_bytes = MAX(bytes, BLOCK_BYTES);
-        u->spare = g_malloc(u->spare_bytes);
-        g_ptr_array_add(u->blocks, u->spare);
-    }
-    void *start = u->spare;
-    u->spare += bytes;
-    u->spare_bytes -= bytes;
-    return start;
+    u->spare_bytes = MAX(bytes, BLOCK_BYTES);
+    u->spare = g_malloc(u->spare_bytes);
+    g_ptr_array_add(u->blocks, u->spare);
 }
 
 void unroller_enter(Unroller *u, const Loop *loop, uint32_t pass)

@@ -27,6 +27,7 @@ typedef struct {
     bool is_data; /* the data block, --set or --where */
     bool prior_only;
     const char *const *redrawn;
+    bool without_patterns;
     bool data_absent; /* so a want of data is no fault */
 } UnrollInputs;
 
@@ -56,12 +57,6 @@ typedef struct {
     uint32_t passes[LIMIT_LOOP_DEPTH + 1];
 } Position;
 
-/* The arguments of the user's function that is being evaluated. */
-typedef struct {
-    const Value *values;
-    bool scalar;
-} Frame;
-
 typedef struct {
     char *spare;
     size_t spare_bytes;
@@ -74,6 +69,7 @@ struct Unroller {
 
     GPtrArray *symbols, *relations, *loops;
     GHashTable *names;
+    size_t expanded_terms;    /* within calls of the user's functions */
     GPtrArray *unknown_names; /* read, but neither defined nor given */
 
     GArray *tasks, *instance_states;
@@ -85,7 +81,7 @@ struct Unroller {
     bool quiet;
 
     Position at;
-    Frame frame;
+
     bool missing_ok;
     ExprPool *pool;
     uint32_t fold_count;
@@ -109,11 +105,24 @@ struct Unroller {
 Unroller *unroller_new(const UnrollInputs *inputs);
 void unroller_free(Unroller *u);
 
+/* Frees the loops' passes, once no instance is needed again. */
+void unroller_trim(Unroller *u);
+
 /* Forgets the last instance's expressions and values. */
 void unroller_reset(Unroller *u);
 
+void unroller_add_block(Unroller *u, size_t bytes);
+
 /* Lasts until the next reset. Not zeroed. */
-void *unroller_alloc(Unroller *u, size_t count, size_t size) __attribute__((returns_nonnull));
+static inline void *unroller_alloc(Unroller *u, size_t count, size_t size)
+{
+    size_t bytes = (count * size + sizeof(double) - 1) & ~(sizeof(double) - 1);
+    if (bytes > u->spare_bytes)
+        unroller_add_block(u, bytes);
+    u->spare += bytes;
+    u->spare_bytes -= bytes;
+    return u->spare - bytes;
+}
 
 /* Gives back early what was allocated since the mark. */
 UnrollerMark unroller_mark(const Unroller *u);
