@@ -74,6 +74,11 @@ $(BUILD)/bcpc-tests: $(TEST_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libbcpc.a
 test: all $(BUILD)/bcpc-tests
 	$(BUILD)/bcpc-tests
 
+# Rewrites the expected output in tests/golden, and the manual's generated tables. Review the result as a diff.
+.PHONY: golden
+golden: $(BUILD)/bcpc-tests
+	UPDATE_GOLDEN=1 $(BUILD)/bcpc-tests --filter 'golden/*'
+
 .PHONY: demo
 demo: all
 	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite

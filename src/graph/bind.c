@@ -121,7 +121,7 @@ static void note_absent(Binder *binder, const AstExpr *ast)
 {
     Unroller *u = binder->u;
     Suggestion best = suggestion_for(ast->name);
-    for (guint k = 0; k < u->symbols->len; k++)
+    for (guint k = 0; k < u->symbols->len && u->unknown_names->len <= FAULTS_COUNTED; k++)
         suggestion_offer(&best, ((const Symbol *)u->symbols->pdata[k])->variable.name);
     if (best.name && strlen(ast->name) > SHORT_NAME)
         diag_warning(u->in.diags, ast->name_span, "%s would have to be in the data; did you mean %s?",

@@ -29,7 +29,7 @@ void define_slot(Unroller *u, Slot slot, Scalar x)
         return;
     }
     *slot_value(u, slot) = NAN;
-    emit_formula(u, slot, x, symbol->read_count / relation->instance_count);
+    emit_formula(u, slot, x);
     if (relation->is_deviance) {
         *slot_flags(u, slot) = SLOT_STORED | SLOT_MAY_FAIL;
         u->deviance_node = *slot_owner(u, slot);

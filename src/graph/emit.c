@@ -212,12 +212,14 @@ static bool is_worth_sharing(uint32_t width, double values, double readers)
     return width > SHARED_WIDTH && values < width && readers >= SHARED_READERS;
 }
 
-void emit_formula(Unroller *u, Slot slot, Scalar x, double readers)
+void emit_formula(Unroller *u, Slot slot, Scalar x)
 {
+    const Symbol *symbol = u->at.relation->symbol;
+    double values = symbol->variable.length;
     Expr e = scalar_to_expr(u, x);
     emit_draft(u, (Scalar[]){scalar_of_expr(u, e)}, 1);
     bool stored = u->draft->length > INLINE_LENGTH ||
-                  is_worth_sharing(u->draft->var_count, u->at.relation->instance_count, readers);
+                  is_worth_sharing(u->draft->var_count, values, symbol->read_count / values);
     *slot_owner(u, slot) = emit_node(u, FORMULA, slot);
     *slot_flags(u, slot) =
         (stored ? SLOT_STORED : SLOT_INLINED) | (scalar_may_fail(u, e) ? SLOT_MAY_FAIL : 0);

@@ -38,8 +38,8 @@ uint32_t emit_node(Unroller *u, Shape form, Slot slot);
 /* A node of a known shape, whose holes are these constants and unknowns. */
 uint32_t emit_holes(Unroller *u, uint32_t shape, const Scalar *holes, Slot slot);
 
-/* Defines a named slot by a formula. `readers` is about how many nodes will read it. */
-void emit_formula(Unroller *u, Slot slot, Scalar x, double readers);
+/* Defines a slot of the current relation's symbol. */
+void emit_formula(Unroller *u, Slot slot, Scalar x);
 
 /* Stores x, a function of `width` unknowns, if it is one of few such values that many nodes share. */
 Scalar emit_if_shared(Unroller *u, Scalar x, uint32_t width, double values, double readers);

@@ -202,15 +202,13 @@ Scalar eval_scalar(Unroller *u, Term *term)
 
 static void report_not_fixed(Unroller *u, Term *term, const char *role)
 {
-    Diag *diag = NULL;
-    const char *text = text_of_term(u, term);
-    const char *const format = "%s must be fixed by the data, but %s is unknown";
-    if (term->kind != TERM_READ || term->symbol->given) {
-        fault(u, term->ast->span, format, role, text);
-        return;
-    }
-    diag = fault_of_symbol(u, term->symbol, term->ast->span, format, role, text);
-    fault_note_nearest(u, diag, term->symbol->variable.name);
+    const char *text =
+        text_of(u, "%s must be fixed by the data, but %s is unknown", role, text_of_term(u, term));
+    Span span = term->ast->span;
+    if (term->kind == TERM_READ && !term->symbol->given)
+        fault_note_nearest(u, fault_for_want_of_data(u, span, "%s", text), term->symbol->variable.name);
+    else
+        fault_for_want_of_data(u, span, "%s", text);
 }
 
 bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
@@ -221,6 +219,8 @@ bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
         return false;
     if (!scalar_is_constant(x))
         report_not_fixed(u, term, role);
+    else if (term->kind == TERM_NUMBER && !number_is_whole(x.value))
+        fault(u, term->ast->span, "%s must be a whole number", role);
     else if (number_is_whole(x.value))
         fault(u, term->ast->span, "%s is %s, past the limit of %d", role, text_of_number(u, x.value),
               INT32_MAX);

@@ -35,6 +35,15 @@ Diag *fault(Unroller *u, Span span, const char *format, ...)
     return diag;
 }
 
+Diag *fault_for_want_of_data(Unroller *u, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Diag *diag = report(u, u->in.data_absent, span, format, arguments);
+    va_end(arguments);
+    return diag;
+}
+
 Diag *fault_of_symbol(Unroller *u, Symbol *symbol, Span span, const char *format, ...)
 {
     bool covered = symbol->blamed || u->in.data_absent;
@@ -159,11 +168,24 @@ void fault_note_source(Unroller *u, Diag *diag, const Symbol *symbol, uint32_t o
         diag_note(diag, data_span(u, given, offset), "%s is %s", name, value);
 }
 
-static void note_reads(Unroller *u, Diag *diag, Term *term, unsigned depth, unsigned *budget);
+typedef struct {
+    Slot slots[NOTED_READS];
+    unsigned count;
+} Noted;
+
+static bool is_news(Noted *noted, Slot slot)
+{
+    for (unsigned k = 0; k < noted->count; k++)
+        if (noted->slots[k] == slot)
+            return false;
+    noted->slots[noted->count++] = slot;
+    return true;
+}
+
+static void note_reads(Unroller *u, Diag *diag, Term *term, unsigned depth, Noted *noted);
 
 /* A formula's slot has forgotten its instance, so this looks for it. */
-static void note_formula(Unroller *u, Diag *diag, const Term *read, Slot slot, unsigned depth,
-                         unsigned *budget)
+static void note_formula(Unroller *u, Diag *diag, const Term *read, Slot slot, unsigned depth, Noted *noted)
 {
     const Symbol *symbol = read->symbol;
     Position saved = u->at;
@@ -174,23 +196,22 @@ static void note_formula(Unroller *u, Diag *diag, const Term *read, Slot slot, u
         unroller_enter(u, relation->loop, pass);
         if (layout_target(u, &block) && block.count == 1 &&
             symbol->variable.first + layout_offset(symbol, &block, 0) == slot) {
-            note_reads(u, diag, relation->value, depth + 1, budget);
+            note_reads(u, diag, relation->value, depth + 1, noted);
             break;
         }
     }
     u->at = saved;
 }
 
-static void note_element(Unroller *u, Diag *diag, Term *term, unsigned depth, unsigned *budget)
+static void note_element(Unroller *u, Diag *diag, Term *term, unsigned depth, Noted *noted)
 {
     Symbol *symbol = term->symbol;
     Scalar x = eval_scalar(u, term);
     uint32_t offset = x.ref - symbol->variable.first;
     if (x.kind == SCALAR_INLINED && depth < NOTED_DEPTH)
-        note_formula(u, diag, term, x.ref, depth, budget);
-    if (x.kind != SCALAR_DATA || offset >= symbol->variable.length)
+        note_formula(u, diag, term, x.ref, depth, noted);
+    if (x.kind != SCALAR_DATA || offset >= symbol->variable.length || !is_news(noted, x.ref))
         return;
-    --*budget;
     uint32_t instance = *slot_owner(u, x.ref);
     if (instance == NODE_NONE || slot_state(u, x.ref) != SLOT_CONSTANT) {
         fault_note_source(u, diag, symbol, offset);
@@ -201,24 +222,23 @@ static void note_element(Unroller *u, Diag *diag, Term *term, unsigned depth, un
     diag_note(diag, u->at.relation->target->ast->span, "%s is %s", text_of_element(u, symbol, offset),
               text_of_number(u, x.value));
     if (depth < NOTED_DEPTH)
-        note_reads(u, diag, u->at.relation->value, depth + 1, budget);
+        note_reads(u, diag, u->at.relation->value, depth + 1, noted);
     u->at = saved;
 }
 
-static void note_reads(Unroller *u, Diag *diag, Term *term, unsigned depth, unsigned *budget)
+static void note_reads(Unroller *u, Diag *diag, Term *term, unsigned depth, Noted *noted)
 {
-    if (*budget == 0)
+    if (noted->count == NOTED_READS)
         return;
     if (term->kind != TERM_READ) {
         for (uint32_t k = 0; k < term->arg_count; k++)
-            note_reads(u, diag, term->args[k], depth, budget);
+            note_reads(u, diag, term->args[k], depth, noted);
     } else if (term->scalar && !term->takes_text && term->symbol->state == TASK_DONE) {
         bool direct = term->direct;
         term->direct = false; /* a direct read does not tell its slot */
-        note_element(u, diag, term, depth, budget);
+        note_element(u, diag, term, depth, noted);
         term->direct = direct;
-    } else if (!term->scalar && term->symbol->given) {
-        --*budget;
+    } else if (!term->scalar && term->symbol->given && is_news(noted, term->symbol->variable.first)) {
         diag_note(diag, term->symbol->given->array.span, "%s is given here", term->symbol->variable.name);
     }
 }
@@ -227,23 +247,24 @@ void fault_note_data(Unroller *u, Diag *diag, Term *term)
 {
     if (u->quiet || (u->at.relation && u->at.relation->first_fault != diag))
         return;
-    unsigned budget = NOTED_READS;
+    Noted noted = {0};
     u->quiet = true;
-    note_reads(u, diag, term, 0, &budget);
+    note_reads(u, diag, term, 0, &noted);
     u->quiet = false;
 }
 
 void fault_note_nearest(Unroller *u, Diag *diag, const char *name)
 {
+    if (diags_error_count(u->in.diags) > FAULTS_COUNTED)
+        return; /* it would not be shown, and the search is long */
     Suggestion best = suggestion_for(name);
     const GPtrArray *givens = u->in.catalog->givens;
     for (guint k = 0; k < givens->len; k++)
         suggestion_offer(&best, ((const Given *)givens->pdata[k])->name);
     for (guint k = 0; k < u->symbols->len; k++) {
         const Symbol *symbol = u->symbols->pdata[k];
-        if (symbol->relations->len > 0 || symbol->has_formula || symbol->has_random)
-            if (strcmp(symbol->variable.name, name) != 0)
-                suggestion_offer(&best, symbol->variable.name);
+        if ((symbol->has_formula || symbol->has_random) && strcmp(symbol->variable.name, name) != 0)
+            suggestion_offer(&best, symbol->variable.name);
     }
     if (best.name)
         diag_note(diag, SPAN_NONE, "did you mean %s?", best.name);

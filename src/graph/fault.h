@@ -8,7 +8,8 @@ enum { FAULTS_COUNTED = 100 };
 
 Diag *fault(Unroller *u, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* For a fault that data might cure, and that the symbol's first message covers wherever it recurs. */
+/* These two are silent with data_absent. The symbol's first such message covers it wherever it recurs. */
+Diag *fault_for_want_of_data(Unroller *u, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 Diag *fault_of_symbol(Unroller *u, Symbol *symbol, Span span, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Once for each term. */

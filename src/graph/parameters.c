@@ -38,6 +38,8 @@ static bool check_value(Unroller *u, const Dist *dist, Value x, const Term *term
         return true;
     Diag *diag = fault(u, term->ast->span, "%s is %s, but this %s describes %s", text_of_term(u, term),
                        text_of_value(u, x), dist->name, text_of_value(u, size_of(dist->rank, n)));
+    if (term->kind == TERM_READ && term->arg_count == 0 && term->symbol->given)
+        diag_note(diag, term->symbol->given->array.span, "the data give it this size");
     if (dist->rank == RANK_SCALAR)
         diag_note(diag, SPAN_NONE, "write a loop that gives each element its own statement");
     return false;

@@ -11,6 +11,7 @@ enum { SELECT_CANDIDATES = 64 };
 typedef struct {
     Scalar index;
     uint32_t first, count, size, stride;
+    bool exact; /* see Reach */
 } Choice;
 
 typedef struct {
@@ -35,6 +36,7 @@ static bool find_candidates(Unroller *u, const Table *table, uint32_t d, Choice 
               text_of_term(u, subscript), reach.low, reach.high, table->variable->name, choice->size);
         return false;
     }
+    choice->exact = reach.exact;
     choice->first = (uint32_t)low;
     choice->count = (uint32_t)(high - low) + 1;
     return true;
@@ -43,7 +45,8 @@ static bool find_candidates(Unroller *u, const Table *table, uint32_t d, Choice 
 static Scalar read_candidate(Unroller *u, const Pick *pick, uint32_t offset)
 {
     const Table *table = pick->table;
-    if (read_is_defined(u, table, offset))
+    bool surely_read = pick->count == 1 && pick->choices->exact;
+    if (read_is_defined(u, table, offset) || (surely_read && table->term->symbol->given))
         return read_offset(u, table, offset);
     if (!table->term->warned)
         fault_warn(u, table->term, "%s has no value, so subscripts that pick it are given probability 0",

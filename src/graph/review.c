@@ -51,6 +51,28 @@ static void check_outcome(Unroller *u, const Graph *graph, const Symbol *symbol)
     u->failed |= childless;
 }
 
+/* A parameter that shares its name with some column would quietly take the column's first rows as data. */
+static void check_clash(Unroller *u, const Graph *graph, const Symbol *symbol)
+{
+    const Given *given = symbol->given;
+    if (!given || !given->table || given->computed || !symbol->has_random || !symbol->is_read)
+        return;
+    const Variable *variable = &symbol->variable;
+    uint32_t defined = 0;
+    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
+        defined += graph->slot_node[slot] != NODE_NONE;
+    const Relation *relation = first_random(symbol);
+    if (defined == 0 || defined > variable->length / 2 || graph->slot_node[variable->first] == NODE_NONE)
+        return;
+    Diag *diag =
+        diag_error(u->in.diags, relation->target->ast->span,
+                   "%s has %u element%s in the model, but %s has a column of that name with %u rows",
+                   variable->name, defined, defined == 1 ? "" : "s", given->table->name, variable->dims[0]);
+    diag_note(diag, given->array.span,
+              "if they are unrelated, rename one; if not, choose the rows with --where");
+    u->failed = true;
+}
+
 static void check_something_observed(Unroller *u, const Graph *graph)
 {
     for (uint32_t node = 0; node < graph->table.node_count; node++)
@@ -101,7 +123,8 @@ static void check_additions(Unroller *u, const Graph *graph, GHashTable *replace
         Diag *diag = diag_error(u->in.diags, relation->target->ast->span,
                                 "the model has no %s to replace, and nothing uses it",
                                 graph_node_name(graph, u->work, node));
-        fault_note_nearest(u, diag, name);
+        if (relation->symbol->layer == relation->layer)
+            fault_note_nearest(u, diag, name);
         blamed = relation;
         u->failed = true;
     }
@@ -190,6 +213,8 @@ bool review_model(Unroller *u, const Graph *graph, GHashTable *replaced)
     bool needs_outcomes = !u->in.prior_only && !u->in.data_absent;
     for (guint k = 0; needs_outcomes && k < u->symbols->len; k++)
         check_outcome(u, graph, u->symbols->pdata[k]);
+    for (guint k = 0; k < u->symbols->len; k++)
+        check_clash(u, graph, u->symbols->pdata[k]);
     check_additions(u, graph, replaced);
     if (needs_outcomes && !u->failed)
         check_something_observed(u, graph);

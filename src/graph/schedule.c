@@ -4,7 +4,7 @@
 #include "graph/fault.h"
 #include "graph/layout.h"
 
-enum { CYCLE_SHOWN = 8 };
+enum { CYCLE_SHOWN = 5 };
 
 typedef enum { TASK_LOOP, TASK_SYMBOL, TASK_INSTANCE } TaskKind;
 

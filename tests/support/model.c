@@ -29,6 +29,7 @@ Model *test_compile(TestModel text, const char **messages)
                           .dialect = text.dialect,
                           .seed = text.seed,
                           .prior_only = text.prior_only,
+                          .without_patterns = text.without_patterns,
                           .data_optional = text.data_optional};
     if (text.data)
         data[inputs.data_count++] = *source_from_text(arena, "data", text.data);

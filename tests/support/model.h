@@ -11,7 +11,7 @@ typedef struct {
     const char *sets[TEST_OPTIONS], *priors[TEST_OPTIONS], *expressions[TEST_OPTIONS];
     Dialect dialect;
     uint64_t seed;
-    bool prior_only, data_optional;
+    bool prior_only, data_optional, without_patterns;
 } TestModel;
 
 /* NULL on a fault. *messages gets the errors and warnings. The sources are model.bcp, data and more. */
