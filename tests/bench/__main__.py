@@ -1,12 +1,15 @@
 """Benchmarks bcpc, and prints Markdown tables.
 
 Examples:
-  python3 tests/bench build/bcpc                       every part
+  python3 tests/bench build/bcpc                        every part
   python3 tests/bench build/bcpc jags --only rats real  the rows whose names hold one of these words
   python3 tests/bench build/bcpc ways --effort 0.2      a fifth of the iterations
 
 A part whose peer or reference material is absent is skipped. A missed target is only reported; the exit status is 1
 if a program fails or a posterior is wrong.
+
+Stan is found by CMDSTAN, which names CmdStan's folder; its makefile takes the compiler from CXX. NIMBLE is found in the
+R of NIMBLE_RSCRIPT, by default the Rscript on the PATH.
 """
 import argparse
 import os
@@ -18,14 +21,20 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 import against_jags
+import latency
+import limit
+import peers
 import scale
 import ways
 from bench import Bench, Failed, Skipped
 
 PARTS: dict[str, tuple[str, Callable[[Bench], None]]] = {
+    "limit": ("Against a hand-written sampler", limit.measure),
     "ways": ("Ways of writing a model", ways.measure),
     "jags": ("Against JAGS", against_jags.measure),
+    "latency": ("A small model", latency.measure),
     "scale": ("Scale", scale.measure),
+    "peers": ("Beside JAGS, Stan and NIMBLE", peers.measure),
 }
 
 
@@ -42,7 +51,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--reference", type=absolute, default="../shared", metavar="DIR",
                         help="the reference material: a folder with bench/ and conformance/ (../shared)")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--effort", type=float, default=1, help="multiplies the run lengths of ways, scale and peers")
+    parser.add_argument("--effort", type=float, default=1, help="multiplies run lengths, and the seeds of limit")
     parser.add_argument("--jags-seconds", type=float, default=6, metavar="S", help="JAGS's CPU budget for a case (6)")
     parser.add_argument("--jags-cache", type=absolute, metavar="FILE", help="keeps JAGS's results, and reuses them")
     parser.add_argument("--own-ess", action="store_true", help="trust bcpc's own ESS, which saves R's time")

@@ -33,10 +33,7 @@ def measure(bench: Bench) -> None:
     files = [file for group in ("classic", "real") for file in bench.material(f"conformance/{group}").glob("*/case.json")]
     cases = {case.name: case for case in (read_case(file.parent) for file in files)}
     names = bench.select(sorted(cases))
-    if not bench.own_ess:
-        require_r("posterior")
-    if bench.jags_cache is None:
-        require_r("rjags", "jsonlite")
+    require_r("rjags", "jsonlite", "posterior")
     estimator = "bcpc's own estimator and R's for JAGS" if bench.own_ess else "R's `posterior` package"
     tables.paragraph(METHOD.format(estimator=estimator, seconds=bench.jags_seconds)
                      + " JAGS's figures may come from an earlier run." * (bench.jags_cache is not None))

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from bench import HERE, Bench
 from cases import CHAINS, Case, recorded_jags_mixing
 from fitting import ess_by_r
-from process import Usage, require_r, run
+from process import Usage, run
 
 WANTED_ESS = 1000
 USABLE_ESS = 100
@@ -43,7 +43,6 @@ def sample(bench: Bench, case: Case, iterations: int) -> JagsRun:
 
 
 def measure_jags(bench: Bench, case: Case) -> JagsRun:
-    require_r("rjags", "jsonlite", "posterior")
     pace = call_jags(bench, case, "time", PILOT_SECONDS).number("iteration")
     ess_an_iteration = recorded_jags_mixing(case) * CHAINS
     affordable = bench.jags_seconds / pace - case.warmup

@@ -46,6 +46,7 @@ def require_program(name: str) -> str:
 
 def require_r(*packages: str, rscript: str = "Rscript") -> None:
     require_program(rscript)
+    installed = run(rscript, "--default-packages=NULL", "-e", "cat(dir(.libPaths()))").output.split()
     for package in packages:
-        if not run(rscript, "-e", f"cat(system.file(package = '{package}'))").output:
+        if package not in installed:
             raise Skipped(f"R's {package} package is not installed")
