@@ -85,6 +85,12 @@ demo: all
 
 include models/studies/paper/paper.mk
 
+# BENCH chooses parts and rows, as in BENCH='jags --only rats'; `make bench BENCH=--help` lists them.
+REFERENCE ?= ../shared
+.PHONY: bench
+bench: all
+	@python3 tests/bench $(BUILD)/bcpc $(BENCH) --reference $(REFERENCE)
+
 C_FILES = $(wildcard src/*/*.[ch] runtime/*.[ch] runtime/*/*.[ch] tests/*/*.[ch])
 TIDY_FLAGS = $(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -DWIDTH=2 \
 	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))

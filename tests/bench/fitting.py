@@ -39,6 +39,12 @@ def fit(bench: Bench, *arguments: object, folder: Path | None = None, wrapper: t
     return Fit(usage, read_summary(out / "summary.csv"), manifest["engine"], manifest["timings"], out / "draws.csv")
 
 
+def iteration_seconds(long: Fit, short: Fit, more_iterations: int) -> float:
+    """From two runs that differ only in length; NaN if the difference is small enough to be noise."""
+    extra = long.usage.cpu - short.usage.cpu
+    return extra / more_iterations if extra > short.usage.cpu / 4 else math.nan
+
+
 def ess_by_r(draws: Path, names: list[str]) -> tuple[float, str]:
     """The smallest bulk ESS by R's posterior package, and whose it is."""
     ess, name = run("Rscript", HERE / "ess.R", draws, *names).output.split()

@@ -1,7 +1,9 @@
 """Chooses a case's run length, and measures JAGS at it."""
 import json
 import math
+import os
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 from bench import HERE, Bench
 from cases import CHAINS, Case, recorded_jags_mixing
@@ -52,13 +54,19 @@ def measure_jags(bench: Bench, case: Case) -> JagsRun:
     return sampled if sampled.ess >= USABLE_ESS else project(bench, case)
 
 
+def read_cache(path: Path) -> dict[str, JagsRun]:
+    return {name: JagsRun(**entry) for name, entry in json.loads(path.read_text()).items()} if path.exists() else {}
+
+
 def jags_run(bench: Bench, case: Case) -> JagsRun:
-    if bench.jags_cache is None:
+    path = bench.jags_cache
+    if path is None:
         return measure_jags(bench, case)
-    cache = json.loads(bench.jags_cache.read_text()) if bench.jags_cache.exists() else {}
-    if case.name not in cache:
-        cache[case.name] = asdict(measure_jags(bench, case))
-        written = bench.jags_cache.with_suffix(".new")
-        written.write_text(json.dumps(cache, indent=1))
-        written.replace(bench.jags_cache)
-    return JagsRun(**cache[case.name])
+    if cached := read_cache(path).get(case.name):
+        return cached
+    measured = measure_jags(bench, case)
+    cache = read_cache(path) | {case.name: measured}  # read again: another benchmark may have added to it
+    written = path.with_suffix(f".{os.getpid()}")
+    written.write_text(json.dumps({name: asdict(entry) for name, entry in cache.items()}, indent=1))
+    written.replace(path)
+    return measured

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import tables
 from bench import Bench, Failed
 from cohorts import write_smooth_cohort
-from fitting import Fit, fit
+from fitting import Fit, fit, iteration_seconds
 from process import require_program
 
 # Each name has its subjects, and the iterations that take a few seconds.
@@ -13,9 +13,9 @@ THREADED_SIZE = SIZES["10k-subjects"]
 LONG_RUN_SUBJECTS, RUN_LENGTHS = 1000, (3000, 30000)
 
 GROWTH_METHOD = """The shipped smooth polynomial model, on simulated subjects of seven visits, with one chain on one
-thread. Compiling is the CPU time of a whole run of one iteration, so it includes reading the data and finding a start;
-the start's share is by the run's own clock. The time of an iteration is the difference from a longer run, whose peak
-resident memory is given. Growth is the cost a subject over that in the first row: 1 is linear."""
+thread and no warm-up. Compiling is the CPU time of a whole run of one iteration, so it includes reading the data and
+finding a start; the start's share is by the run's own clock. The time of an iteration is the difference from a longer
+run, whose peak resident memory is given. Growth is the cost a subject over the first row's: 1 is linear."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def print_growth(bench: Bench, names: list[str]) -> None:
             subjects, iterations = SIZES[name][0], bench.length(SIZES[name][1])
             long = fit_cohort(bench, subjects, iterations)
             short = fit_cohort(bench, subjects, 1, "--engine", long.fit.engine).fit
-            iteration = (long.fit.usage.cpu - short.usage.cpu) / (iterations - 1)
+            iteration = iteration_seconds(long.fit, short, iterations - 1)
             each = [cost / subjects for cost in (short.usage.cpu, iteration, long.megabytes)]
             first = first or each
             tables.row(subjects, long.fit.engine, short.usage.cpu, f"{short.timings['start'] / short.usage.wall:.0%}",

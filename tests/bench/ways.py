@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import tables
 from bench import Bench, Failed
-from fitting import Fit, check_means, fit
+from fitting import Fit, check_means, fit, iteration_seconds
 from variants import BASE, NEIGHBOURS, SUBJECTS, WAYS, Variant
 
 WARMUP, ITERATIONS = 1000, 20000
@@ -44,7 +44,7 @@ def speed_of(bench: Bench, variant: Variant) -> Speed:
     iterations = bench.length(ITERATIONS)
     long = fit(bench, *arguments, "--iter", iterations)
     short = fit(bench, *arguments, "--iter", 1, "--engine", long.engine)
-    return Speed(long, (long.usage.cpu - short.usage.cpu) / (iterations - 1))
+    return Speed(long, iteration_seconds(long, short, iterations - 1))
 
 
 def check_truth(speed: Speed, variant: Variant) -> None:
