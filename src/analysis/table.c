@@ -119,6 +119,13 @@ static void append_cell(GString *line, Cell cell, TableFormat format)
         append_rounded(line, cell.number, cell.step);
 }
 
+const char *table_cell_text(Arena *arena, Cell cell)
+{
+    GString *text = g_string_new(NULL);
+    append_cell(text, cell, FORMAT_TABLE);
+    return arena_adopt(arena, g_string_free(text, false), g_free);
+}
+
 static void put_line(GString *line, FILE *out)
 {
     g_string_append_c(line, '\n');

@@ -27,6 +27,9 @@ void table_add_number(Table *table, double number, double step);
 
 void table_print(const Table *table, TableFormat format, FILE *out);
 
+/* A cell as people see it. */
+const char *table_cell_text(Arena *arena, Cell cell);
+
 /* Text with no control characters and, for Markdown, no markup. */
 const char *table_plain_text(Arena *arena, const char *text, TableFormat format);
 

@@ -9,6 +9,7 @@ extern const Command summary_command;
 extern const Command check_command;
 extern const Command explain_command;
 extern const Command graph_command;
+extern const Command report_command;
 extern const Command models_command;
 extern const Command export_command;
 extern const Command simulate_command;

@@ -2,6 +2,7 @@
 
 typedef struct {
     const AstExpr *unknown, *first, *last;
+ unsigned unknowns;
 } Bend;
 
 typedef struct {
@@ -11,7 +12,7 @@ typedef struct {
     GArray *bends;
 } Search;
 
-bool reference_is_unknown(const Graph *graph, const AstExpr *reference)
+static bool is_unknown(const Graph *graph, const AstExpr *reference)
 {
     const Variable *variable = graph_variable(graph, reference->name);
     for (uint32_t k = 0; variable && k < variable->length; k++)
@@ -43,17 +44,19 @@ static void note_bend(const Search *search, const AstExpr *term)
     const AstExpr *start = rewrite_one(arena, term, search->time, rewrite_number(arena, 0));
     const AstExpr *root = rewrite_binary(arena, AST_DIVIDE, rewrite_negate(arena, start), slope), *unknown = NULL;
     const GPtrArray *references = ast_references(arena, root);
-    for (guint k = 0; !unknown && k < references->len; k++)
-        unknown = reference_is_unknown(search->graph, references->pdata[k]) ? references->pdata[k] : NULL;
+    unsigned unknowns = 0;
+    for (guint k = 0; k < references->len; k++)
+        if (is_unknown(search->graph, references->pdata[k]) && unknowns++ == 0)
+            unknown = references->pdata[k];
     for (guint k = 0; unknown && k < search->bends->len; k++) {
         Bend *bend = &g_array_index(search->bends, Bend, k);
-        if (ast_same(bend->unknown, unknown)) {
+        if (ast_same(bend->unknown, unknown) && bend->unknowns == unknowns) {
             bend->last = ast_same(bend->first, root) ? bend->last : root;
             return;
         }
     }
     if (unknown)
-        g_array_append_vals(search->bends, (Bend[]){{unknown, root, root}}, 1);
+        g_array_append_vals(search->bends, (Bend[]){{unknown, root, root, unknowns}}, 1);
 }
 
 static void search_within(const Search *search, const AstExpr *expr)

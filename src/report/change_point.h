@@ -6,5 +6,4 @@
 /* Of ChangePoint. The place of one that bends twice, as a rounded corner does, is midway between. */
 GArray *change_points_find(Arena *arena, const Graph *graph, const AstExpr *mean, const AstExpr *time);
 
-/* Whether a reference is to something that the data do not fix. */
-bool reference_is_unknown(const Graph *graph, const AstExpr *reference);
+

@@ -30,12 +30,7 @@ void extent_add(Extent *extent, const double *values, size_t count)
 
 Figure *figure_new(Arena *arena, const char *name, PanelSize size)
 {
-    char *plain = arena_adopt(arena, g_ascii_strdown(name, -1), g_free), *end = plain;
-    for (const char *c = plain; *c && end - plain < 100; c++)
-        if (g_ascii_isalnum(*c) || (end > plain && end[-1] != '-'))
-            *end++ = g_ascii_isalnum(*c) ? *c : '-';
-    end[end > plain && end[-1] == '-' ? -1 : 0] = '\0';
-    Figure figure = {arena, plain, name, size, arena_pointers(arena), arena_list(arena, sizeof(Key))};
+    Figure figure = {arena, name, name, size, arena_pointers(arena), arena_list(arena, sizeof(Key))};
     return arena_copy(arena, &figure, 1, sizeof figure);
 }
 

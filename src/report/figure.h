@@ -69,7 +69,7 @@ typedef enum { PANELS_SMALL, PANELS_LARGE } PanelSize;
 
 typedef struct {
     Arena *arena;
-    const char *name; /* for its file: letters, digits and hyphens */
+    const char *name; /* for its file */
     const char *caption;
     PanelSize size;
     GPtrArray *panels;

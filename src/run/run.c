@@ -238,11 +238,18 @@ RunReader *run_reader_new(const Run *run, const Model *model, SlotList wanted, D
     return arena_copy(arena, &reader, 1, sizeof reader);
 }
 
+void run_reader_thin(RunReader *reader, uint64_t most)
+{
+    reader->skipped = reader->count > most ? (reader->count - 1) / most : 0;
+    reader->count /= reader->skipped + 1;
+}
+
 bool run_reader_next(RunReader *reader, Diags *diags)
 {
     DrawsCursor *cursor = &reader->cursor;
-    if (!draws_next(cursor, diags))
-        return false;
+    for (uint64_t k = 0; k <= reader->skipped; k++)
+        if (!draws_next(cursor, diags))
+            return false;
     reader->chain = cursor->chain;
     reader->iteration = (cursor->row + 1) * cursor->draws->stride;
     for (size_t k = 0; k < reader->sampled.count; k++)

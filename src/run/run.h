@@ -60,8 +60,11 @@ typedef struct {
     SlotList sampled;
     double *scratch;
     DrawsCursor cursor;
+ uint64_t skipped; /* between two visits */
 } RunReader;
 
 RunReader *run_reader_new(const Run *run, const Model *model, SlotList wanted, Diags *diags);
+/* Before the first draw: visit at most this many, evenly spaced. */
+void run_reader_thin(RunReader *reader, uint64_t most);
 bool run_reader_next(RunReader *reader, Diags *diags);
 bool run_reader_free(RunReader *reader); /* false if a read failed */

@@ -1,0 +1,80 @@
+#include "report/fitted.h"
+
+#include "run/summarise.h"
+
+enum { MOST_DRAWS = 20000 };
+
+static const Model *adopt(Arena *arena, Model *model)
+{
+    return model ? arena_adopt(arena, model, (GDestroyNotify)model_free) : NULL;
+}
+
+static const Model *with_outcomes(const Fitted *fitted)
+{
+    ModelInputs inputs = fitted->run->inputs.model;
+    inputs.prior_only = false;
+    Diags *unheard = diags_new();
+    const Model *model = adopt(fitted->arena, model_compile(&inputs, unheard));
+    diags_free(unheard);
+    return model ? model : fitted->model;
+}
+
+static int worst_first(const void *left, const void *right, void *statistics)
+{
+    double a = ((const Statistics *)statistics)[*(const size_t *)left].ess_bulk;
+    double b = ((const Statistics *)statistics)[*(const size_t *)right].ess_bulk;
+    a = isnan(a) ? INFINITY : a;
+    b = isnan(b) ? INFINITY : b;
+    return (a > b) - (a < b);
+}
+
+static int in_order(const void *left, const void *right)
+{
+    return (*(const size_t *)left > *(const size_t *)right) - (*(const size_t *)left < *(const size_t *)right);
+}
+
+static void choose_plotted(Fitted *fitted, size_t most)
+{
+    GArray *plotted = fitted->plotted = arena_list(fitted->arena, sizeof(size_t));
+    for (size_t k = 0; k < fitted->monitors.count; k++)
+        if (fitted->statistics[k].sd != 0)
+            g_array_append_val(plotted, k);
+    fitted->varying = plotted->len;
+    g_array_sort_with_data(plotted, worst_first, (void *)fitted->statistics);
+    g_array_sort(g_array_set_size(plotted, MIN(plotted->len, most)), in_order);
+}
+
+static bool read_draws(Fitted *fitted, Diags *diags)
+{
+    const Draws *all = fitted->run->monitored;
+    uint64_t rows = draws_rows(all), every = (rows * all->chains - 1) / MOST_DRAWS + 1;
+    fitted->chains = all->chains;
+    fitted->length = rows / every;
+    fitted->stride = every * all->stride;
+    double *draws = ARENA_NEW(fitted->arena, double, fitted->plotted->len * fitted->chains * fitted->length);
+    fitted->draws = draws;
+    DrawsCursor cursor = draws_cursor(all, (Range){0, all->width});
+    while (draws_next(&cursor, diags))
+        for (size_t k = 0; (cursor.row + 1) % every == 0 && k < fitted->plotted->len; k++)
+            draws[(k * fitted->chains + cursor.chain) * fitted->length + cursor.row / every] = cursor.values[fitted_monitor(fitted, k)];
+    return draws_cursor_end(&cursor);
+}
+
+Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t threads, Diags *diags)
+{
+    Fitted *fitted = ARENA_NEW(arena, Fitted, 1);
+    *fitted = (Fitted){.arena = arena,
+                       .run = run,
+                       .name = arena_adopt(arena, g_path_get_basename(run->path), g_free),
+                       .model = adopt(arena, run_compile(run, NULL, 0, diags)),
+                       .prior_only = run->inputs.model.prior_only};
+    if (!fitted->model || !run_monitors(run, fitted->model, &fitted->monitors, diags))
+        return NULL;
+    fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
+    Statistics *statistics = ARENA_NEW(arena, Statistics, fitted->monitors.count);
+    fitted->statistics = statistics;
+    if (!summarise_draws(run->monitored, (Range){0, fitted->monitors.count}, threads, NULL, statistics, diags))
+        return NULL;
+    choose_plotted(fitted, most_plotted);
+    return read_draws(fitted, diags) ? fitted : NULL;
+}

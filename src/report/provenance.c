@@ -1,0 +1,164 @@
+#include "report/provenance.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MOST_RANGES = 25, COMMAND_WIDTH = 96, LONGEST_LISTING = 200000 };
+
+static bool same_sources(const Source *a, size_t a_count, const Source *b, size_t b_count)
+{
+    bool same = a_count == b_count;
+    for (size_t k = 0; same && k < a_count; k++)
+        same = a[k].length == b[k].length && memcmp(a[k].text, b[k].text, a[k].length) == 0;
+    return same;
+}
+
+bool provenance_same_data(const Fitted *a, const Fitted *b)
+{
+    const ModelInputs *x = &a->run->inputs.model, *y = &b->run->inputs.model;
+    return same_sources(x->data, x->data_count, y->data, y->data_count) &&
+           same_sources(x->sets, x->set_count, y->sets, y->set_count) &&
+           same_sources(x->where, x->where != NULL, y->where, y->where != NULL);
+}
+
+/* The file's own rows, before --where. */
+static const Dataset *whole_table(const Model *model)
+{
+    for (size_t k = 0; model->table && k < model->dataset_count; k++)
+        if (strcmp(model->datasets[k]->name, model->table->name) == 0)
+            return model->datasets[k];
+    return NULL;
+}
+
+/* "rows 2 to 5, 9", counting from the first row of data. */
+static const char *rows_text(Arena *arena, const bool *marked, uint32_t count)
+{
+    GString *text = page_string(arena);
+    uint32_t ranges = 0, unlisted = 0;
+    for (uint32_t row = 0, end = 1; row < count; row = end++) {
+        while (marked[row] && end < count && marked[end])
+            end++;
+        if (marked[row] && ranges++ >= MOST_RANGES)
+            unlisted += end - row;
+        else if (marked[row])
+            g_string_append_printf(text, end > row + 1 ? "%s%u–%u" : "%s%u", text->len ? ", " : "", row + 1, end);
+    }
+    if (unlisted > 0)
+        g_string_append_printf(text, " and %u more", unlisted);
+    return text->str;
+}
+
+static void write_file(Page *page, const Fitted *fitted, const Dataset *dataset)
+{
+    const Model *model = fitted->observed;
+    const Source *where = fitted->run->inputs.model.where;
+    if (!dataset->is_table) {
+        page_paragraph(page, "%s has %u arrays.", dataset->name, dataset->count);
+        return;
+    }
+    uint32_t all = dataset->row_count;
+    if (dataset != whole_table(model) || model->table->row_count == all) {
+        page_paragraph(page, "%s has %u rows%s.", dataset->name, all, !where || dataset == whole_table(model) ? ", and none was dropped" : "");
+        return;
+    }
+    bool *dropped = memset(ARENA_NEW(page->arena, bool, all), true, all);
+    for (uint32_t row = 0; row < model->table->row_count; row++)
+        dropped[model->kept_rows[row]] = false;
+    page_paragraph(page, "%s has %u rows. The condition %s kept %u and dropped %u: rows %s.", dataset->name, all,
+                   where->text, model->table->row_count, all - model->table->row_count, rows_text(page->arena, dropped, all));
+}
+
+static void write_outcome(Page *page, const Model *model, const Variable *variable)
+{
+    const Graph *graph = model->graph;
+    const Dataset *table = whole_table(model);
+    g_autofree bool *rows = g_new0(bool, table ? table->row_count + 1 : 1);
+    uint32_t observed = 0, censored = 0, missing = 0, placed = 0;
+    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
+        observed += graph->slot_kind[slot] == SLOT_OBSERVED;
+        if (graph->slot_kind[slot] != SLOT_UNKNOWN)
+            continue;
+        if (node_shape(&graph->table, graph->slot_node[slot])->bounds == BOUNDS_CENSORED) {
+            censored++;
+            continue;
+        }
+        missing++;
+        uint32_t row = model_node_row(model, graph->slot_node[slot]);
+        if (row != ROW_NONE)
+            placed += rows[model->kept_rows[row]] = true;
+    }
+    if (observed == 0)
+        return;
+    Arena *arena = page->arena;
+    page_paragraph(page, "%s: %u observed%s, and %s missing%s%s.", variable->name, observed,
+                   censored ? arena_printf(arena, ", %u censored", censored) : "", missing ? arena_printf(arena, "%u", missing) : "none",
+                   placed ? ", in rows " : "", placed ? rows_text(arena, rows, table->row_count) : "");
+}
+
+void provenance_write_data(Page *page, const Fitted *fitted)
+{
+    const Model *model = fitted->observed;
+    if (model->dataset_count == 0)
+        page_paragraph(page, "No data file was given.");
+    for (size_t k = 0; k < model->dataset_count; k++)
+        write_file(page, fitted, model->datasets[k]);
+    if (fitted->cohort->subject_label)
+        page_paragraph(page, "%u subjects (%s) have an observed outcome.", fitted->cohort->ids->len, fitted->cohort->subject_label);
+    for (uint32_t v = 0; v < model->graph->variable_count; v++)
+        write_outcome(page, model, &model->graph->variables[v]);
+}
+
+static void append_word(GString *text, size_t *line, const char *word)
+{
+    bool plain = *word && word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=,:+")] == '\0';
+    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    if (g_str_has_prefix(word, "--") && text->len - *line > COMMAND_WIDTH - 30) {
+        *line = text->len;
+        g_string_append(text, " \\\n   ");
+    }
+    g_string_append_printf(text, " %s", quoted);
+}
+
+static const char *commands_text(Arena *arena, const Run *run)
+{
+    GString *text = page_string(arena);
+    const json_t *commands = json_object_get(run->manifest, "commands");
+    for (size_t c = 0; c < json_array_size(commands); c++) {
+        const json_t *words = json_array_get(commands, c);
+        size_t line = text->len;
+        bool seeded = c > 0;
+        g_string_append(text, "bcpc");
+        for (size_t k = 1; k < json_array_size(words); k++) {
+            const char *word = json_string_value(json_array_get(words, k));
+            word = word ? word : "";
+            seeded |= strcmp(word, "--seed") == 0 || g_str_has_prefix(word, "--seed=");
+            append_word(text, &line, word);
+        }
+        if (!seeded)
+            g_string_append_printf(text, " --seed %" PRIu64, run->options.sampler.seed);
+        g_string_append_c(text, '\n');
+    }
+    return text->str;
+}
+
+static void write_source(Page *page, const Source *source, bool open)
+{
+    page_fold(page, source->name, open);
+    if (source->length <= LONGEST_LISTING)
+        page_listing(page, source->text);
+    else
+        page_paragraph(page, "It is too long to show here. The run's folder has a copy.");
+    page_unfold(page);
+}
+
+void provenance_write_recipe(Page *page, const Fitted *fitted)
+{
+    const ModelInputs *inputs = &fitted->run->inputs.model;
+    const char *version = json_string_value(json_object_get(fitted->run->manifest, "version"));
+    page_paragraph(page, "With bcpc %s and the same files, this gives the same draws:", version ? version : BCPC_VERSION);
+    page_listing(page, commands_text(page->arena, fitted->run));
+    write_source(page, inputs->model, true);
+    for (size_t k = 0; k < inputs->prior_count; k++)
+        if (!g_str_has_prefix(inputs->priors[k].name, "--"))
+            write_source(page, &inputs->priors[k], true);
+}
