@@ -1,5 +1,5 @@
-/* figures.h: the files of commands that draw. A file's name must end as its kind does, so that a slip of the hand
- * cannot put a drawing in the place of a model or its data. */
+/* figures.h: the files of commands that draw. A file's name must end as its kind does, so that a slip of the
+ * hand cannot put a drawing in the place of a model or its data. */
 #pragma once
 
 #include "cli/cli.h"

@@ -18,10 +18,12 @@ static bool draw(Cli *cli, const Model *model, unsigned without, unsigned format
     if (model->graph && !plan)
         return false;
     if (!model->graph)
-        diag_warning(cli->diags, SPAN_NONE, "without --data, the graph cannot show the updaters, or all that is observed");
+        diag_warning(cli->diags, SPAN_NONE,
+                     "without --data, the graph cannot show the updaters, or all that is observed");
     Dag *dag = dag_new(model->arena, model, plan, cli_has(cli, "all"));
     if (format == AS_SVG && dag->nodes->len > DAG_MOST_DRAWN) {
-        diag_error(cli->diags, SPAN_NONE, "the graph has %u names, and at most %d are drawn: give --format dot to Graphviz",
+        diag_error(cli->diags, SPAN_NONE,
+                   "the graph has %u names, and at most %d are drawn: give --format dot to Graphviz",
                    dag->nodes->len, DAG_MOST_DRAWN);
         return false;
     }
@@ -39,7 +41,8 @@ static bool draw(Cli *cli, const Model *model, unsigned without, unsigned format
 static ExitStatus run_graph(Cli *cli)
 {
     const char *out = cli_text(cli, "out");
-    unsigned format = cli_choice(cli, "format", format_names, out && figures_has_ending(out, ".svg") ? AS_SVG : AS_DOT);
+    unsigned format =
+        cli_choice(cli, "format", format_names, out && figures_has_ending(out, ".svg") ? AS_SVG : AS_DOT);
     if (out && !figures_has_ending(out, ".gv"))
         figures_require_ending(cli, "out", format == AS_SVG ? ".svg" : ".dot");
     SamplerOptions options = inputs_sampler_options(cli);

@@ -18,18 +18,19 @@ static void add_trace(Panel *panel, const Fitted *fitted, const double *draws, P
 }
 
 /* Tied draws are spread over the ranks that they share. */
-static void add_ranks(Panel *panel, const Fitted *fitted, const double *draws, Sample pooled, Pen pen)
+static void add_ranks(Panel *panel, const Fitted *fitted, const double *draws, Sorted pooled, Pen pen)
 {
     double counts[RANK_BINS] = {0};
     for (size_t k = 0; k < fitted->length; k++) {
         if (!isfinite(draws[k]))
             continue;
-        double first = (double)sample_count_below(pooled, draws[k]);
-        double ties = (double)sample_count_below(pooled, nextafter(draws[k], INFINITY)) - first;
+        double first = (double)sorted_count_below(pooled, draws[k]);
+        double ties = (double)sorted_count_below(pooled, nextafter(draws[k], INFINITY)) - first;
         double rank = first + ties * fmod((double)k * (sqrt(5) - 1) / 2, 1);
-        counts[MIN((size_t)(rank / (double)pooled.count * RANK_BINS), RANK_BINS - 1)] += RANK_BINS / (double)fitted->length;
+        counts[MIN((size_t)(rank / (double)pooled.count * RANK_BINS), RANK_BINS - 1)] +=
+            RANK_BINS / (double)fitted->length;
     }
-    panel_add(panel, sample_steps(fitted->arena, (Extent){0, 100}, counts, RANK_BINS, pen));
+    panel_add(panel, sorted_steps(fitted->arena, (Extent){0, 100}, counts, RANK_BINS, pen));
 }
 
 static void add_autocorrelation(Panel *panel, const Fitted *fitted, const double *draws, Pen pen)
@@ -51,11 +52,12 @@ Figure *chain_plots_figure(const Fitted *fitted, size_t plotted)
     Arena *arena = fitted->arena;
     const char *name = fitted->run->names[fitted_monitor(fitted, plotted)];
     Figure *figure = figure_new(arena, arena_printf(arena, "chains %s", name), PANELS_SMALL);
-    figure->caption = arena_printf(arena, "The chains of %s%s.", name,
-                                   fitted->chains > MOST_CHAINS ? arena_printf(arena, ": the first %d", MOST_CHAINS) : "");
-    Sample pooled = sample_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1);
-    Extent window = sample_bulk(pooled);
-    bool discrete = sample_is_discrete(pooled, window);
+    figure->caption =
+        arena_printf(arena, "The chains of %s%s.", name,
+                     fitted->chains > MOST_CHAINS ? arena_printf(arena, ": the first %d", MOST_CHAINS) : "");
+    Sorted pooled = sorted_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1);
+    Extent window = sorted_bulk(pooled);
+    bool discrete = sorted_is_discrete(pooled, window);
     Panel *trace = figure_add_panel(figure, "Trace", "Iteration after warm-up", name);
     Panel *ranks = figure_add_panel(figure, "Ranks", "Rank among all chains (%)", "Draws / expected");
     Panel *density = figure_add_panel(figure, "Distribution", name, discrete ? "Probability" : "Density");
@@ -71,7 +73,8 @@ Figure *chain_plots_figure(const Fitted *fitted, size_t plotted)
         Pen pen = pen_chain(chain);
         add_trace(trace, fitted, draws, pen);
         add_ranks(ranks, fitted, draws, pooled, pen);
-        panel_add(density, sample_curve(arena, sample_new(arena, draws, fitted->length, 1), window, discrete, pen));
+        panel_add(density,
+                  sorted_curve(arena, sorted_new(arena, draws, fitted->length, 1), window, discrete, pen));
         add_autocorrelation(lags, fitted, draws, pen);
         pen.width = 2;
         figure_add_key(figure, arena_printf(arena, "Chain %zu", chain + 1), MARK_LINE, pen);

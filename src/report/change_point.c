@@ -2,7 +2,7 @@
 
 typedef struct {
     const AstExpr *unknown, *first, *last;
- unsigned unknowns;
+    unsigned unknowns;
 } Bend;
 
 typedef struct {
@@ -29,7 +29,9 @@ static const AstExpr *turning_term(Arena *arena, const AstExpr *expr)
     bool comparison = expr->kind == AST_BINARY && expr->op >= AST_LESS && expr->op <= AST_GREATER_EQUAL;
     if (comparison || (expr->kind == AST_CALL && expr->arg_count == 2 && g_strv_contains(of_two, expr->name)))
         return rewrite_binary(arena, AST_SUBTRACT, expr->args[0], expr->args[1]);
-    return expr->kind == AST_CALL && expr->arg_count == 1 && g_strv_contains(of_one, expr->name) ? expr->args[0] : NULL;
+    return expr->kind == AST_CALL && expr->arg_count == 1 && g_strv_contains(of_one, expr->name)
+               ? expr->args[0]
+               : NULL;
 }
 
 static void note_bend(const Search *search, const AstExpr *term)
@@ -42,7 +44,8 @@ static void note_bend(const Search *search, const AstExpr *term)
     if (!slope || ast_is_number(slope, 0))
         return;
     const AstExpr *start = rewrite_one(arena, term, search->time, rewrite_number(arena, 0));
-    const AstExpr *root = rewrite_binary(arena, AST_DIVIDE, rewrite_negate(arena, start), slope), *unknown = NULL;
+    const AstExpr *root = rewrite_binary(arena, AST_DIVIDE, rewrite_negate(arena, start), slope),
+                  *unknown = NULL;
     const GPtrArray *references = ast_references(arena, root);
     unsigned unknowns = 0;
     for (guint k = 0; k < references->len; k++)
@@ -77,8 +80,9 @@ GArray *change_points_find(Arena *arena, const Graph *graph, const AstExpr *mean
         const Bend *bend = &g_array_index(search.bends, Bend, k);
         ChangePoint change = {bend->unknown->name, bend->first};
         if (bend->last != bend->first)
-            change.place = rewrite_binary(arena, AST_DIVIDE, rewrite_binary(arena, AST_ADD, bend->first, bend->last),
-                                          rewrite_number(arena, 2));
+            change.place =
+                rewrite_binary(arena, AST_DIVIDE, rewrite_binary(arena, AST_ADD, bend->first, bend->last),
+                               rewrite_number(arena, 2));
         g_array_append_val(changes, change);
     }
     return changes;

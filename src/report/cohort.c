@@ -138,7 +138,8 @@ static void add_series(Builder *b, Series *series, const Roles *roles)
     const char *time_label = label_of(b, roles->time.name);
     const char *by = roles->subject.values ? subject_label(b, &roles->subject) : NULL;
     if (cohort->series->len == MOST_SERIES ||
-        (cohort->series->len > 0 && (strcmp(cohort->time_label, time_label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
+        (cohort->series->len > 0 &&
+         (strcmp(cohort->time_label, time_label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
         return;
     cohort->time_label = time_label;
     cohort->subject_label = by;
@@ -179,10 +180,12 @@ static bool try_series(Builder *b, const Definition *definition, const AstExpr *
     bool numbered = false;
     for (uint32_t d = 0; d < element->arg_count; d++) {
         const AstExpr *subscript = element->args[d];
-        if (subscript->kind == AST_NAME && !mentions(&roles.time, subscript, d) && !mentions(&roles.subject, subscript, d))
+        if (subscript->kind == AST_NAME && !mentions(&roles.time, subscript, d) &&
+            !mentions(&roles.subject, subscript, d))
             return false;
         numbered |= subscript->kind == AST_NUMBER;
-        g_string_append_printf(name, subscript->kind == AST_NUMBER ? "%c%.0f" : "%c", d ? ',' : '[', subscript->number);
+        g_string_append_printf(name, subscript->kind == AST_NUMBER ? "%c%.0f" : "%c", d ? ',' : '[',
+                               subscript->number);
     }
     if (numbered)
         series->name = arena_printf(b->cohort->arena, "%s]", name->str);
@@ -200,7 +203,8 @@ static void add_statement(Builder *b, const Definition *definition)
         return;
     for (uint32_t d = 0; d < element->arg_count; d++) {
         if (ast_is_slice(element->args[d]))
-            element = rewrite_with_argument(arena, element, d, rewrite_name(arena, arena_printf(arena, "#%u", d)));
+            element =
+                rewrite_with_argument(arena, element, d, rewrite_name(arena, arena_printf(arena, "#%u", d)));
         else if (element->args[d]->kind != AST_NUMBER && !definition_counter(definition, element->args[d]))
             return;
     }
@@ -209,7 +213,9 @@ static void add_statement(Builder *b, const Definition *definition)
     uint32_t shortest = 0;
     for (uint32_t d = 1; d < element->arg_count; d++)
         shortest = variable->dims[d] <= variable->dims[shortest] ? d : shortest;
-    for (uint32_t k = 1; element->args[shortest]->kind == AST_NAME && variable->dims[shortest] <= MOST_SERIES && k <= variable->dims[shortest]; k++)
+    for (uint32_t k = 1; element->args[shortest]->kind == AST_NAME &&
+                         variable->dims[shortest] <= MOST_SERIES && k <= variable->dims[shortest];
+         k++)
         try_series(b, definition, rewrite_with_argument(arena, element, shortest, rewrite_number(arena, k)));
 }
 
@@ -225,11 +231,17 @@ static bool options_are_met(const Builder *b, Diags *diags)
     const GPtrArray *all = b->cohort->series;
     size_t errors = diags_error_count(diags);
     if (options->subject && !b->found_subject)
-        diag_error(diags, SPAN_NONE, "--subject %s is neither a subscript in an outcome's mean nor a column of its table", options->subject);
+        diag_error(diags, SPAN_NONE,
+                   "--subject %s is neither a subscript in an outcome's mean nor a column of its table",
+                   options->subject);
     else if (options->time && all->len == 0)
-        diag_error(diags, SPAN_NONE, "--time %s is neither data in an outcome's mean nor a column of numbers in its table", options->time);
+        diag_error(diags, SPAN_NONE,
+                   "--time %s is neither data in an outcome's mean nor a column of numbers in its table",
+                   options->time);
     else if (options->change && !b->found_change)
-        diag_error(diags, SPAN_NONE, "--change %s is not an unknown in the mean of an outcome that is drawn over time", options->change);
+        diag_error(diags, SPAN_NONE,
+                   "--change %s is not an unknown in the mean of an outcome that is drawn over time",
+                   options->change);
     for (const char *const *name = options->outcomes; name && *name; name++) {
         bool found = false;
         for (guint k = 0; k < all->len; k++) {
@@ -237,7 +249,8 @@ static bool options_are_met(const Builder *b, Diags *diags)
             found |= strcmp(series->variable->name, *name) == 0 || strcmp(series->label, *name) == 0;
         }
         if (!found)
-            diag_error(diags, SPAN_NONE, "--outcome %s is not an observed node whose time is known; see --time", *name);
+            diag_error(diags, SPAN_NONE,
+                       "--outcome %s is not an observed node whose time is known; see --time", *name);
     }
     return diags_error_count(diags) == errors;
 }
@@ -249,11 +262,13 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
                        .outline = outline_new(arena, model->tree),
                        .series = arena_pointers(arena),
                        .ids = arena_pointers(arena),
-                       .numbers = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref)};
+                       .numbers = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
+                                              (GDestroyNotify)g_hash_table_unref)};
     Builder b = {.cohort = cohort, .model = model, .options = options};
     for (guint k = 0; k < cohort->outline->definitions->len; k++) {
         const Definition *definition = cohort->outline->definitions->pdata[k];
-        if (definition->statement->kind == AST_STOCHASTIC && is_chosen(&b, definition->statement->target->name))
+        if (definition->statement->kind == AST_STOCHASTIC &&
+            is_chosen(&b, definition->statement->target->name))
             add_statement(&b, definition);
     }
     return options_are_met(&b, diags) ? cohort : NULL;
@@ -283,7 +298,8 @@ const AstExpr *series_at(Arena *arena, const Series *series, const Visit *visit,
 {
     const AstExpr *counters[GRAPH_MAX_RANK], *numbers[GRAPH_MAX_RANK];
     size_t count = 0;
-    for (uint32_t d = 0, rest = visit->element; d < series->element->arg_count; rest /= series->variable->dims[d++]) {
+    for (uint32_t d = 0, rest = visit->element; d < series->element->arg_count;
+         rest /= series->variable->dims[d++]) {
         counters[count] = series->element->args[d];
         numbers[count] = rewrite_number(arena, rest % series->variable->dims[d] + 1);
         count += counters[count]->kind == AST_NAME;

@@ -1,8 +1,8 @@
 /* cohort.h: a model's outcomes as series in time, subject by subject, as far as its text shows them.
  *
- * An outcome's mean is written out in full. The subject is the subscript with most levels that picks among its unknowns;
- * time is the datum in it that varies within a subject; a change point is where an unknown meets time within min, max,
- * abs, step, tanh or a comparison. */
+ * An outcome's mean is written out in full. The subject is the subscript with most levels that picks among
+ * its unknowns; time is the datum in it that varies within a subject; a change point is where an unknown
+ * meets time within min, max, abs, step, tanh or a comparison. */
 #pragma once
 
 #include "graph/model.h"

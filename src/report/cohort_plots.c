@@ -26,11 +26,12 @@ Wanted cohort_plots_choose(const Cohort *cohort, const char *const *ids)
     double *counts = ARENA_NEW(arena, double, cohort->ids->len);
     for (guint k = 0; k < cohort->ids->len; k++)
         counts[k] = (double)cohort_visits(cohort, cohort->series->pdata[0], cohort->ids->pdata[k]).count;
-    double median = sample_quantile(sample_new(arena, counts, cohort->ids->len, 1), 0.5);
+    double median = sorted_quantile(sorted_new(arena, counts, cohort->ids->len, 1), 0.5);
     for (guint k = 0; k < cohort->ids->len; k++)
         if (counts[k] >= median || cohort->ids->len <= SHOWN)
             g_ptr_array_add(well_seen, cohort->ids->pdata[k]);
-    return (Wanted){named->len ? named : evenly(arena, well_seen, SHOWN), evenly(arena, cohort->ids, MOST_SAMPLED)};
+    return (Wanted){named->len ? named : evenly(arena, well_seen, SHOWN),
+                    evenly(arena, cohort->ids, MOST_SAMPLED)};
 }
 
 /* A run's curves for the outcome that has this label; NULL if it has none. */
@@ -55,7 +56,8 @@ static Mark points_of(Arena *arena, Visits visits, Pen pen)
 {
     GArray *x = arena_list(arena, sizeof(double)), *y = arena_list(arena, sizeof(double));
     append_visits(x, y, visits);
-    return (Mark){.kind = MARK_POINTS, .pen = pen, .x = (double *)x->data, .y = (double *)y->data, .count = x->len};
+    return (Mark){
+        .kind = MARK_POINTS, .pen = pen, .x = (double *)x->data, .y = (double *)y->data, .count = x->len};
 }
 
 static Visits all_visits(const Series *series)
@@ -69,11 +71,15 @@ static Figure *trajectories(const Cohort *cohort)
     size_t visits = 1;
     for (guint k = 0; k < cohort->series->len; k++)
         visits = MAX(visits, all_visits(cohort->series->pdata[k]).count);
-    const GPtrArray *ids = evenly(arena, cohort->ids, CLAMP(MOST_POINTS * (size_t)cohort->ids->len / visits, 1, MOST_TRAJECTORIES));
+    const GPtrArray *ids = evenly(
+        arena, cohort->ids, CLAMP(MOST_POINTS * (size_t)cohort->ids->len / visits, 1, MOST_TRAJECTORIES));
     Figure *figure = figure_new(arena, "trajectories", PANELS_LARGE);
-    figure->caption = ids->len == cohort->ids->len
-        ? arena_printf(arena, "The data: a line for each of the %u subjects (%s).", ids->len, cohort->subject_label)
-        : arena_printf(arena, "The data: a line for each of %u evenly spaced subjects (%s) out of %u.", ids->len, cohort->subject_label, cohort->ids->len);
+    figure->caption =
+        ids->len == cohort->ids->len
+            ? arena_printf(arena, "The data: a line for each of the %u subjects (%s).", ids->len,
+                           cohort->subject_label)
+            : arena_printf(arena, "The data: a line for each of %u evenly spaced subjects (%s) out of %u.",
+                           ids->len, cohort->subject_label, cohort->ids->len);
     for (guint s = 0; s < cohort->series->len; s++) {
         const Series *series = cohort->series->pdata[s];
         Panel *panel = figure_add_panel(figure, NULL, cohort->time_label, series->label);
@@ -87,16 +93,26 @@ static Figure *trajectories(const Cohort *cohort)
 }
 
 /* Returns whether it drew a change point. */
-static bool add_curve(Figure *figure, Panel *panel, const Curves *curves, const Curve *curve, Pen pen, bool band)
+static bool add_curve(Figure *figure, Panel *panel, const Curves *curves, const Curve *curve, Pen pen,
+                      bool band)
 {
     Bands means = curves_bands(figure->arena, curves, curve->means);
-    Mark mark = {.kind = MARK_BAND, .pen = pen, .x = curve->times, .y = means.low, .top = means.high, .count = curve->means.count};
+    Mark mark = {.kind = MARK_BAND,
+                 .pen = pen,
+                 .x = curve->times,
+                 .y = means.low,
+                 .top = means.high,
+                 .count = curve->means.count};
     if (band)
         panel_add(panel, mark);
-    panel_add(panel, (Mark){.kind = MARK_LINE, .pen = pen, .x = curve->times, .y = means.mean, .count = mark.count});
+    panel_add(panel,
+              (Mark){.kind = MARK_LINE, .pen = pen, .x = curve->times, .y = means.mean, .count = mark.count});
     pen.width = 1.2;
-    panel_add(panel, (Mark){.kind = MARK_VERTICAL, .pen = pen, .x = curves_bands(figure->arena, curves, curve->changes).mean,
-                            .count = curve->changes.count, .clipped = true});
+    panel_add(panel, (Mark){.kind = MARK_VERTICAL,
+                            .pen = pen,
+                            .x = curves_bands(figure->arena, curves, curve->changes).mean,
+                            .count = curve->changes.count,
+                            .clipped = true});
     return curve->changes.count > 0;
 }
 
@@ -104,7 +120,11 @@ static void add_run_keys(Figure *figure, const CohortView *view, bool band, bool
 {
     for (size_t r = 0; r < view->count; r++)
         if (view->runs[r]->curves)
-            figure_add_key(figure, view->count > 1 ? view->runs[r]->name : view->runs[r]->prior_only ? "Prior mean" : "Posterior mean", MARK_LINE, pen_series(r));
+            figure_add_key(figure,
+                           view->count > 1             ? view->runs[r]->name
+                           : view->runs[r]->prior_only ? "Prior mean"
+                                                       : "Posterior mean",
+                           MARK_LINE, pen_series(r));
     if (band)
         figure_add_key(figure, "95% interval", MARK_BAND, view->count > 1 ? pen_data : pen_series(0));
     if (change)
@@ -116,8 +136,9 @@ static Figure *population(const CohortView *view)
     const Cohort *cohort = view->runs[0]->cohort;
     Figure *figure = figure_new(cohort->arena, "population", PANELS_LARGE);
     figure->caption = cohort->subject_label
-        ? "The population's curve: that of a subject whose effects are at the centres of their distributions, and whose covariates are at their means."
-        : "The data, and their fitted mean.";
+                          ? "The population's curve: that of a subject whose effects are at the centres of "
+                            "their distributions, and whose covariates are at their means."
+                          : "The data, and their fitted mean.";
     bool change = false;
     for (guint s = 0; s < cohort->series->len; s++) {
         const Series *series = cohort->series->pdata[s];
@@ -159,17 +180,20 @@ static Figure *subjects(const CohortView *view, const Series *series)
     bool change = false;
     for (guint k = 0; k < view->wanted.shown->len; k++) {
         const char *id = view->wanted.shown->pdata[k];
-        Panel *panel = figure_add_panel(figure, arena_printf(arena, "%s %s", cohort->subject_label, id), cohort->time_label, series->label);
+        Panel *panel = figure_add_panel(figure, arena_printf(arena, "%s %s", cohort->subject_label, id),
+                                        cohort->time_label, series->label);
         for (size_t r = 0; r < view->count; r++) {
             const SeriesCurves *curves = curves_of(view->runs[r], series);
             if (curves)
-                change |= add_curve(figure, panel, view->runs[r]->curves, &curves->shown[k], pen_series(r), view->count == 1);
+                change |= add_curve(figure, panel, view->runs[r]->curves, &curves->shown[k], pen_series(r),
+                                    view->count == 1);
         }
         panel_add(panel, points_of(arena, cohort_visits(cohort, series, id), pen_data));
     }
     share_axes(figure);
-    figure->caption = arena_printf(arena, "Single subjects' %s, with their own fitted curves%s.", series->label,
-                                   change ? " and the means of their change points, where those fall within the plot" : "");
+    figure->caption =
+        arena_printf(arena, "Single subjects' %s, with their own fitted curves%s.", series->label,
+                     change ? " and the means of their change points, where those fall within the plot" : "");
     figure_add_key(figure, "Observed", MARK_POINTS, pen_data);
     add_run_keys(figure, view, view->count == 1 && series->mean, change);
     return figure;
@@ -188,7 +212,8 @@ static double draw_at(const Curves *curves, size_t row, Columns columns)
     return curves->draws[row * curves->width + columns.first];
 }
 
-static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r, const SeriesCurves *const *both)
+static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r,
+                                 const SeriesCurves *const *both)
 {
     enum { BINS = 10 };
     Arena *arena = pair->scatter->arena;
@@ -200,7 +225,8 @@ static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r, c
             continue;
         size_t earlier = 0;
         for (size_t row = 0; row < curves->rows; row++) {
-            double a = draw_at(curves, row, both[0]->sampled[k]), b = draw_at(curves, row, both[1]->sampled[k]);
+            double a = draw_at(curves, row, both[0]->sampled[k]),
+                   b = draw_at(curves, row, both[1]->sampled[k]);
             x[count] += a / (double)curves->rows;
             y[count] += b / (double)curves->rows;
             earlier += a < b;
@@ -221,9 +247,11 @@ static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r, c
     const double *ends = extent_grid(arena, panel->x.extent, 2);
     panel_add(panel, (Mark){.kind = MARK_LINE, .pen = pen_guide, .x = ends, .y = ends, .count = 2});
     if (!pair->shares)
-        pair->shares = figure_add_panel(pair->lag, "Single subjects", arena_printf(arena, "Probability that %s changes first", pair->series[0]->label), "Subjects");
+        pair->shares = figure_add_panel(
+            pair->lag, "Single subjects",
+            arena_printf(arena, "Probability that %s changes first", pair->series[0]->label), "Subjects");
     pair->shares->y = (Axis){"Subjects", {0, fmax(0, pair->shares->y.extent.high)}, true};
-    panel_add(pair->shares, sample_steps(arena, (Extent){0, 1}, shares, BINS, pen_series(r)));
+    panel_add(pair->shares, sorted_steps(arena, (Extent){0, 1}, shares, BINS, pen_series(r)));
 }
 
 static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCurves *const *both)
@@ -232,17 +260,23 @@ static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCu
     const Curves *curves = view->runs[r]->curves;
     double *lags = ARENA_NEW(arena, double, curves->rows);
     for (size_t row = 0; row < curves->rows; row++)
-        lags[row] = draw_at(curves, row, both[0]->typical.changes) - draw_at(curves, row, both[1]->typical.changes);
-    Sample sample = sample_new(arena, lags, curves->rows, 1);
-    panel_add(pair->density, sample_curve(arena, sample, sample_bulk(sample), false, pen_series(r)));
-    double first = (double)sample_count_below(sample, 0) / (double)sample.count;
-    double second = 1 - (double)sample_count_below(sample, G_MINDOUBLE) / (double)sample.count;
-    double low = sample_quantile(sample, 0.025), high = sample_quantile(sample, 0.975), step = (high - low) / 20;
+        lags[row] =
+            draw_at(curves, row, both[0]->typical.changes) - draw_at(curves, row, both[1]->typical.changes);
+    Sorted sample = sorted_new(arena, lags, curves->rows, 1);
+    panel_add(pair->density, sorted_curve(arena, sample, sorted_bulk(sample), false, pen_series(r)));
+    double first = (double)sorted_count_below(sample, 0) / (double)sample.count;
+    double second = 1 - (double)sorted_count_below(sample, G_MINDOUBLE) / (double)sample.count;
+    double low = sorted_quantile(sample, 0.025), high = sorted_quantile(sample, 0.975),
+           step = (high - low) / 20;
     const char *texts[3];
     for (size_t k = 0; k < 3; k++)
-        texts[k] = table_cell_text(arena, (Cell){.number = (double[]){sample_mean(sample), low, high}[k], .step = step});
-    g_string_append_printf(pair->findings, " In %s the lag is %s (95%% interval %s to %s); %s changes first in %.1f%% of %zu draws, and %s in %.1f%%.",
-                           view->runs[r]->name, texts[0], texts[1], texts[2], pair->series[0]->label, 100 * first, sample.count, pair->series[1]->label, 100 * second);
+        texts[k] = table_cell_text(
+            arena, (Cell){.number = (double[]){sorted_mean(sample), low, high}[k], .step = step});
+    g_string_append_printf(pair->findings,
+                           " In %s the lag is %s (95%% interval %s to %s); %s changes first in %.1f%% of %zu "
+                           "draws, and %s in %.1f%%.",
+                           view->runs[r]->name, texts[0], texts[1], texts[2], pair->series[0]->label,
+                           100 * first, sample.count, pair->series[1]->label, 100 * second);
     if (view->count > 1)
         figure_add_key(pair->lag, view->runs[r]->name, MARK_LINE, pen_series(r));
 }
@@ -252,22 +286,32 @@ static void add_pair(const CohortView *view, const Series *a, const Series *b, G
     const Cohort *cohort = view->runs[0]->cohort;
     Arena *arena = cohort->arena;
     g_autoptr(GString) findings = g_string_new(NULL);
-    Pair pair = {{a, b},
-                 figure_new(arena, arena_printf(arena, "change points %s %s", a->name, b->name), PANELS_LARGE),
-                 figure_new(arena, arena_printf(arena, "lag %s %s", a->name, b->name), PANELS_LARGE),
-                 .findings = findings};
-    pair.density = figure_add_panel(pair.lag, "The population", arena_printf(arena, "Lag: change of %s − change of %s", a->label, b->label), "Density");
+    Pair pair = {
+        {a, b},
+        figure_new(arena, arena_printf(arena, "change points %s %s", a->name, b->name), PANELS_LARGE),
+        figure_new(arena, arena_printf(arena, "lag %s %s", a->name, b->name), PANELS_LARGE),
+        .findings = findings};
+    pair.density = figure_add_panel(
+        pair.lag, "The population",
+        arena_printf(arena, "Lag: change of %s − change of %s", a->label, b->label), "Density");
     pair.density->y.extent = (Extent){0, 0};
     panel_add_rule(pair.lag, pair.density, MARK_VERTICAL, pen_guide, 0);
     for (size_t r = 0; r < view->count; r++) {
         const SeriesCurves *both[] = {curves_of(view->runs[r], a), curves_of(view->runs[r], b)};
-        if (!both[0] || !both[1] || both[0]->typical.changes.count == 0 || both[1]->typical.changes.count == 0)
+        if (!both[0] || !both[1] || both[0]->typical.changes.count == 0 ||
+            both[1]->typical.changes.count == 0)
             continue;
         add_lag(&pair, view, r, both);
         add_subjects_changes(&pair, view, r, both);
     }
-    pair.scatter->caption = arena_printf(arena, "The means of %s subjects' two change points, on the scale of %s. Below the dotted line, %s changes first.",
-        view->wanted.sampled->len < cohort->ids->len ? arena_printf(arena, "%u evenly spaced", view->wanted.sampled->len) : "the", cohort->time_label, b->label);
+    pair.scatter->caption =
+        arena_printf(arena,
+                     "The means of %s subjects' two change points, on the scale of %s. Below the dotted "
+                     "line, %s changes first.",
+                     view->wanted.sampled->len < cohort->ids->len
+                         ? arena_printf(arena, "%u evenly spaced", view->wanted.sampled->len)
+                         : "the",
+                     cohort->time_label, b->label);
     pair.lag->caption = arena_printf(arena, "Which outcome changes first.%s", findings->str);
     share_axes(pair.scatter);
     g_ptr_array_add(figures, pair.scatter);

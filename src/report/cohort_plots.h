@@ -9,7 +9,8 @@ typedef struct {
     Wanted wanted;
 } CohortView;
 
-/* Evenly spaced subjects: a few with at least the median number of visits, unless `ids` names some, and many of all. */
+/* Evenly spaced subjects: a few with at least the median number of visits, unless `ids` names some, and many
+ * of all. */
 Wanted cohort_plots_choose(const Cohort *cohort, const char *const *ids);
 
 /* Adds figures to the list. */

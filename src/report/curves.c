@@ -24,7 +24,8 @@ typedef struct {
 static void add_column(Writer *w, Columns *columns, const Visit *visit, const AstExpr *expr)
 {
     Arena *work = arena_new();
-    g_string_append_printf(w->text, "%s%s", w->width ? "," : "", ast_expr_text(work, series_at(work, w->series, visit, expr)));
+    g_string_append_printf(w->text, "%s%s", w->width ? "," : "",
+                           ast_expr_text(work, series_at(work, w->series, visit, expr)));
     arena_free(work);
     columns->first = columns->count++ ? columns->first : w->width;
     w->width++;
@@ -42,11 +43,13 @@ static bool is_hierarchical(const Outline *outline, const AstStatement *statemen
 /* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
 static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
 {
-    static const char *const located[] = {"dnorm", "dt", "dcauchy", "dlogis", "ddexp", "dmnorm", "dmnorm.vcov", "dmt", NULL};
+    static const char *const located[] = {"dnorm",  "dt",          "dcauchy", "dlogis", "ddexp",
+                                          "dmnorm", "dmnorm.vcov", "dmt",     NULL};
     const Definition *definition = outline_definer(outline, effect);
     const AstStatement *statement = definition ? definition->statement : NULL;
-    if (!statement || statement->kind != AST_STOCHASTIC || !g_strv_contains(located, statement->value->name) ||
-        statement->value->args[0]->label || statement->bounds.kind != AST_UNBOUNDED || !is_hierarchical(outline, statement))
+    if (!statement || statement->kind != AST_STOCHASTIC ||
+        !g_strv_contains(located, statement->value->name) || statement->value->args[0]->label ||
+        statement->bounds.kind != AST_UNBOUNDED || !is_hierarchical(outline, statement))
         return NULL;
     const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
     location = location ? outline_expand(outline, location, NULL) : NULL;
@@ -96,7 +99,9 @@ static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, con
         const Visit *visit = &visits.visits[series->smooth ? 0 : k * visits.count / count];
         times[k] = series->smooth ? times[k] : visit->time;
         add_column(w, &curve->means, visit,
-                   series->smooth ? rewrite_one(w->arena, mean, series->time, rewrite_number(w->arena, times[k])) : mean);
+                   series->smooth
+                       ? rewrite_one(w->arena, mean, series->time, rewrite_number(w->arena, times[k]))
+                       : mean);
     }
     curve->times = times;
 }
@@ -118,7 +123,8 @@ static void add_typical(Writer *w, Curve *curve)
               alone ? series->mean : rewrite(w->arena, series->mean, centre, &centring));
     for (guint k = 0; k < series->changes->len; k++)
         add_column(w, &curve->changes, all.visits,
-                   alone ? change_place(series, k) : rewrite(w->arena, change_place(series, k), centre, &centring));
+                   alone ? change_place(series, k)
+                         : rewrite(w->arena, change_place(series, k), centre, &centring));
 }
 
 static SeriesCurves add_series(Writer *w, Wanted wanted)
@@ -162,7 +168,8 @@ static bool read_draws(Arena *arena, const Run *run, const Model *model, Curves 
     run_reader_thin(reader, CLAMP(MOST_READ / (reader->sampled.count + 1), LEAST_ROWS, MOST_ROWS));
     double *draws = ARENA_NEW(arena, double, reader->count * curves->width);
     while (run_reader_next(reader, diags))
-        memcpy(draws + curves->rows++ * curves->width, reader->values + all->first, curves->width * sizeof *draws);
+        memcpy(draws + curves->rows++ * curves->width, reader->values + all->first,
+               curves->width * sizeof *draws);
     curves->draws = draws;
     return run_reader_free(reader);
 }
@@ -190,5 +197,5 @@ Curves *curves_compute(const Run *run, const Cohort *cohort, Wanted wanted, Diag
 
 Bands curves_bands(Arena *arena, const Curves *curves, Columns columns)
 {
-    return sample_bands(arena, curves->draws + columns.first, curves->rows, columns.count, curves->width);
+    return sorted_bands(arena, curves->draws + columns.first, curves->rows, columns.count, curves->width);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "report/cohort.h"
-#include "report/sample.h"
+#include "report/sorted.h"
 #include "run/run.h"
 
 /* Adjacent columns of the table of draws. */
@@ -19,8 +19,9 @@ typedef struct {
 
 typedef struct {
     const Series *series;
-    Curve typical; /* of a subject whose effects are at their centres and whose covariates are at their means */
-    Curve *shown;  /* one for each of Wanted.shown */
+    Curve
+        typical; /* of a subject whose effects are at their centres and whose covariates are at their means */
+    Curve *shown;     /* one for each of Wanted.shown */
     Columns *sampled; /* the first change point of each of Wanted.sampled, if it has one */
 } SeriesCurves;
 

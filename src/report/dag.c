@@ -28,9 +28,11 @@ typedef struct {
 static Named *add_named(Builder *b, const AstExpr *reference, DagKind kind)
 {
     Named *named = ARENA_NEW(b->arena, Named, 1);
-    *named = (Named){.item = {.kind = kind, .label = ast_expr_text(b->arena, rewrite_all(b->arena, reference, NULL, NULL, 0))},
-                     .name = reference->name,
-                     .children = arena_pointers(b->arena)};
+    *named =
+        (Named){.item = {.kind = kind,
+                         .label = ast_expr_text(b->arena, rewrite_all(b->arena, reference, NULL, NULL, 0))},
+                .name = reference->name,
+                .children = arena_pointers(b->arena)};
     g_hash_table_insert(b->by_name, (void *)named->name, named);
     g_ptr_array_add(b->named, named);
     return named;
@@ -61,7 +63,10 @@ static void add_defined(Builder *b, const GPtrArray *definitions)
     bool random = best->statement->kind == AST_STOCHASTIC;
     if (definitions->len > 1 && best->depth == 0)
         target = rewrite_name(b->arena, target->name);
-    Named *named = add_named(b, target, !random ? DAG_FORMULA : is_observed(b->model, target->name) ? DAG_OBSERVED : DAG_UNKNOWN);
+    Named *named = add_named(b, target,
+                             !random                               ? DAG_FORMULA
+                             : is_observed(b->model, target->name) ? DAG_OBSERVED
+                                                                   : DAG_UNKNOWN);
     named->loops = best->loops;
     named->depth = best->depth;
     named->matters = random;
@@ -103,8 +108,8 @@ static void add_arrows(Builder *b, const Definition *definition)
     }
 }
 
-/* A node goes just above its highest child, counting rows upward for now. It keeps a stack of its own, since a
- * model may chain any number of names. */
+/* A node goes just above its highest child, counting rows upward for now. It keeps a stack of its own, since
+ * a model may chain any number of names. */
 static void rank_from(Named *start)
 {
     g_autoptr(GPtrArray) stack = g_ptr_array_new();
@@ -154,14 +159,16 @@ static int by_row(const void *left, const void *right)
 /* Loops with one heading share a plate, as long as its rows follow one another. */
 static DagItem *plate_for(Builder *b, DagItem *outer, const AstStatement *loop, int row)
 {
-    const char *label = arena_printf(b->arena, "%s in %s", loop->target->name, ast_expr_text(b->arena, loop->value));
+    const char *label =
+        arena_printf(b->arena, "%s in %s", loop->target->name, ast_expr_text(b->arena, loop->value));
     for (guint k = outer->members->len; k-- > 0;) {
         DagItem *member = outer->members->pdata[k];
         if (member->kind == DAG_PLATE && member->bottom >= row - 1 && strcmp(member->label, label) == 0)
             return member;
     }
     DagItem *plate = ARENA_NEW(b->arena, DagItem, 1);
-    *plate = (DagItem){.kind = DAG_PLATE, .label = label, .plate = outer, .members = arena_pointers(b->arena), .top = row};
+    *plate = (DagItem){
+        .kind = DAG_PLATE, .label = label, .plate = outer, .members = arena_pointers(b->arena), .top = row};
     g_ptr_array_add(outer->members, plate);
     return plate;
 }
@@ -216,7 +223,9 @@ static void add_updaters(Builder *b, const Plan *plan)
 Dag *dag_new(Arena *arena, const Model *model, const Plan *plan, bool all)
 {
     Dag *dag = ARENA_NEW(arena, Dag, 1);
-    *dag = (Dag){arena, {.kind = DAG_PLATE, .members = arena_pointers(arena)}, arena_pointers(arena),
+    *dag = (Dag){arena,
+                 {.kind = DAG_PLATE, .members = arena_pointers(arena)},
+                 arena_pointers(arena),
                  arena_list(arena, sizeof(DagArrow))};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Builder b = {arena, dag, model, outline_new(arena, model->tree), by_name, arena_pointers(arena), all};
@@ -262,7 +271,8 @@ static void write_members(const DagItem *plate, int indent, unsigned *plates, GS
     for (guint k = 0; k < plate->members->len; k++) {
         const DagItem *item = plate->members->pdata[k];
         if (item->kind == DAG_PLATE)
-            g_string_append_printf(out, "%*ssubgraph cluster%u {\n%*slabel=\"", indent, "", ++*plates, indent + 2, "");
+            g_string_append_printf(out, "%*ssubgraph cluster%u {\n%*slabel=\"", indent, "", ++*plates,
+                                   indent + 2, "");
         else
             g_string_append_printf(out, "%*sn%u [label=\"", indent, "", item->number);
         append_quoted(out, item->label);
@@ -280,8 +290,9 @@ static void write_members(const DagItem *plate, int indent, unsigned *plates, GS
 
 void dag_write_dot(const Dag *dag, GString *out)
 {
-    g_string_append(out, "digraph model {\n  graph [fontname=Helvetica, labelloc=b, labeljust=r, style=rounded];\n"
-                         "  node [fontname=Helvetica];\n");
+    g_string_append(out,
+                    "digraph model {\n  graph [fontname=Helvetica, labelloc=b, labeljust=r, style=rounded];\n"
+                    "  node [fontname=Helvetica];\n");
     write_members(&dag->page, 2, &(unsigned){0}, out);
     for (guint k = 0; k < dag->arrows->len; k++) {
         const DagArrow *arrow = &g_array_index(dag->arrows, DagArrow, k);

@@ -31,8 +31,8 @@ typedef struct {
     GArray *arrows;
 } Dag;
 
-/* Without `all`, it leaves out the priors' constants and the formulas that are only reported. With no plan it names
- * no updater, and with no data it shades only what the model must be given. */
+/* Without `all`, it leaves out the priors' constants and the formulas that are only reported. With no plan it
+ * names no updater, and with no data it shades only what the model must be given. */
 Dag *dag_new(Arena *arena, const Model *model, const Plan *plan, bool all);
 
 /* For Graphviz. */

@@ -1,5 +1,6 @@
-/* Rows are given. Within a plate, members are packed in order from left to right wherever their rows overlap, and then
- * slide towards the nodes that they are joined to. The orders are improved by moving one member at a time. */
+/* Rows are given. Within a plate, members are packed in order from left to right wherever their rows overlap,
+ * and then slide towards the nodes that they are joined to. The orders are improved by moving one member at a
+ * time. */
 #include "report/dag_layout.h"
 
 #include "report/markup.h"
@@ -113,7 +114,8 @@ static double arrow_x(const DagArrow *arrow, double row)
 static bool cross(const DagArrow *a, const DagArrow *b)
 {
     int top = MAX(a->from->top, b->from->top), bottom = MIN(a->to->top, b->to->top);
-    return top < bottom && (arrow_x(a, top) - arrow_x(b, top)) * (arrow_x(a, bottom) - arrow_x(b, bottom)) < -1;
+    return top < bottom &&
+           (arrow_x(a, top) - arrow_x(b, top)) * (arrow_x(a, bottom) - arrow_x(b, bottom)) < -1;
 }
 
 /* Lays out with the present orders, and returns how untidy that is. */
@@ -145,7 +147,7 @@ static void move_member(DagItem *plate, guint from, guint to)
 static void improve(Dag *dag, DagItem *plate, double *best, long *trials)
 {
     for (guint from = 0; from < plate->members->len; from++) {
-        for (guint to = 0; to < plate->members->len && *trials > 0; to++) {
+        for (guint to = 0; to<plate->members->len && * trials> 0; to++) {
             --*trials;
             move_member(plate, from, to);
             double cost = arrange(dag);
@@ -179,7 +181,8 @@ static void set_heights(Dag *dag)
             item->y = middle - item->height / 2;
             for (; item->plate; item = item->plate) {
                 DagItem *plate = item->plate;
-                double bottom = fmax(plate->y + plate->height, item->y + item->height + (plate->label ? DAG_PLATE_FOOT : PAD));
+                double bottom = fmax(plate->y + plate->height,
+                                     item->y + item->height + (plate->label ? DAG_PLATE_FOOT : PAD));
                 plate->y = plate->height > 0 ? fmin(plate->y, item->y - PAD) : item->y - PAD;
                 plate->height = bottom - plate->y;
                 y = item->bottom == row ? fmax(y, item->y + item->height + ROW_GAP) : y;

@@ -83,11 +83,13 @@ static Curve trimmed(Curve curve, const DagArrow *arrow)
 static void write_arrow(const Dag *dag, const DagArrow *arrow, GString *out)
 {
     Point top = {centre(arrow->to).x, arrow->to->y};
-    Curve curve = arrow->from == arrow->to ? (Curve){{top.x - 12, top.y + 1}, {top.x, top.y - 36}, {top.x + 12, top.y + 1}}
-                                           : trimmed(route(dag, arrow), arrow);
+    Curve curve = arrow->from == arrow->to
+                      ? (Curve){{top.x - 12, top.y + 1}, {top.x, top.y - 36}, {top.x + 12, top.y + 1}}
+                      : trimmed(route(dag, arrow), arrow);
     double angle = atan2(curve.to.y - curve.control.y, curve.to.x - curve.control.x);
-    g_string_append_printf(out, "<path fill=\"none\" stroke=\"#333\" d=\"M%.1f %.1fQ%.1f %.1f %.1f %.1f\"/>", curve.from.x,
-                           curve.from.y, curve.control.x, curve.control.y, curve.to.x, curve.to.y);
+    g_string_append_printf(out, "<path fill=\"none\" stroke=\"#333\" d=\"M%.1f %.1fQ%.1f %.1f %.1f %.1f\"/>",
+                           curve.from.x, curve.from.y, curve.control.x, curve.control.y, curve.to.x,
+                           curve.to.y);
     g_string_append_printf(out, "<path fill=\"#333\" d=\"M%.1f %.1f", curve.to.x, curve.to.y);
     for (int side = -1; side <= 1; side += 2)
         g_string_append_printf(out, " %.1f %.1f", curve.to.x - HEAD * cos(angle + 0.4 * side),
@@ -95,16 +97,18 @@ static void write_arrow(const Dag *dag, const DagArrow *arrow, GString *out)
     g_string_append(out, "z\"/>\n");
 }
 
-static void write_label(const Dag *dag, Point at, int size, const char *attributes, const char *text, GString *out)
+static void write_label(const Dag *dag, Point at, int size, const char *attributes, const char *text,
+                        GString *out)
 {
-    g_string_append_printf(out, "<text x=\"%.0f\" y=\"%.0f\" font-size=\"%d\" %s>", at.x, at.y, size, attributes);
+    g_string_append_printf(out, "<text x=\"%.0f\" y=\"%.0f\" font-size=\"%d\" %s>", at.x, at.y, size,
+                           attributes);
     markup_text(out, "", markup_fit(dag->arena, text, size, DAG_WIDEST_TEXT), "</text>\n");
 }
 
 static void write_box(const DagItem *item, const char *attributes, GString *out)
 {
-    g_string_append_printf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" %s/>", item->x, item->y,
-                           item->width, item->height, attributes);
+    g_string_append_printf(out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\" %s/>", item->x,
+                           item->y, item->width, item->height, attributes);
 }
 
 static void write_node(const Dag *dag, const DagItem *node, GString *out)
@@ -113,9 +117,10 @@ static void write_node(const Dag *dag, const DagItem *node, GString *out)
     if (node->kind == DAG_DATA)
         write_box(node, "fill=\"#d9d9d9\" stroke=\"#222\"", out);
     else
-        g_string_append_printf(out, "<ellipse cx=\"%.1f\" cy=\"%.1f\" rx=\"%.1f\" ry=\"%.1f\" fill=\"%s\" stroke=\"#222\"%s/>",
-                               at.x, at.y, node->width / 2, node->height / 2, node->kind == DAG_OBSERVED ? "#d9d9d9" : "#fff",
-                               node->kind == DAG_FORMULA ? " stroke-dasharray=\"5 3\"" : "");
+        g_string_append_printf(
+            out, "<ellipse cx=\"%.1f\" cy=\"%.1f\" rx=\"%.1f\" ry=\"%.1f\" fill=\"%s\" stroke=\"#222\"%s/>",
+            at.x, at.y, node->width / 2, node->height / 2, node->kind == DAG_OBSERVED ? "#d9d9d9" : "#fff",
+            node->kind == DAG_FORMULA ? " stroke-dasharray=\"5 3\"" : "");
     size_t notes = 0;
     while (notes < DAG_MOST_UPDATERS && node->updaters[notes])
         notes++;
@@ -159,9 +164,10 @@ static void write_plates(const Dag *dag, const DagItem *outer, GString *boxes, G
         if (plate->kind != DAG_PLATE)
             continue;
         write_box(plate, "rx=\"6\" fill=\"none\" stroke=\"#888\"", boxes);
-        write_label(dag, label_place(dag, plate), DAG_NOTE_SIZE,
-                    "text-anchor=\"middle\" fill=\"#444\" stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\"",
-                    plate->label, labels);
+        write_label(
+            dag, label_place(dag, plate), DAG_NOTE_SIZE,
+            "text-anchor=\"middle\" fill=\"#444\" stroke=\"#fff\" stroke-width=\"4\" paint-order=\"stroke\"",
+            plate->label, labels);
         write_plates(dag, plate, boxes, labels);
     }
 }

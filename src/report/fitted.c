@@ -30,7 +30,8 @@ static int worst_first(const void *left, const void *right, void *statistics)
 
 static int in_order(const void *left, const void *right)
 {
-    return (*(const size_t *)left > *(const size_t *)right) - (*(const size_t *)left < *(const size_t *)right);
+    return (*(const size_t *)left > *(const size_t *)right) -
+           (*(const size_t *)left < *(const size_t *)right);
 }
 
 static void choose_plotted(Fitted *fitted, size_t most)
@@ -56,7 +57,8 @@ static bool read_draws(Fitted *fitted, Diags *diags)
     DrawsCursor cursor = draws_cursor(all, (Range){0, all->width});
     while (draws_next(&cursor, diags))
         for (size_t k = 0; (cursor.row + 1) % every == 0 && k < fitted->plotted->len; k++)
-            draws[(k * fitted->chains + cursor.chain) * fitted->length + cursor.row / every] = cursor.values[fitted_monitor(fitted, k)];
+            draws[(k * fitted->chains + cursor.chain) * fitted->length + cursor.row / every] =
+                cursor.values[fitted_monitor(fitted, k)];
     return draws_cursor_end(&cursor);
 }
 
@@ -73,7 +75,8 @@ Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t t
     fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
     Statistics *statistics = ARENA_NEW(arena, Statistics, fitted->monitors.count);
     fitted->statistics = statistics;
-    if (!summarise_draws(run->monitored, (Range){0, fitted->monitors.count}, threads, NULL, statistics, diags))
+    if (!summarise_draws(run->monitored, (Range){0, fitted->monitors.count}, threads, NULL, statistics,
+                         diags))
         return NULL;
     choose_plotted(fitted, most_plotted);
     return read_draws(fitted, diags) ? fitted : NULL;

@@ -25,7 +25,8 @@ typedef struct {
     const Curves *curves; /* may be NULL */
 } Fitted;
 
-/* It plots at most `most_plotted` monitors, those that mixed worst. Leaves the cohort and curves to the caller. */
+/* It plots at most `most_plotted` monitors, those that mixed worst. Leaves the cohort and curves to the
+ * caller. */
 Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t threads, Diags *diags);
 
 static inline const double *fitted_draws(const Fitted *fitted, size_t plotted, size_t chain)

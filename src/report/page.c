@@ -8,7 +8,8 @@
 static const char *const HEAD =
     "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+    "img-src data:\">\n"
     "<link rel=\"icon\" href=\"data:,\">\n<style>\n"
     "body{font:16px/1.5 system-ui,Helvetica,Arial,sans-serif;color:#1a1a1a;background:#fff;max-width:1080px;"
     "margin:0 auto;padding:8px 16px 48px;overflow-wrap:break-word}\n"
@@ -18,7 +19,8 @@ static const char *const HEAD =
     ".verdict.bad{border-color:#d55e00;background:#fdf1e7}.verdict p{margin:0;white-space:pre-wrap}\n"
     "pre{background:#f5f5f5;padding:10px;font-size:13px;overflow-x:auto}.wide{overflow-x:auto}\n"
     "table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums;margin:8px 0}\n"
-    "th,td{padding:2px 10px;text-align:left;white-space:nowrap}th{border-bottom:1px solid #333}.n{text-align:right}\n"
+    "th,td{padding:2px 10px;text-align:left;white-space:nowrap}th{border-bottom:1px solid "
+    "#333}.n{text-align:right}\n"
     "tbody tr:nth-child(even){background:#f5f5f5}summary{cursor:pointer;padding:3px 0}\n"
     "figure{margin:20px 0 28px}figcaption{font-size:14px;color:#333}\n"
     ".key{font-size:14px}.key svg{vertical-align:middle;margin-right:6px}.key span{max-width:100%}\n"
@@ -85,7 +87,8 @@ void page_table(Page *page, const Table *table)
     GString *out = page->body;
     g_string_append(out, "<div class=\"wide\"><table><thead><tr>");
     for (size_t k = 0; k < table->width; k++)
-        markup_text(out, table->cells->len && !cells[k].text ? "<th class=\"n\">" : "<th>", table->headings[k], "</th>");
+        markup_text(out, table->cells->len && !cells[k].text ? "<th class=\"n\">" : "<th>",
+                    table->headings[k], "</th>");
     g_string_append(out, "</tr></thead><tbody>\n");
     for (size_t k = 0; k < table->cells->len; k++) {
         g_string_append(out, k % table->width == 0 ? "<tr>" : "");
@@ -127,15 +130,19 @@ static bool is_taken(const Page *page, const char *name)
 static void close_figure(Page *page, const char *name, const char *caption, const GString *svg)
 {
     Arena *arena = page->arena;
-    const char *stem = file_stem(arena, page->prefix ? arena_printf(arena, "%s %s", page->prefix, name) : name);
+    const char *stem =
+        file_stem(arena, page->prefix ? arena_printf(arena, "%s %s", page->prefix, name) : name);
     PageFile file = {arena_printf(arena, "%s.svg", stem), svg};
     for (unsigned number = 2; is_taken(page, file.name); number++)
         file.name = arena_printf(arena, "%s--%u.svg", stem, number);
     g_array_append_val(page->files, file);
     g_autofree char *encoded = g_base64_encode((const guchar *)svg->str, svg->len);
     markup_text(page->body, "<figcaption>", caption, " ");
-    g_string_append_printf(page->body, "<a download=\"%s\" href=\"data:image/svg+xml;base64,%s\">Save&nbsp;as&nbsp;SVG</a></figcaption></figure>\n",
-                           file.name, encoded);
+    g_string_append_printf(
+        page->body,
+        "<a download=\"%s\" "
+        "href=\"data:image/svg+xml;base64,%s\">Save&nbsp;as&nbsp;SVG</a></figcaption></figure>\n",
+        file.name, encoded);
 }
 
 void page_figure(Page *page, const Figure *figure)

@@ -29,7 +29,8 @@ static void describe(Outcome *outcome, size_t number, const double *values)
     row[SD] = gsl_stats_sd_m(values, 1, count, row[MEAN]);
     gsl_stats_minmax(&row[LEAST], &row[GREATEST], values, 1, count);
     for (size_t k = 0; k < count; k++) {
-        double bin = (values[k] - outcome->window.low) / (outcome->window.high - outcome->window.low) * (double)outcome->bins;
+        double bin = (values[k] - outcome->window.low) / (outcome->window.high - outcome->window.low) *
+                     (double)outcome->bins;
         if (bin >= 0 && bin < (double)outcome->bins)
             row[STATISTICS + (size_t)bin] += 1 / (double)count;
     }
@@ -37,17 +38,20 @@ static void describe(Outcome *outcome, size_t number, const double *values)
 
 static void choose_bins(Arena *arena, Outcome *outcome)
 {
-    Sample sample = sample_new(arena, (const double *)outcome->observed->data, outcome->observed->len, 1);
-    Extent bulk = sample_bulk(sample);
+    Sorted sample = sorted_new(arena, (const double *)outcome->observed->data, outcome->observed->len, 1);
+    Extent bulk = sorted_bulk(sample);
     outcome->discrete = sample.whole;
     double bins = fmin(ceil(2 * cbrt((double)sample.count)) + 1, BINS), width = (bulk.high - bulk.low) / bins;
-    width = sample.whole ? ceil(fmax((bulk.high - bulk.low + 1) / BINS, width < 2 ? 1 : width)) : width > 0 ? width : 1;
+    width = sample.whole ? ceil(fmax((bulk.high - bulk.low + 1) / BINS, width < 2 ? 1 : width))
+            : width > 0  ? width
+                         : 1;
     double low = sample.whole ? ceil(bulk.low) - 0.5 : bulk.low - 1.5 * width;
     outcome->bins = (size_t)((bulk.high - low) / width) + (sample.whole && bulk.high <= 1 ? 1 : 2);
     outcome->window = (Extent){low, low + width * (double)outcome->bins};
 }
 
-/* Constraints and the zeros trick observe no measurement; nor does a censored node show all that it could generate. */
+/* Constraints and the zeros trick observe no measurement; nor does a censored node show all that it could
+ * generate. */
 static bool can_generate(const Graph *graph, const Variable *variable)
 {
     for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
@@ -66,9 +70,11 @@ static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
     Arena *arena = fitted->arena;
     const Graph *known = fitted->observed->graph;
     GArray *outcomes = arena_list(arena, sizeof(Outcome));
-    for (const Variable *variable = known->variables; variable < known->variables + known->variable_count; variable++) {
+    for (const Variable *variable = known->variables; variable < known->variables + known->variable_count;
+         variable++) {
         const Variable *own = graph_variable(fitted->model->graph, variable->name);
-        Outcome outcome = {variable->name, arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)), .bins = 0};
+        Outcome outcome = {variable->name, arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)),
+                           .bins = 0};
         bool varies = false;
         for (uint32_t k = 0; own && own->length == variable->length && k < variable->length; k++) {
             if (known->slot_kind[variable->first + k] != SLOT_OBSERVED)
@@ -117,7 +123,8 @@ static bool generate(const Fitted *fitted, GArray *outcomes, size_t *draws, Diag
     GArray *all = arena_list(fitted->arena, sizeof(Slot));
     for (const Outcome *outcome = first; outcome < end; outcome++)
         g_array_append_vals(all, outcome->slots->data, outcome->slots->len);
-    RunReader *reader = run_reader_new(fitted->run, fitted->model, (SlotList){(Slot *)all->data, all->len}, diags);
+    RunReader *reader =
+        run_reader_new(fitted->run, fitted->model, (SlotList){(Slot *)all->data, all->len}, diags);
     if (!reader)
         return false;
     run_reader_thin(reader, CLAMP(MOST_WORK / (all->len + 1), LEAST_DRAWS, MOST_DRAWS));
@@ -143,18 +150,20 @@ static void add_panel(Figure *figure, const Outcome *outcome, Bands bands)
     Panel *panel = figure_add_panel(figure, NULL, outcome->name, "Share of the observations");
     panel->x.whole = outcome->discrete;
     panel->y.extent = (Extent){0, 0};
-    Mark band = sample_steps(arena, outcome->window, bands.low + STATISTICS, outcome->bins, pen_series(0));
+    Mark band = sorted_steps(arena, outcome->window, bands.low + STATISTICS, outcome->bins, pen_series(0));
     band.kind = MARK_BAND;
-    band.top = sample_steps(arena, outcome->window, bands.high + STATISTICS, outcome->bins, band.pen).y;
+    band.top = sorted_steps(arena, outcome->window, bands.high + STATISTICS, outcome->bins, band.pen).y;
     panel_add(panel, band);
-    panel_add(panel, sample_steps(arena, outcome->window, outcome->rows + STATISTICS, outcome->bins, pen_data));
+    panel_add(panel,
+              sorted_steps(arena, outcome->window, outcome->rows + STATISTICS, outcome->bins, pen_data));
 }
 
 static void add_rows(Table *table, const Outcome *outcome, Bands bands, size_t draws)
 {
     static const char *const names[STATISTICS] = {"mean", "sd", "minimum", "maximum"};
     for (size_t s = 0; s < STATISTICS; s++) {
-        double observed = outcome->rows[s], above = 0, step = fmin(bands.high[s] - bands.low[s], outcome->rows[SD]) / 50;
+        double observed = outcome->rows[s], above = 0,
+               step = fmin(bands.high[s] - bands.low[s], outcome->rows[SD]) / 50;
         for (size_t draw = 1; draw <= draws; draw++) {
             double value = outcome->rows[draw * row_length(outcome) + s];
             above += isnan(value) ? NAN : value == observed ? 0.5 : value > observed;
@@ -170,7 +179,9 @@ static void add_rows(Table *table, const Outcome *outcome, Bands bands, size_t d
 
 bool predictive_check(const Fitted *fitted, Predictive *check, Diags *diags)
 {
-    static const char *const headings[] = {"outcome", "statistic", "observed", "generated q2.5", "generated q97.5", "share above observed", NULL};
+    static const char *const headings[] = {
+        "outcome", "statistic", "observed", "generated q2.5", "generated q97.5", "share above observed",
+        NULL};
     Arena *arena = fitted->arena;
     g_autoptr(GString) left_out = g_string_new(NULL);
     GArray *outcomes = find_outcomes(fitted, left_out);
@@ -178,13 +189,16 @@ bool predictive_check(const Fitted *fitted, Predictive *check, Diags *diags)
     if (outcomes->len > 0 && !generate(fitted, outcomes, &draws, diags))
         return false;
     *check = (Predictive){figure_new(arena, "predictive", PANELS_LARGE), table_new(arena, headings)};
-    check->figure->caption = arena_printf(arena, "The data, and the central 95%% of %zu data sets generated from the %s.%s%s%s", draws,
-        fitted->prior_only ? "prior" : "posterior, each value given its parents", left_out->len ? " Not checked: " : "", left_out->str, left_out->len ? "." : "");
+    check->figure->caption =
+        arena_printf(arena, "The data, and the central 95%% of %zu data sets generated from the %s.%s%s%s",
+                     draws, fitted->prior_only ? "prior" : "posterior, each value given its parents",
+                     left_out->len ? " Not checked: " : "", left_out->str, left_out->len ? "." : "");
     figure_add_key(check->figure, "Observed", MARK_LINE, pen_data);
     figure_add_key(check->figure, "Generated", MARK_BAND, pen_series(0));
     for (guint k = 0; k < outcomes->len; k++) {
         const Outcome *outcome = &g_array_index(outcomes, Outcome, k);
-        Bands bands = sample_bands(arena, outcome->rows + row_length(outcome), draws, row_length(outcome), row_length(outcome));
+        Bands bands = sorted_bands(arena, outcome->rows + row_length(outcome), draws, row_length(outcome),
+                                   row_length(outcome));
         add_panel(check->figure, outcome, bands);
         add_rows(check->table, outcome, bands, draws);
     }

@@ -5,8 +5,9 @@ enum { GRID = 80, MOST_DRAWS = 4000, LEAST_DRAWS = 200, MOST_WORK = 5000000 };
 typedef struct {
     Slot slot;
     uint32_t node;
-    bool has_density; /* it is a continuous random scalar with fixed parameters, so its prior is known exactly */
-    Sample posterior;
+    bool has_density; /* it is a continuous random scalar with fixed parameters, so its prior is known exactly
+                       */
+    Sorted posterior;
     Extent window;
     double *draws, *x, *density;
 } Monitor;
@@ -66,7 +67,7 @@ static size_t draw_priors(const Fitted *fitted, Monitor *monitors, size_t count)
         for (Monitor *monitor = monitors; monitor < monitors + count; monitor++) {
             monitor->draws[draw] = values[monitor->slot];
             if (monitor->has_density && draw == 0)
- find_density(table, monitor, values, scratch);
+                find_density(table, monitor, values, scratch);
         }
     }
     arena_free(work);
@@ -77,18 +78,20 @@ static Monitor new_monitor(const Fitted *fitted, size_t plotted)
 {
     Arena *arena = fitted->arena;
     const Graph *graph = fitted->model->graph;
-    Monitor monitor = {.slot = fitted->monitors.slots[fitted_monitor(fitted, plotted)],
-                       .posterior = sample_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1),
-                       .draws = ARENA_NEW(arena, double, MOST_DRAWS),
-                       .density = ARENA_NEW(arena, double, GRID)};
+    Monitor monitor = {
+        .slot = fitted->monitors.slots[fitted_monitor(fitted, plotted)],
+        .posterior = sorted_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1),
+        .draws = ARENA_NEW(arena, double, MOST_DRAWS),
+        .density = ARENA_NEW(arena, double, GRID)};
     monitor.node = graph->slot_node[monitor.slot];
     const Shape *shape = node_shape(&graph->table, monitor.node);
-    monitor.window = sample_bulk(monitor.posterior);
+    monitor.window = sorted_bulk(monitor.posterior);
     double margin = (monitor.window.high - monitor.window.low) / 3;
-    if (!fitted->prior_only && !sample_is_discrete(monitor.posterior, monitor.window))
+    if (!fitted->prior_only && !sorted_is_discrete(monitor.posterior, monitor.window))
         monitor.window = (Extent){monitor.window.low - margin, monitor.window.high + margin};
     monitor.x = extent_grid(arena, monitor.window, GRID);
-    monitor.has_density = shape->kind == SHAPE_RANDOM && shape->value_count == 1 && !shape->dist->discrete && shape->dist->draw;
+    monitor.has_density =
+        shape->kind == SHAPE_RANDOM && shape->value_count == 1 && !shape->dist->discrete && shape->dist->draw;
     for (uint32_t h = 0; h < shape->hole_count; h++) {
         Slot hole = node_row(&graph->table, monitor.node)[h];
         monitor.has_density &= hole == monitor.slot || !is_unknown(graph, hole);
@@ -96,20 +99,23 @@ static Monitor new_monitor(const Fitted *fitted, size_t plotted)
     return monitor;
 }
 
-static void add_panel(Figure *figure, const Fitted *fitted, const Monitor *monitor, const char *name, size_t draws)
+static void add_panel(Figure *figure, const Fitted *fitted, const Monitor *monitor, const char *name,
+                      size_t draws)
 {
     Arena *arena = figure->arena;
-    bool discrete = sample_is_discrete(monitor->posterior, monitor->window);
+    bool discrete = sorted_is_discrete(monitor->posterior, monitor->window);
     Panel *panel = figure_add_panel(figure, NULL, name, discrete ? "Probability" : "Density");
     panel->x = (Axis){name, monitor->window, discrete};
     panel->y.extent = (Extent){0, 0};
-    panel_add(panel, sample_curve(arena, monitor->posterior, monitor->window, discrete, pen_series(fitted->prior_only)));
+    panel_add(panel, sorted_curve(arena, monitor->posterior, monitor->window, discrete,
+                                  pen_series(fitted->prior_only)));
     if (fitted->prior_only)
         return;
-    Sample prior = sample_new(arena, monitor->draws, draws, 1);
-    Mark mark = {.kind = MARK_LINE, .pen = pen_series(1), .x = monitor->x, .y = monitor->density, .count = GRID};
+    Sorted prior = sorted_new(arena, monitor->draws, draws, 1);
+    Mark mark = {
+        .kind = MARK_LINE, .pen = pen_series(1), .x = monitor->x, .y = monitor->density, .count = GRID};
     if (!monitor->has_density)
-        mark = sample_curve(arena, prior, monitor->window, discrete, pen_series(1));
+        mark = sorted_curve(arena, prior, monitor->window, discrete, pen_series(1));
     mark.clipped = !discrete;
     if (prior.count < draws / 2)
         panel->x.label = arena_printf(arena, "%s (improper prior)", name);
@@ -133,9 +139,10 @@ Figure *prior_plots_figure(const Fitted *fitted)
     }
     size_t draws = fitted->prior_only ? 0 : draw_priors(fitted, monitors, count);
     Figure *figure = figure_new(arena, "priors", PANELS_SMALL);
-    figure->caption = fitted->prior_only ? "What the prior implies for each monitored node."
-                                         : "Each prior, over the range of its posterior. One that lies flat beside the "
-                                           "posterior had little say; one that has the posterior's shape had all.";
+    figure->caption = fitted->prior_only
+                          ? "What the prior implies for each monitored node."
+                          : "Each prior, over the range of its posterior. One that lies flat beside the "
+                            "posterior had little say; one that has the posterior's shape had all.";
     if (!fitted->prior_only)
         figure_add_key(figure, "Posterior", MARK_LINE, pen_series(0));
     figure_add_key(figure, "Prior", MARK_LINE, pen_series(1));

@@ -41,7 +41,8 @@ static const char *rows_text(Arena *arena, const bool *marked, uint32_t count)
         if (marked[row] && ranges++ >= MOST_RANGES)
             unlisted += end - row;
         else if (marked[row])
-            g_string_append_printf(text, end > row + 1 ? "%s%u–%u" : "%s%u", text->len ? ", " : "", row + 1, end);
+            g_string_append_printf(text, end > row + 1 ? "%s%u–%u" : "%s%u", text->len ? ", " : "", row + 1,
+                                   end);
     }
     if (unlisted > 0)
         g_string_append_printf(text, " and %u more", unlisted);
@@ -58,14 +59,16 @@ static void write_file(Page *page, const Fitted *fitted, const Dataset *dataset)
     }
     uint32_t all = dataset->row_count;
     if (dataset != whole_table(model) || model->table->row_count == all) {
-        page_paragraph(page, "%s has %u rows%s.", dataset->name, all, !where || dataset == whole_table(model) ? ", and none was dropped" : "");
+        page_paragraph(page, "%s has %u rows%s.", dataset->name, all,
+                       !where || dataset == whole_table(model) ? ", and none was dropped" : "");
         return;
     }
     bool *dropped = memset(ARENA_NEW(page->arena, bool, all), true, all);
     for (uint32_t row = 0; row < model->table->row_count; row++)
         dropped[model->kept_rows[row]] = false;
-    page_paragraph(page, "%s has %u rows. The condition %s kept %u and dropped %u: rows %s.", dataset->name, all,
-                   where->text, model->table->row_count, all - model->table->row_count, rows_text(page->arena, dropped, all));
+    page_paragraph(page, "%s has %u rows. The condition %s kept %u and dropped %u: rows %s.", dataset->name,
+                   all, where->text, model->table->row_count, all - model->table->row_count,
+                   rows_text(page->arena, dropped, all));
 }
 
 static void write_outcome(Page *page, const Model *model, const Variable *variable)
@@ -91,8 +94,9 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
         return;
     Arena *arena = page->arena;
     page_paragraph(page, "%s: %u observed%s, and %s missing%s%s.", variable->name, observed,
-                   censored ? arena_printf(arena, ", %u censored", censored) : "", missing ? arena_printf(arena, "%u", missing) : "none",
-                   placed ? ", in rows " : "", placed ? rows_text(arena, rows, table->row_count) : "");
+                   censored ? arena_printf(arena, ", %u censored", censored) : "",
+                   missing ? arena_printf(arena, "%u", missing) : "none", placed ? ", in rows " : "",
+                   placed ? rows_text(arena, rows, table->row_count) : "");
 }
 
 void provenance_write_data(Page *page, const Fitted *fitted)
@@ -103,7 +107,8 @@ void provenance_write_data(Page *page, const Fitted *fitted)
     for (size_t k = 0; k < model->dataset_count; k++)
         write_file(page, fitted, model->datasets[k]);
     if (fitted->cohort->subject_label)
-        page_paragraph(page, "%u subjects (%s) have an observed outcome.", fitted->cohort->ids->len, fitted->cohort->subject_label);
+        page_paragraph(page, "%u subjects (%s) have an observed outcome.", fitted->cohort->ids->len,
+                       fitted->cohort->subject_label);
     for (uint32_t v = 0; v < model->graph->variable_count; v++)
         write_outcome(page, model, &model->graph->variables[v]);
 }
@@ -155,7 +160,8 @@ void provenance_write_recipe(Page *page, const Fitted *fitted)
 {
     const ModelInputs *inputs = &fitted->run->inputs.model;
     const char *version = json_string_value(json_object_get(fitted->run->manifest, "version"));
-    page_paragraph(page, "With bcpc %s and the same files, this gives the same draws:", version ? version : BCPC_VERSION);
+    page_paragraph(page, "With bcpc %s and the same files, this gives the same draws:",
+                   version ? version : BCPC_VERSION);
     page_listing(page, commands_text(page->arena, fitted->run));
     write_source(page, inputs->model, true);
     for (size_t k = 0; k < inputs->prior_count; k++)

@@ -43,12 +43,16 @@ static bool write_each(const Reporter *r, RunWriter *write)
 static void write_verdict(const Reporter *r, const Fitted *fitted)
 {
     const Run *run = fitted->run;
-    const char *words = !run->converged && !run->finished ? "was cut short. Do not rely on its numbers until bcpc resume has finished it."
-                        : !run->converged  ? "has not converged. Do not rely on its numbers."
-                                           : "has converged: its chains agree, and there are enough draws to summarise.";
-    const char *prior = fitted->prior_only ? " It ignored the outcomes, so all that follows describes the prior." : "";
+    const char *words = !run->converged && !run->finished
+                            ? "was cut short. Do not rely on its numbers until bcpc resume has finished it."
+                        : !run->converged
+                            ? "has not converged. Do not rely on its numbers."
+                            : "has converged: its chains agree, and there are enough draws to summarise.";
+    const char *prior =
+        fitted->prior_only ? " It ignored the outcomes, so all that follows describes the prior." : "";
     const char *detail = g_strchomp(arena_printf(r->arena, "%s", run->verdict ? run->verdict : ""));
-    page_verdict(r->page, run->converged, arena_printf(r->arena, "%s %s%s", fitted->name, words, prior), detail);
+    page_verdict(r->page, run->converged, arena_printf(r->arena, "%s %s%s", fitted->name, words, prior),
+                 detail);
 }
 
 static bool write_data(const Reporter *r, const Fitted *fitted)
@@ -65,7 +69,8 @@ static void write_opening(const Reporter *r)
         write_verdict(r, r->fits[k]);
         same &= provenance_same_data(r->fits[0], r->fits[k]);
     }
-    page_paragraph(r->page, "Convergence says that the sampler did its job. Whether the model suits the data is for the predictive check to say.");
+    page_paragraph(r->page, "Convergence says that the sampler did its job. Whether the model suits the data "
+                            "is for the predictive check to say.");
     page_section(r->page, "Data");
     if (same)
         write_data(r, r->fits[0]);
@@ -78,7 +83,8 @@ static bool write_summary(const Reporter *r, const Fitted *fitted)
     size_t all = fitted->monitors.count, count = MIN(all, MOST_SUMMARISED / r->count);
     page_table(r->page, summary_table(r->arena, fitted->run->names, fitted->statistics, count));
     if (count < all)
-        page_paragraph(r->page, "These are the first %zu of %zu. The run's summary.csv has them all.", count, all);
+        page_paragraph(r->page, "These are the first %zu of %zu. The run's summary.csv has them all.", count,
+                       all);
     return true;
 }
 
@@ -87,7 +93,8 @@ static bool write_comparison(const Reporter *r)
     page_section(r->page, "Comparison");
     CompareOptions options = {.by = r->options->by, .refits = COMPARE_REFITS, .threads = r->options->threads};
     Diags *reasons = diags_new();
-    const Comparison *comparison = compare_runs(r->arena, r->runs, r->count, &options, r->options->by ? r->diags : reasons);
+    const Comparison *comparison =
+        compare_runs(r->arena, r->runs, r->count, &options, r->options->by ? r->diags : reasons);
     g_autofree char *reason = diags_take_text(reasons);
     diags_free(reasons);
     if (!comparison) {
@@ -99,7 +106,9 @@ static bool write_comparison(const Reporter *r)
     if (conclusion)
         page_paragraph(r->page, "%s", conclusion);
     page_table(r->page, compare_table(r->arena, comparison, false));
-    page_paragraph(r->page, "Lower dic and waic are better, and higher lpml and elpd_loo. The last two leave out one %s at a time.",
+    page_paragraph(r->page,
+                   "Lower dic and waic are better, and higher lpml and elpd_loo. The last two leave out one "
+                   "%s at a time.",
                    comparison->by ? comparison->by : "observation");
     for (guint k = 0; k < comparison->notes->len; k++)
         page_paragraph(r->page, "%s", g_array_index(comparison->notes, const char *, k));
@@ -130,7 +139,8 @@ static void write_curves(const Reporter *r)
         diags_free(unheard);
         if (!fitted->curves)
             page_paragraph(r->page, "%s has no curves here: %s.", fitted->name,
-                           alike ? "its mean cannot be worked out at other times than the data's" : "its time or its subjects are not the first run's");
+                           alike ? "its mean cannot be worked out at other times than the data's"
+                                 : "its time or its subjects are not the first run's");
     }
     GPtrArray *figures = arena_pointers(r->arena);
     cohort_plots_add(&view, figures);
@@ -142,15 +152,18 @@ static bool write_chains(const Reporter *r, const Fitted *fitted)
 {
     size_t count = fitted->plotted->len;
     if (count < fitted->varying)
-        page_paragraph(r->page, "Of %zu monitored, these %zu have the smallest effective sample sizes.", fitted->varying, count);
+        page_paragraph(r->page, "Of %zu monitored, these %zu have the smallest effective sample sizes.",
+                       fitted->varying, count);
     for (size_t k = 0; k < count; k++) {
         const Statistics *own = &fitted->statistics[fitted_monitor(fitted, k)];
         size_t worse = 0;
         for (size_t j = 0; j < count; j++)
             worse += fitted->statistics[fitted_monitor(fitted, j)].ess_bulk < own->ess_bulk;
-        page_fold(r->page, arena_printf(r->arena, "%s: R-hat %s, bulk ESS %s", fitted->run->names[fitted_monitor(fitted, k)],
-                                        table_cell_text(r->arena, (Cell){.number = own->rhat, .step = 0.001}),
-                                        table_cell_text(r->arena, (Cell){.number = own->ess_bulk, .step = 1})),
+        page_fold(r->page,
+                  arena_printf(r->arena, "%s: R-hat %s, bulk ESS %s",
+                               fitted->run->names[fitted_monitor(fitted, k)],
+                               table_cell_text(r->arena, (Cell){.number = own->rhat, .step = 0.001}),
+                               table_cell_text(r->arena, (Cell){.number = own->ess_bulk, .step = 1})),
                   worse < OPEN_PLOTS && !isnan(own->ess_bulk));
         page_figure(r->page, chain_plots_figure(fitted, k));
         page_unfold(r->page);
@@ -173,7 +186,9 @@ static bool write_predictive(const Reporter *r, const Fitted *fitted)
     if (check.table->cells->len > 0)
         page_table(r->page, check.table);
     else
-        page_paragraph(r->page, "No outcome can be checked: none is observed, uncensored, and more than one repeated value.");
+        page_paragraph(
+            r->page,
+            "No outcome can be checked: none is observed, uncensored, and more than one repeated value.");
     return true;
 }
 
@@ -212,26 +227,38 @@ static bool write_section(const Reporter *r, const char *heading, const char *gu
 static bool write_page(const Reporter *r)
 {
     write_opening(r);
-    write_section(r, "Summary", "The 95% interval runs from q2.5 to q97.5. The last four columns judge the sampler: rhat should be under 1.01.", write_summary);
+    write_section(r, "Summary",
+                  "The 95% interval runs from q2.5 to q97.5. The last four columns judge the sampler: rhat "
+                  "should be under 1.01.",
+                  write_summary);
     if (r->count > 1 && !write_comparison(r))
         return false;
     write_curves(r);
-    return write_section(r, "Chains", "Chains that mix well have traces that overlap, level ranks, one distribution, and an autocorrelation that "
-                         "soon falls to 0. The slowest are shown; click on a name for another.", write_chains) &&
+    return write_section(r, "Chains",
+                         "Chains that mix well have traces that overlap, level ranks, one distribution, and "
+                         "an autocorrelation that "
+                         "soon falls to 0. The slowest are shown; click on a name for another.",
+                         write_chains) &&
            write_section(r, "Prior and posterior", NULL, write_priors) &&
-           write_section(r, "Predictive check", "A model that suits the data generates data like them. A share near 0 or 1 marks a feature that it misses.", write_predictive) &&
-           write_section(r, "Graph and sampler", NULL, write_sampler) && write_section(r, "To reproduce", NULL, write_recipe);
+           write_section(r, "Predictive check",
+                         "A model that suits the data generates data like them. A share near 0 or 1 marks a "
+                         "feature that it misses.",
+                         write_predictive) &&
+           write_section(r, "Graph and sampler", NULL, write_sampler) &&
+           write_section(r, "To reproduce", NULL, write_recipe);
 }
 
 /* The options must suit the first run. A later one that they do not suit shows what it can by itself. */
 static bool load_runs(Reporter *r)
 {
     for (size_t k = 0; k < r->count; k++) {
-        Fitted *fitted = r->fits[k] = fitted_new(r->arena, r->runs[k], MOST_PLOTTED / r->count, r->options->threads, r->diags);
+        Fitted *fitted = r->fits[k] =
+            fitted_new(r->arena, r->runs[k], MOST_PLOTTED / r->count, r->options->threads, r->diags);
         if (!fitted)
             return false;
         Diags *unheard = diags_new();
-        fitted->cohort = cohort_find(r->arena, fitted->observed, &r->options->cohort, k == 0 ? r->diags : unheard);
+        fitted->cohort =
+            cohort_find(r->arena, fitted->observed, &r->options->cohort, k == 0 ? r->diags : unheard);
         if (!fitted->cohort && k > 0)
             fitted->cohort = cohort_find(r->arena, fitted->observed, &(CohortOptions){0}, unheard);
         diags_free(unheard);
@@ -252,14 +279,16 @@ static bool ids_are_known(const Reporter *r)
 {
     for (const char *const *id = r->options->ids; id && *id; id++) {
         if (!g_hash_table_contains(r->fits[0]->cohort->numbers, *id)) {
-            diag_error(r->diags, SPAN_NONE, "--id %s is not a subject with an observed outcome in %s", *id, r->runs[0]->path);
+            diag_error(r->diags, SPAN_NONE, "--id %s is not a subject with an observed outcome in %s", *id,
+                       r->runs[0]->path);
             return false;
         }
     }
     return true;
 }
 
-bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOptions *options, Report *report, Diags *diags)
+bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOptions *options, Report *report,
+                  Diags *diags)
 {
     Reporter r = {arena, page_new(arena), runs, ARENA_NEW(arena, Fitted *, count), count, options, diags};
     if (!load_runs(&r) || !ids_are_known(&r) || !write_page(&r))

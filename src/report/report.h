@@ -20,4 +20,5 @@ typedef struct {
 } Report;
 
 /* It lives in the arena, which must be freed before the runs are. */
-bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOptions *options, Report *report, Diags *diags);
+bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOptions *options, Report *report,
+                  Diags *diags);

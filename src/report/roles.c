@@ -62,7 +62,9 @@ static const double *evaluate(const Finder *f, const AstExpr *expr)
         for (uint32_t d = 0; is_datum && d < expr->arg_count; stride *= variable->dims[d++])
             offset += (args[d][v] - 1) * stride;
         if (is_datum)
-            values[v] = offset >= 0 && offset < variable->length ? graph->values[variable->first + (Slot)offset] : NAN;
+            values[v] = offset >= 0 && offset < variable->length
+                            ? graph->values[variable->first + (Slot)offset]
+                            : NAN;
         else if (is_sum)
             values[v] = args[0][v] + (expr->op == AST_ADD ? args[1][v] : -args[1][v]);
         else
@@ -88,7 +90,8 @@ static Role *add_candidate(const Finder *f, GArray *candidates, const AstExpr *e
     for (guint k = 0; k < candidates->len; k++)
         if (ast_same(g_array_index(candidates, Role, k).expr, expr))
             return NULL;
-    Role role = {.name = expr->name, .expr = expr, .values = ast_is_reference(expr) ? evaluate(f, expr) : NULL};
+    Role role = {
+        .name = expr->name, .expr = expr, .values = ast_is_reference(expr) ? evaluate(f, expr) : NULL};
     *is_datum = role.values != NULL;
     if (!*is_datum)
         return NULL;
@@ -114,7 +117,8 @@ static void add_candidates(const Finder *f, const AstExpr *expr)
     for (uint32_t k = 0; !is_datum && k < expr->arg_count; k++) {
         bool picks = false;
         if (expr->kind == AST_INDEX)
-            take_ids(f, add_candidate(f, f->subscripts, expr->args[k], &picks), graph_variable(f->model->graph, expr->name), k);
+            take_ids(f, add_candidate(f, f->subscripts, expr->args[k], &picks),
+                     graph_variable(f->model->graph, expr->name), k);
         if (!picks)
             add_candidates(f, expr->args[k]);
     }
@@ -125,7 +129,8 @@ static bool varies_within(const Finder *f, const double *values, const Role *sub
     static const double everyone = 0;
     g_autoptr(GHashTable) first = g_hash_table_new(g_double_hash, g_double_equal);
     for (size_t v = 0; v < f->count; v++) {
-        const double *key = subject->values ? &subject->values[v] : &everyone, *known = g_hash_table_lookup(first, key);
+        const double *key = subject->values ? &subject->values[v] : &everyone,
+                     *known = g_hash_table_lookup(first, key);
         if (known && *known != values[v])
             return true;
         if (!known)
@@ -146,15 +151,18 @@ static bool is_smooth(const Finder *f, const Roles *roles)
 {
     for (guint k = 0; k < f->data->len + f->subscripts->len; k++) {
         bool is_subscript = k >= f->data->len;
-        const Role *role = is_subscript ? &g_array_index(f->subscripts, Role, k - f->data->len) : &g_array_index(f->data, Role, k);
-        if ((is_subscript || role->expr != roles->time.expr) && varies_within(f, role->values, &roles->subject))
+        const Role *role = is_subscript ? &g_array_index(f->subscripts, Role, k - f->data->len)
+                                        : &g_array_index(f->data, Role, k);
+        if ((is_subscript || role->expr != roles->time.expr) &&
+            varies_within(f, role->values, &roles->subject))
             return false;
     }
     /* A formula that could not be written out may hide a reading of time. */
     const GPtrArray *references = ast_references(f->arena, f->series->mean);
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
-        if (reference->arg_count > 0 && !candidate_for(f->data, reference) && outline_named(f->outline, reference->name) &&
+        if (reference->arg_count > 0 && !candidate_for(f->data, reference) &&
+            outline_named(f->outline, reference->name) &&
             outline_reads(f->outline, rewrite_name(f->arena, reference->name), roles->time.name))
             return false;
     }
@@ -170,7 +178,8 @@ static Role table_column(const Finder *f, const char *name, bool as_ids)
     const char **texts = array->texts && as_ids ? ARENA_NEW(f->arena, const char *, f->count) : NULL;
     for (size_t v = 0; v < f->count; v++) {
         const Graph *graph = f->model->graph;
-        uint32_t row = model_node_row(f->model, graph->slot_node[f->series->variable->first + f->visits[v].element]);
+        uint32_t row =
+            model_node_row(f->model, graph->slot_node[f->series->variable->first + f->visits[v].element]);
         if (row == ROW_NONE)
             return (Role){0};
         /* Equal texts are one pointer. */
@@ -185,7 +194,9 @@ static bool is_numbering_of(const Model *model, const char *own, const char *nam
 {
     for (uint32_t steps = 0; steps <= model->tree->data.count && strcmp(own, name) != 0; steps++) {
         const AstStatement *formula = roles_data_formula(model, own);
-        const AstExpr *value = formula && ast_is_call(formula->value, "factor", 1) ? formula->value->args[0] : formula ? formula->value : NULL;
+        const AstExpr *value = formula && ast_is_call(formula->value, "factor", 1) ? formula->value->args[0]
+                               : formula                                           ? formula->value
+                                                                                   : NULL;
         if (!value || value->kind != AST_NAME)
             return false;
         own = value->name;
@@ -206,7 +217,8 @@ static Role likely_subject(const Finder *f)
     Role best = {.levels = 1};
     for (guint k = 0; k < f->subscripts->len; k++) {
         const Role *role = &g_array_index(f->subscripts, Role, k);
-        if (role->levels > best.levels && role->levels < f->count && (role->texts || role->levels >= LEAST_NUMBERED_SUBJECTS))
+        if (role->levels > best.levels && role->levels < f->count &&
+            (role->texts || role->levels >= LEAST_NUMBERED_SUBJECTS))
             best = *role;
     }
     return best;
@@ -228,21 +240,34 @@ static void choose_time(const Finder *f, Roles *roles)
     if (count > 1)
         roles->time = (Role){0};
     if (count != 1 && roles->subject.values)
-        roles->doubt = arena_printf(f->arena, "The model does not show which column is time%s%s%s. Name it with --time to draw %s over time.",
-                                    count ? " (" : "", names->str, count ? ")" : "", f->series->name);
+        roles->doubt = arena_printf(
+            f->arena,
+            "The model does not show which column is time%s%s%s. Name it with --time to draw %s over time.",
+            count ? " (" : "", names->str, count ? ")" : "", f->series->name);
 }
 
-Roles roles_find(const Outline *outline, const Model *model, const Series *series, const CohortOptions *options)
+Roles roles_find(const Outline *outline, const Model *model, const Series *series,
+                 const CohortOptions *options)
 {
     Arena *arena = outline->arena;
-    Finder f = {arena, outline, model, series, (const Visit *)series->visits->data, series->visits->len,
-                arena_list(arena, sizeof(Role)), arena_list(arena, sizeof(Role))};
+    Finder f = {arena,
+                outline,
+                model,
+                series,
+                (const Visit *)series->visits->data,
+                series->visits->len,
+                arena_list(arena, sizeof(Role)),
+                arena_list(arena, sizeof(Role))};
     if (series->mean)
         add_candidates(&f, series->mean);
-    /* In a table with a row for each subject, the rows are the subjects even if they have no effects of their own. */
-    if (series->element->arg_count > 1 && series->element->args[0]->kind == AST_NAME && !likely_subject(&f).values)
-        take_ids(&f, add_candidate(&f, f.subscripts, series->element->args[0], &(bool){false}), series->variable, 0);
-    Roles roles = {.subject = options->subject ? named_role(&f, f.subscripts, options->subject) : likely_subject(&f)};
+    /* In a table with a row for each subject, the rows are the subjects even if they have no effects of their
+     * own. */
+    if (series->element->arg_count > 1 && series->element->args[0]->kind == AST_NAME &&
+        !likely_subject(&f).values)
+        take_ids(&f, add_candidate(&f, f.subscripts, series->element->args[0], &(bool){false}),
+                 series->variable, 0);
+    Roles roles = {.subject = options->subject ? named_role(&f, f.subscripts, options->subject)
+                                               : likely_subject(&f)};
     if (options->time)
         roles.time = named_role(&f, f.data, options->time);
     else

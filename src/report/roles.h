@@ -19,7 +19,8 @@ typedef struct {
 } Roles;
 
 /* The series needs its element, mean and visits, though not their times or subjects. */
-Roles roles_find(const Outline *outline, const Model *model, const Series *series, const CohortOptions *options);
+Roles roles_find(const Outline *outline, const Model *model, const Series *series,
+                 const CohortOptions *options);
 
 /* The data block's formula for a whole name; NULL if it has none. */
 const AstStatement *roles_data_formula(const Model *model, const char *name);

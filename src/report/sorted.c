@@ -1,14 +1,14 @@
-#include "report/sample.h"
+#include "report/sorted.h"
 
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
 
 enum { CURVE_POINTS = 64, MOST_VALUES = 60, FINE_BINS = 512 };
 
-Sample sample_new(Arena *arena, const double *values, size_t count, size_t stride)
+Sorted sorted_new(Arena *arena, const double *values, size_t count, size_t stride)
 {
     double *kept = ARENA_NEW(arena, double, count);
-    Sample sample = {.values = kept, .whole = true};
+    Sorted sample = {.values = kept, .whole = true};
     for (size_t k = 0; k < count; k++) {
         double value = values[k * stride];
         if (!isfinite(value))
@@ -20,18 +20,18 @@ Sample sample_new(Arena *arena, const double *values, size_t count, size_t strid
     return sample;
 }
 
-double sample_quantile(Sample sample, double probability)
+double sorted_quantile(Sorted sample, double probability)
 {
     return sample.count ? gsl_stats_quantile_from_sorted_data(sample.values, 1, sample.count, probability)
                         : NAN;
 }
 
-double sample_mean(Sample sample)
+double sorted_mean(Sorted sample)
 {
     return sample.count ? gsl_stats_mean(sample.values, 1, sample.count) : NAN;
 }
 
-size_t sample_count_below(Sample sample, double value)
+size_t sorted_count_below(Sorted sample, double value)
 {
     size_t low = 0, high = sample.count;
     while (low < high) {
@@ -44,16 +44,16 @@ size_t sample_count_below(Sample sample, double value)
     return low;
 }
 
-Extent sample_bulk(Sample sample)
+Extent sorted_bulk(Sorted sample)
 {
-    double low = sample_quantile(sample, 0.025), high = sample_quantile(sample, 0.975),
+    double low = sorted_quantile(sample, 0.025), high = sorted_quantile(sample, 0.975),
            reach = (high - low) / 2;
     reach = reach > 0 ? reach : INFINITY;
-    return (Extent){fmax(sample_quantile(sample, 0), low - reach),
-                    fmin(sample_quantile(sample, 1), high + reach)};
+    return (Extent){fmax(sorted_quantile(sample, 0), low - reach),
+                    fmin(sorted_quantile(sample, 1), high + reach)};
 }
 
-bool sample_is_discrete(Sample sample, Extent window)
+bool sorted_is_discrete(Sorted sample, Extent window)
 {
     return sample.whole && window.high - window.low < MOST_VALUES;
 }
@@ -66,7 +66,7 @@ double *extent_grid(Arena *arena, Extent extent, size_t count)
     return grid;
 }
 
-Mark sample_steps(Arena *arena, Extent window, const double *heights, size_t bins, Pen pen)
+Mark sorted_steps(Arena *arena, Extent window, const double *heights, size_t bins, Pen pen)
 {
     const double *edges = extent_grid(arena, window, bins + 1);
     double *x = ARENA_NEW(arena, double, 2 * bins), *y = ARENA_NEW(arena, double, 2 * bins);
@@ -77,27 +77,27 @@ Mark sample_steps(Arena *arena, Extent window, const double *heights, size_t bin
     return (Mark){.kind = MARK_LINE, .pen = pen, .x = x, .y = y, .count = 2 * bins};
 }
 
-static double share_between(Sample sample, double low, double high)
+static double share_between(Sorted sample, double low, double high)
 {
-    return (double)(sample_count_below(sample, high) - sample_count_below(sample, low)) /
+    return (double)(sorted_count_below(sample, high) - sorted_count_below(sample, low)) /
            (double)sample.count;
 }
 
-static Mark probabilities(Arena *arena, Sample sample, Extent window, Pen pen)
+static Mark probabilities(Arena *arena, Sorted sample, Extent window, Pen pen)
 {
     window = (Extent){ceil(window.low) - 0.5, floor(window.high) + 0.5};
     size_t bins = (size_t)(window.high - window.low);
     double *heights = ARENA_NEW(arena, double, bins);
     for (size_t k = 0; k < bins; k++)
         heights[k] = share_between(sample, window.low + (double)k, window.low + (double)k + 1);
-    return sample_steps(arena, window, heights, bins, pen);
+    return sorted_steps(arena, window, heights, bins, pen);
 }
 
 /* Silverman's rule. */
-static double bandwidth(Sample sample)
+static double bandwidth(Sorted sample)
 {
     double sd = gsl_stats_sd(sample.values, 1, sample.count);
-    double spread = (sample_quantile(sample, 0.75) - sample_quantile(sample, 0.25)) / 1.34;
+    double spread = (sorted_quantile(sample, 0.75) - sorted_quantile(sample, 0.25)) / 1.34;
     return 0.9 * (spread > 0 ? fmin(sd, spread) : sd) * pow((double)sample.count, -0.2);
 }
 
@@ -108,7 +108,7 @@ static double bell(double z)
 
 /* A kernel estimate from binned draws. It is reflected at the extreme draws, so that it does not sag at a
  * bound. */
-static Mark density(Arena *arena, Sample sample, Extent window, Pen pen)
+static Mark density(Arena *arena, Sorted sample, Extent window, Pen pen)
 {
     double least = sample.values[0], most = sample.values[sample.count - 1];
     double width = fmax(bandwidth(sample), (window.high - window.low) / (2 * CURVE_POINTS));
@@ -128,7 +128,7 @@ static Mark density(Arena *arena, Sample sample, Extent window, Pen pen)
         .kind = MARK_LINE, .pen = pen, .x = x, .y = y, .count = shown.low < shown.high ? CURVE_POINTS : 0};
 }
 
-Mark sample_curve(Arena *arena, Sample sample, Extent window, bool discrete, Pen pen)
+Mark sorted_curve(Arena *arena, Sorted sample, Extent window, bool discrete, Pen pen)
 {
     if (sample.count < 2 || !(window.low <= window.high))
         return (Mark){.kind = MARK_LINE, .pen = pen};
@@ -139,16 +139,16 @@ Mark sample_curve(Arena *arena, Sample sample, Extent window, bool discrete, Pen
     return density(arena, sample, window, pen);
 }
 
-Bands sample_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length)
+Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length)
 {
     Bands bands = {ARENA_NEW(arena, double, columns), ARENA_NEW(arena, double, columns),
                    ARENA_NEW(arena, double, columns)};
     Arena *work = arena_new();
     for (size_t k = 0; k < columns; k++) {
-        Sample sample = sample_new(work, table + k, rows, row_length);
-        bands.mean[k] = sample_mean(sample);
-        bands.low[k] = sample_quantile(sample, 0.025);
-        bands.high[k] = sample_quantile(sample, 0.975);
+        Sorted sample = sorted_new(work, table + k, rows, row_length);
+        bands.mean[k] = sorted_mean(sample);
+        bands.low[k] = sorted_quantile(sample, 0.025);
+        bands.high[k] = sorted_quantile(sample, 0.975);
     }
     arena_free(work);
     return bands;
