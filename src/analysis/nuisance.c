@@ -207,7 +207,7 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
     Ends *ends = ARENA_NEW(arena, Ends, n->slots->len);
     for (guint k = 0; k < n->slots->len; k++)
         ends[k] = natural_ends(n, scope_at(n->slots, k));
-    n->coordinates = coordinates_new(arena, graph, n->slots, ends);
+    n->coordinates = coordinates_for_maximising(arena, graph, n->slots, ends);
     for (size_t chain = 0; chain < CHAINS; chain++)
         add_start(n, states[chain]);
     Rng rng = rng_stream(options->seed, STREAM_START, CHAINS, 0);
