@@ -54,13 +54,15 @@ static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, d
     }
 }
 
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n)
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+                   double relaxation)
 {
     Factored f;
     double *step = f.whitened;
-    if (n > 1 && factor(&f, sums, stride, n)) {
+    if ((n > 1 || relaxation > 0) && factor(&f, sums, stride, n)) {
+        double spread = sqrt(1 - relaxation * relaxation);
         for (size_t j = 0; j < n; j++)
-            step[j] += rng_normal(&chain->rng);
+            step[j] = (1 + relaxation) * step[j] + spread * rng_normal(&chain->rng);
         linalg_solve_upper(f.root, n, step);
     } else {
         draw_singly(&chain->rng, sums, stride, n, step);

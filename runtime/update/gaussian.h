@@ -21,5 +21,7 @@ static inline size_t gaussian_sum_count(size_t n)
 double gaussian_log_integral(const double *sums, size_t n);
 
 /* Moves the unknowns to a draw from it. Where H is singular to rounding it draws them one at a
- * time, which is slow to mix but right. */
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n);
+ * time, which is slow to mix but right. With a `relaxation` between 0 and 1 the draw leans that much to
+ * the far side of the mean (Adler 1981), which keeps a slow chain from doubling back. */
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+                   double relaxation);

@@ -21,13 +21,14 @@ void linear_prepare(const LinearPart *part, Chain *chain)
 void linear_draw(const void *spec, Chain *chain)
 {
     const LinearPart *part = spec;
+    bool settled = chain->sweep >= SWEEPS_ANCHORED_AFRESH;
     linear_prepare(part, chain);
     if (part->population.count > 0)
         gaussian_draw(chain, sums_evaluate(&part->totals, chain), 1, part->population.slots,
-                      part->population.count);
+                      part->population.count, settled ? part->relaxation : 0);
     for (uint32_t k = 0; k < part->kind_count; k++)
         chain_run(chain, part->draw[k], NULL);
-    if (chain->sweep < SWEEPS_ANCHORED_AFRESH || chain->sweep % SWEEPS_AN_ANCHOR == 0)
+    if (!settled || chain->sweep % SWEEPS_AN_ANCHOR == 0)
         chain->values[part->fresh] = 0;
 }
 

@@ -19,7 +19,8 @@ typedef struct {
     const Anchor *anchors;
     const Kernel *const *refresh, *const *draw; /* one each for every kind of group */
     uint32_t anchor_count, kind_count;
-    Slot fresh; /* whether the caches hold */
+    Slot fresh;        /* whether the caches hold */
+    double relaxation; /* for gaussian_draw; 0 if any move leaves the population block stale */
 } LinearPart;
 
 void linear_prepare(const LinearPart *part, Chain *chain);

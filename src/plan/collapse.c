@@ -9,6 +9,10 @@
 
 #include <string.h>
 
+/* Groups' nonlinear unknowns and the population means drift together slowly, and over-relaxing the
+ * means speeds that by a third. It slows their squares, so models with no such drift go without. */
+static const double RELAXATION = 0.8;
+
 typedef struct {
     Owners groups;
     Frame *frame;
@@ -25,12 +29,14 @@ typedef struct {
     Kind *kinds;
     Sums alone;       /* over the factors that hold population unknowns and no group's */
     Sums given_block; /* the groups' log likelihood, from the caches; made when first needed */
+    bool left_stale;  /* some move integrates the population block out */
 } Part;
 
 struct Collapse {
     Planner *planner;
     Part *parts;
     uint32_t part_count;
+    bool has_locals;
     uint32_t *part_of; /* by node: 2 * (1 + its part) + whether it is a group's factor; else 0 */
 };
 
@@ -211,6 +217,7 @@ static void write_kind(Collapse *collapse, uint32_t number, Kind *kind, const Gr
     Factors factors = factors_of(planner, arena, kind->groups);
     mark_factors(collapse, factors, number, true);
     const GArray *locals = usable_locals(collapse, arena, layout);
+    collapse->has_locals |= locals->len > 0;
 
     uint32_t width = kind->groups.width;
     Expr *leaves = ARENA_NEW(arena, Expr, width + 2 * block.count + locals->len),
@@ -363,6 +370,7 @@ void collapse_end(Collapse *collapse)
     for (const Part *part = collapse->parts; part < collapse->parts + collapse->part_count; part++) {
         g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
         g_array_append_vals(slots, part->runtime->population.slots, part->runtime->population.count);
+        part->runtime->relaxation = collapse->has_locals && !part->left_stale ? RELAXATION : 0;
         uint32_t groups = 0;
         for (const Kind *kind = part->kinds; kind < part->kinds + part->runtime->kind_count; kind++) {
             g_array_append_vals(slots, kind->groups.slots, owners_slots(kind->groups).count);
@@ -414,6 +422,7 @@ Bearing collapse_bearing(const Collapse *collapse, Factors factors)
 static LinearView view_of(Planner *planner, Part *part, bool whole)
 {
     whole &= part->runtime->population.count > 0;
+    part->left_stale |= whole;
     if (!whole && part->given_block.count == 0)
         part->given_block = part_sums(planner, part, false, NULL, NULL);
     LinearView view = {
