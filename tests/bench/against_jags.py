@@ -8,11 +8,11 @@ from fitting import check_means, ess_by_r, fit
 from jags_runs import jags_run
 from process import require_r
 
-METHOD = """Both programs run four chains on one thread, with the same warm-up, length, monitors and initial values. The
-length gives JAGS at least a second of sampling. ESS is the smallest bulk ESS, by {estimator}, among the scalars that the
-case has a reference for. bcpc's CPU time is its whole process, with its summary and files. JAGS's is compilation,
-warm-up and sampling, without R's start-up. In a row marked †, JAGS has no usable ESS within {seconds:g} s: its pace is
-timed, and its ESS an iteration comes from the records of longer runs."""
+METHOD = """Both programs run four chains on one thread, with the same warm-up, length, monitors and initial values.
+The length gives JAGS at least a second of sampling. ESS is the smallest bulk ESS, by {estimator}, among the scalars
+that the case has a reference for. bcpc's CPU time is its whole process, with its summary and files. JAGS's is
+compilation, warm-up and sampling, without R's start-up. In a row marked †, JAGS has no usable ESS within {seconds:g}
+s: its pace is timed, and its ESS an iteration comes from the records of longer runs."""
 
 
 def compare(bench: Bench, case: Case) -> float:
@@ -30,8 +30,8 @@ def compare(bench: Bench, case: Case) -> float:
 
 
 def measure(bench: Bench) -> None:
-    files = [file for group in ("classic", "real") for file in bench.material(f"conformance/{group}").glob("*/case.json")]
-    cases = {case.name: case for case in (read_case(file.parent) for file in files)}
+    groups = [bench.material(f"conformance/{group}") for group in ("classic", "real")]
+    cases = {case.name: case for group in groups for case in map(read_case, group.glob("*/case.json"))}
     names = bench.select(sorted(cases))
     require_r("rjags", "jsonlite", "posterior")
     estimator = "bcpc's own estimator and R's for JAGS" if bench.own_ess else "R's `posterior` package"

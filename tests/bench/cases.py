@@ -20,8 +20,8 @@ class Case:
     posterior_from: str
 
 
-def read_case(folder: Path) -> Case:
-    entry = json.loads((folder / "case.json").read_text())
+def read_case(path: Path) -> Case:
+    folder, entry = path.parent, json.loads(path.read_text())
     arguments = [entry["model"], "--monitor", ",".join(entry["monitor"])]
     for option in ("data", "inits"):
         for file in entry.get(option, []):

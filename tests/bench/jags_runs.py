@@ -50,7 +50,8 @@ def measure_jags(bench: Bench, case: Case) -> JagsRun:
     affordable = bench.jags_seconds / pace - case.warmup
     if affordable * ess_an_iteration < 2 * USABLE_ESS:
         return project(bench, case)
-    sampled = sample(bench, case, math.ceil(max(SAMPLING_SECONDS / pace, min(WANTED_ESS / ess_an_iteration, affordable))))
+    iterations = max(SAMPLING_SECONDS / pace, min(WANTED_ESS / ess_an_iteration, affordable))
+    sampled = sample(bench, case, math.ceil(iterations))
     return sampled if sampled.ess >= USABLE_ESS else project(bench, case)
 
 

@@ -38,12 +38,12 @@ def small_models(seed: int) -> dict[str, Small]:
     prior = "a ~ dnorm(0, 1.0E-4)\n  b ~ dnorm(0, 1.0E-4)\n"
     noise = "  tau ~ dgamma(0.001, 0.001)\n"
     return {
-        "regression": Small("for (i in 1:20) { y[i] ~ dnorm(a + b * x[i], tau) }\n  " + prior + noise, ("a", "b", "tau"),
-                            {"x": x, "y": [rng.gauss(3 + t / 2, 1) for t in x]}),
+        "regression": Small("for (i in 1:20) { y[i] ~ dnorm(a + b * x[i], tau) }\n  " + prior + noise,
+                            ("a", "b", "tau"), {"x": x, "y": [rng.gauss(3 + t / 2, 1) for t in x]}),
         "logistic": Small("for (i in 1:20) { y[i] ~ dbin(ilogit(a + b * x[i]), 30) }\n  " + prior, ("a", "b"),
                           {"x": x, "y": [sum(rng.random() < 0.5 + t / 25 for _ in range(30)) for t in x]}),
-        "change-point": Small("for (i in 1:20) { y[i] ~ dnorm(a + b * max(x[i] - at, 0), tau) }\n  at ~ dunif(-8, 8)\n  "
-                              + prior + noise, ("a", "b", "at", "tau"),
+        "change-point": Small("for (i in 1:20) { y[i] ~ dnorm(a + b * max(x[i] - at, 0), tau) }\n"
+                              "  at ~ dunif(-8, 8)\n  " + prior + noise, ("a", "b", "at", "tau"),
                               {"x": x, "y": [rng.gauss(3 - max(t, 0), 1) for t in x]}),
     }
 

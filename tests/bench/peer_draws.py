@@ -23,7 +23,8 @@ def rewrite(path: Path, convert: Callable[[Draw], Draw]) -> None:
         writer.writerows(draws)
 
 
-def parameters(value: Callable[..., float], variance: Callable[..., float], covariance: Callable[..., Covariance]) -> Draw:
+def parameters(value: Callable[..., float], variance: Callable[..., float],
+               covariance: Callable[..., Covariance]) -> Draw:
     """Each argument looks up a node by its name and indices."""
     def correlation(matrix: Covariance) -> float:
         return matrix[1] / math.sqrt(matrix[0] * matrix[2])

@@ -38,7 +38,8 @@ def known_posterior(bench: Bench) -> Summary:
 def run_bcpc(bench: Bench, warmup: int, iterations: int) -> Sampled:
     posterior = known_posterior(bench)
     arguments = (bench.material("bench/peers/smooth_polynomial.bug"), "--data", bench.material("bench/scenario1.csv"),
-                 "--set", f"change.scale={CHANGE_SCALE}", "--monitor", ",".join(posterior), "--chains", 1, "--threads", 1)
+                 "--set", f"change.scale={CHANGE_SCALE}", "--monitor", ",".join(posterior),
+                 "--chains", 1, "--threads", 1)
     long = fit(bench, *arguments, "--warmup", warmup, "--iter", iterations)
     check_means(long.summary, posterior)
     draws = long.draws.rename(bench.scratch / "bcpc.csv")
@@ -51,8 +52,9 @@ def run_jags(bench: Bench, warmup: int, iterations: int) -> Sampled:
     draws = bench.scratch / "jags.csv"
 
     def seconds(*length: int) -> float:
-        return run("Rscript", bench.material("bench/peers/jags.R"), bench.material("bench/peers/smooth_polynomial.bug"),
-                   bench.material("bench/scenario1.csv"), CHANGE_SCALE, *length, bench.seed, draws).number("cpu_seconds")
+        used = run("Rscript", bench.material("bench/peers/jags.R"), bench.material("bench/peers/smooth_polynomial.bug"),
+                   bench.material("bench/scenario1.csv"), CHANGE_SCALE, *length, bench.seed, draws)
+        return used.number("cpu_seconds")
 
     compiling = seconds(0, 1)
     return Sampled(compiling, seconds(warmup, iterations) - compiling, draws)

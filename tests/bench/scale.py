@@ -36,8 +36,8 @@ def fit_cohort(bench: Bench, subjects: int, iterations: int, *arguments: object,
 
 def print_growth(bench: Bench, names: list[str]) -> None:
     tables.paragraph(GROWTH_METHOD)
-    tables.header("Subjects", "Engine", "Compiling, s", "Of it the start", "In iterations", "ms an iteration", "Peak MB",
-                  "Growth: compiling", "Growth: iteration", "Growth: memory")
+    tables.header("Subjects", "Engine", "Compiling, s", "Of it the start", "In iterations", "ms an iteration",
+                  "Peak MB", "Growth: compiling", "Growth: iteration", "Growth: memory")
     first: list[float] = []
     for name in names:
         with bench.attempt(name):

@@ -13,9 +13,14 @@ def figure(value: float) -> str:
     return f"{round(value, decimals):,.{max(decimals, 0)}f}"
 
 
-def row(*cells: str | int | float) -> None:
-    texts = [cell if isinstance(cell, str) else f"{cell:,}" if isinstance(cell, int) else figure(cell) for cell in cells]
-    print("| " + " | ".join(texts) + " |", flush=True)
+def text_of(cell: str | float) -> str:
+    if isinstance(cell, str):
+        return cell
+    return f"{cell:,}" if isinstance(cell, int) else figure(cell)
+
+
+def row(*cells: str | float) -> None:
+    print("| " + " | ".join(map(text_of, cells)) + " |", flush=True)
 
 
 def header(*titles: str) -> None:

@@ -9,18 +9,18 @@ from variants import BASE, NEIGHBOURS, SUBJECTS, WAYS, Variant
 
 WARMUP, ITERATIONS = 1000, 20000
 
-METHOD = """The base is the bivariate broken-stick model in long form, on {subjects} simulated subjects of seven visits.
-Each row is one chain of {iterations:,} iterations after {warmup:,}, with the default engine. ESS is the smallest bulk ESS
-among the population parameters, and its time is the CPU time of the whole process. The time of an iteration is the
-difference from a run that ends after warm-up."""
-WAY_METHOD = """These have the base's posterior, and their means are checked against its. `one-vector` keeps a subject's
-eight effects in one row, with a prior for each block; `one-dmnorm` gives that row one prior, of block-diagonal
-precision."""
+METHOD = """The base is the bivariate broken-stick model in long form, on {subjects} simulated subjects of seven
+visits. Each row is one chain of {iterations:,} iterations after {warmup:,}, with the default engine. ESS is the
+smallest bulk ESS among the population parameters, and its time is the CPU time of the whole process. The time of an
+iteration is the difference from a run that ends after warm-up."""
+WAY_METHOD = """These have the base's posterior, and their means are checked against its. `one-vector` keeps a
+subject's eight effects in one row, with a prior for each block; `one-dmnorm` gives that row one prior, of
+block-diagonal precision."""
 NEIGHBOUR_METHOD = """These are other models, so each is held against its cost in multiply-adds a subject. Each change
-point costs 7 (q + 1)(q + 2) / 2 for the cross products of seven visits and an outcome's q linear effects, and g³ / 3 to
-solve for the g linear effects that are correlated. Each such group costs g (g + x)² / 2 more for its population means
-and x covariate coefficients. The last two columns are 1 for a model that is as fast for its cost as the base. The last
-also counts how well the chain mixes, which belongs in part to the posterior."""
+point costs 7(q+1)(q+2)/2 for the cross products of seven visits and an outcome's q linear effects, and g³/3
+to solve for the g linear effects that are correlated. Each such group costs g(g+x)²/2 more for its population
+means and x covariate coefficients. The last two columns are 1 for a model that is as fast for its cost as the base.
+The last also counts how well the chain mixes, which belongs in part to the posterior."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ def speed_of(bench: Bench, variant: Variant) -> Speed:
     model, data = bench.scratch / "model.bcp", bench.scratch / "data.json"
     model.write_text(variant.text())
     data.write_text(json.dumps(variant.data(bench.seed)))
-    arguments = (model, "--data", data, "--monitor", variant.monitor(), "--chains", 1, "--threads", 1, "--warmup", WARMUP)
+    arguments = (model, "--data", data, "--monitor", variant.monitor(), "--chains", 1, "--threads", 1,
+                 "--warmup", WARMUP)
     iterations = bench.length(ITERATIONS)
     long = fit(bench, *arguments, "--iter", iterations)
     short = fit(bench, *arguments, "--iter", 1, "--engine", long.engine)
