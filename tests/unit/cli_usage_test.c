@@ -4,11 +4,22 @@
 
 TestSuite(cli_usage, .timeout = 120);
 
+static const char *whole_manual(Desk *desk)
+{
+    desk_copy(desk, "docs", "docs");
+    g_auto(GStrv) pages = g_strsplit(desk_list(desk, "docs"), " ", -1);
+    const char *manual = "";
+    for (char **page = pages; *page; page++)
+        if (g_str_has_suffix(*page, ".md"))
+            manual = arena_printf(desk->arena, "%s%s", manual,
+                                  desk_read(desk, arena_printf(desk->arena, "docs/%s", *page)));
+    return manual;
+}
+
 Test(cli_usage, every_command_in_the_overview_has_help_and_a_place_in_the_manual)
 {
     g_autoptr(Desk) desk = desk_new();
-    g_autofree char *manual = NULL;
-    cr_assert(g_file_get_contents("docs/commands.md", &manual, NULL, NULL));
+    const char *manual = whole_manual(desk);
     g_auto(GStrv) lines = g_strsplit(desk_run(desk, 0, "--help").out, "\n", -1);
     size_t commands = 0;
     for (char **line = lines; *line; line++) {
@@ -20,7 +31,7 @@ Test(cli_usage, every_command_in_the_overview_has_help_and_a_place_in_the_manual
         for (const char *option = help; (option = strstr(option, "\n  --"));) {
             option += 3;
             cr_expect(strstr(manual, arena_printf(desk->arena, "%.*s", (int)strcspn(option, " "), option)),
-                      "docs/commands.md lacks %.20s", option);
+                      "the manual lacks %.20s", option);
         }
         commands++;
     }
