@@ -59,17 +59,6 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation)
     return data;
 }
 
-static bool defines(AstBlock block, const char *name)
-{
-    for (uint32_t k = 0; k < block.count; k++) {
-        const AstStatement *statement = block.statements[k];
-        if (statement->kind == AST_LOOP ? defines(statement->body, name)
-                                        : strcmp(statement->target->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *simulation,
                              const AstModel *fitted)
 {
@@ -82,7 +71,7 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
         for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
             const char *name = model->datasets[k]->arrays[a].name;
             if (dataset_find(&data->table, name) || dataset_find(&data->rest, name) ||
-                defines(fitted->model, name))
+                ast_defines(fitted->model, name))
                 continue;
             g_array_append_vals(others, generator_file_array(model, name), 1);
             data->rest = dataset_of(others);
@@ -98,7 +87,8 @@ void simulated_review(const Simulated *data, const Simulation *simulation, const
     for (size_t k = 0; k < model->dataset_count; k++) {
         for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
             const DataArray *array = &model->datasets[k]->arrays[a];
-            if (!defines(fitted->model, array->name) || g_strv_contains(simulation->observed, array->name))
+            if (!ast_defines(fitted->model, array->name) ||
+                g_strv_contains(simulation->observed, array->name))
                 continue;
             if (dataset_find(&data->table, array->name))
                 diag_warning(diags, array->span,

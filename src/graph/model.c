@@ -136,22 +136,11 @@ static bool run_data_block(Compilation *c)
     return done;
 }
 
-static bool defines(AstBlock block, const char *name)
-{
-    for (uint32_t k = 0; k < block.count; k++) {
-        const AstStatement *statement = block.statements[k];
-        if (statement->kind == AST_LOOP ? defines(statement->body, name)
-                                        : strcmp(statement->target->name, name) == 0)
-            return true;
-    }
-    return false;
-}
-
 static void add_reported_layers(Compilation *c)
 {
     Arena *arena = c->model->arena;
     const char *deviance = "deviance";
-    if (!c->inputs->prior_only && !defines(c->model->tree->model, deviance) &&
+    if (!c->inputs->prior_only && !ast_defines(c->model->tree->model, deviance) &&
         !catalog_find(c->unroll.catalog, deviance)) {
         const AstExpr *unset = parse_expression(arena, source_from_text(arena, deviance, "NA"), c->diags);
         g_array_append_vals(c->layers.model,

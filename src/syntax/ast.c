@@ -1,5 +1,7 @@
 #include "syntax/ast.h"
 
+#include <string.h>
+
 const char *ast_op_text(AstOp op)
 {
     static const char *const texts[] = {
@@ -62,4 +64,15 @@ static const AstExpr *lift_range(Arena *arena, const AstExpr *expr)
 const AstExpr *ast_bugs_range(Arena *arena, const AstExpr *expr)
 {
     return is_bare_arithmetic(expr) ? lift_range(arena, expr) : NULL;
+}
+
+bool ast_defines(AstBlock block, const char *name)
+{
+    for (uint32_t k = 0; k < block.count; k++) {
+        const AstStatement *statement = block.statements[k];
+        if (statement->kind == AST_LOOP ? ast_defines(statement->body, name)
+                                        : strcmp(statement->target->name, name) == 0)
+            return true;
+    }
+    return false;
 }

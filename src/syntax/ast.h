@@ -116,3 +116,6 @@ typedef struct {
 const AstExpr *ast_bugs_range(Arena *arena, const AstExpr *expr);
 
 const char *ast_op_text(AstOp op);
+
+/* Whether some statement of the block, or of a loop in it, has that name on its left. */
+bool ast_defines(AstBlock block, const char *name);
