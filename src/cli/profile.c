@@ -1,6 +1,8 @@
 #include "analysis/profile.h"
 #include "cli/commands.h"
+#include "cli/figures.h"
 #include "cli/inputs.h"
+#include "report/analysis_plots.h"
 
 #include <math.h>
 
@@ -64,6 +66,7 @@ static void print_profile(Cli *cli, const Profile *profile, TableFormat format)
 static ExitStatus run_profile(Cli *cli)
 {
     TableFormat format = cli_format(cli);
+    figures_require_ending(cli, "figure", ".svg");
     ProfileOptions options = read_options(cli);
     FitInputs inputs;
     Model *model = inputs_load(cli, options.seed, &inputs) ? model_compile(&inputs.model, cli->diags) : NULL;
@@ -73,8 +76,9 @@ static ExitStatus run_profile(Cli *cli)
     const Profile *profile = profile_compute(cli->arena, model, &options, cli->diags);
     if (profile)
         print_profile(cli, profile, format);
+    bool ok = profile && figures_save(cli, analysis_plots_profile(cli->arena, profile));
     model_free(model);
-    return profile ? EXIT_DONE : EXIT_FAULT;
+    return ok ? EXIT_DONE : EXIT_FAULT;
 }
 
 const Command profile_command = {
@@ -84,6 +88,7 @@ const Command profile_command = {
     .most_operands = 1,
     .about = "Profile the likelihood of one parameter, with its maximum and interval",
     .example = "bcpc profile common.bcp --data visits.csv --over change --from -15 --to 5 --step 0.25",
-    .options = (const Option *const[]){own_options, model_options, thread_options, format_options, NULL},
+    .options = (const Option *const[]){own_options, model_options, thread_options, format_options,
+                                       figure_options, NULL},
     .run = run_profile,
 };

@@ -1,8 +1,10 @@
 #include "analysis/study_table.h"
 #include "cli/commands.h"
+#include "cli/figures.h"
 #include "cli/generating.h"
 #include "cli/progress.h"
 #include "cli/study_design.h"
+#include "report/analysis_plots.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -122,6 +124,7 @@ static ExitStatus conclude(Cli *cli, const StudyFolder *folder, TableFormat form
         report_trouble(cli, &results, m, OUTCOME_NOT_CONVERGED);
         report_trouble(cli, &results, m, OUTCOME_FAILED);
     }
+    figures_save(cli, analysis_plots_study(cli->arena, &results));
     return diags_error_count(cli->diags) == 0 ? EXIT_DONE : EXIT_FAULT;
 }
 
@@ -135,7 +138,7 @@ static StudyFolder *open_folder(Cli *cli, const char *stem, const StudyPart *par
 
 static ExitStatus run_merge(Cli *cli, TableFormat format)
 {
-    static const char *const allowed[] = {"merge", "out", "overwrite", "format", "threads", NULL};
+    static const char *const allowed[] = {"merge", "out", "overwrite", "format", "figure", "threads", NULL};
     for (size_t k = 0; k < cli->given->len; k++) {
         const char *name = g_array_index(cli->given, Given, k).option->name;
         if (!g_strv_contains(allowed, name))
@@ -180,6 +183,7 @@ static StudyPart read_part(Cli *cli)
 static ExitStatus run_study(Cli *cli)
 {
     TableFormat format = cli_format(cli);
+    figures_require_ending(cli, "figure", ".svg");
     if (cli_has(cli, "merge"))
         return run_merge(cli, format);
     if (cli->operands->len > 1)
@@ -213,6 +217,6 @@ const Command study_command = {
     .example =
         "bcpc study cohort --observe id,t,y1,y2 --fit smooth_polynomial --prior scenario1 --replications 100",
     .options = (const Option *const[]){generator_options, design_options, own_options, engine_options,
-                                       plan_options, thread_options, format_options, NULL},
+                                       plan_options, thread_options, format_options, figure_options, NULL},
     .run = run_study,
 };

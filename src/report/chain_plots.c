@@ -1,5 +1,7 @@
 #include "report/chain_plots.h"
 
+#include "analysis/table.h"
+
 #include <gsl/gsl_statistics.h>
 
 enum { MOST_CHAINS = 6, TRACE_POINTS = 200, RANK_BINS = 15, LAGS = 30 };
@@ -51,10 +53,13 @@ Figure *chain_plots_figure(const Fitted *fitted, size_t plotted)
 {
     Arena *arena = fitted->arena;
     const char *name = fitted->run->names[fitted_monitor(fitted, plotted)];
+    const Statistics *statistics = &fitted->statistics[fitted_monitor(fitted, plotted)];
     Figure *figure = figure_new(arena, arena_printf(arena, "chains %s", name), PANELS_SMALL);
     figure->caption =
-        arena_printf(arena, "The chains of %s%s.", name,
-                     fitted->chains > MOST_CHAINS ? arena_printf(arena, ": the first %d", MOST_CHAINS) : "");
+        arena_printf(arena, "The chains of %s%s. R-hat is %s, and the bulk ESS %s.", name,
+                     fitted->chains > MOST_CHAINS ? arena_printf(arena, ": the first %d", MOST_CHAINS) : "",
+                     table_cell_text(arena, (Cell){.number = statistics->rhat, .step = 0.001}),
+                     table_cell_text(arena, (Cell){.number = statistics->ess_bulk, .step = 1}));
     Sorted pooled = sorted_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1);
     Extent window = sorted_bulk(pooled);
     bool discrete = sorted_is_discrete(pooled, window);

@@ -160,7 +160,7 @@ static Figure *population(const CohortView *view)
     return figure;
 }
 
-static void share_axes(const Figure *figure)
+static void share_axes(const Figure *figure, bool both)
 {
     Extent x = EXTENT_EMPTY, y = EXTENT_EMPTY;
     for (guint k = 0; k < 2 * figure->panels->len; k++) {
@@ -168,7 +168,7 @@ static void share_axes(const Figure *figure)
         extent_add(&x, (double[]){panel->x.extent.low, panel->x.extent.high}, 2);
         extent_add(&y, (double[]){panel->y.extent.low, panel->y.extent.high}, 2);
         panel->x.extent = x;
-        panel->y.extent = y;
+        panel->y.extent = both ? y : panel->y.extent;
     }
 }
 
@@ -190,7 +190,7 @@ static Figure *subjects(const CohortView *view, const Series *series)
         }
         panel_add(panel, points_of(arena, cohort_visits(cohort, series, id), pen_data));
     }
-    share_axes(figure);
+    share_axes(figure, false);
     figure->caption =
         arena_printf(arena, "Single subjects' %s, with their own fitted curves%s.", series->label,
                      change ? " and the means of their change points, where those fall within the plot" : "");
@@ -254,6 +254,13 @@ static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r,
     panel_add(pair->shares, sorted_steps(arena, (Extent){0, 1}, shares, BINS, pen_series(r)));
 }
 
+/* Draws cannot show that a probability is 0 or 1. */
+static const char *probability_text(Arena *arena, size_t count, size_t draws)
+{
+    double share = (double)count / (double)draws;
+    return share < 0.01 ? "under 0.01" : share > 0.99 ? "over 0.99" : arena_printf(arena, "%.2f", share);
+}
+
 static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCurves *const *both)
 {
     Arena *arena = pair->lag->arena;
@@ -264,19 +271,18 @@ static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCu
             draw_at(curves, row, both[0]->typical.changes) - draw_at(curves, row, both[1]->typical.changes);
     Sorted sample = sorted_new(arena, lags, curves->rows, 1);
     panel_add(pair->density, sorted_curve(arena, sample, sorted_bulk(sample), false, pen_series(r)));
-    double first = (double)sorted_count_below(sample, 0) / (double)sample.count;
-    double second = 1 - (double)sorted_count_below(sample, G_MINDOUBLE) / (double)sample.count;
+    size_t first = sorted_count_below(sample, 0),
+           second = sample.count - sorted_count_below(sample, G_MINDOUBLE);
     double low = sorted_quantile(sample, 0.025), high = sorted_quantile(sample, 0.975),
            step = (high - low) / 20;
-    const char *texts[3];
-    for (size_t k = 0; k < 3; k++)
-        texts[k] = table_cell_text(
-            arena, (Cell){.number = (double[]){sorted_mean(sample), low, high}[k], .step = step});
-    g_string_append_printf(pair->findings,
-                           " In %s the lag is %s (95%% interval %s to %s); %s changes first in %.1f%% of %zu "
-                           "draws, and %s in %.1f%%.",
-                           view->runs[r]->name, texts[0], texts[1], texts[2], pair->series[0]->label,
-                           100 * first, sample.count, pair->series[1]->label, 100 * second);
+    g_string_append_printf(pair->findings, " In %s the lag is %s (95%% interval %s to %s).",
+                           view->runs[r]->name,
+                           table_cell_text(arena, (Cell){.number = sorted_mean(sample), .step = step}),
+                           table_cell_text(arena, (Cell){.number = low, .step = step}),
+                           table_cell_text(arena, (Cell){.number = high, .step = step}));
+    g_string_append_printf(pair->findings, " %s changes first with probability %s, and %s with %s.",
+                           pair->series[0]->label, probability_text(arena, first, sample.count),
+                           pair->series[1]->label, probability_text(arena, second, sample.count));
     if (view->count > 1)
         figure_add_key(pair->lag, view->runs[r]->name, MARK_LINE, pen_series(r));
 }
@@ -312,8 +318,9 @@ static void add_pair(const CohortView *view, const Series *a, const Series *b, G
                          ? arena_printf(arena, "%u evenly spaced", view->wanted.sampled->len)
                          : "the",
                      cohort->time_label, b->label);
-    pair.lag->caption = arena_printf(arena, "Which outcome changes first.%s", findings->str);
-    share_axes(pair.scatter);
+    pair.lag->caption = arena_printf(
+        arena, "Which outcome changes first, in the population and in single subjects.%s", findings->str);
+    share_axes(pair.scatter, true);
     g_ptr_array_add(figures, pair.scatter);
     if (findings->len > 0)
         g_ptr_array_add(figures, pair.lag);

@@ -68,11 +68,11 @@ void panel_add_rule(Figure *figure, Panel *panel, MarkKind kind, Pen pen, double
     panel_add(panel, mark);
 }
 
-void panel_add_interval(Figure *figure, Panel *panel, Pen pen, size_t row, double low, double middle,
+void panel_add_interval(Figure *figure, Panel *panel, Pen pen, double row, double low, double middle,
                         double high)
 {
     const double *x = arena_copy(figure->arena, (double[]){low, high, middle}, 3, sizeof(double));
-    const double *y = arena_copy(figure->arena, (double[]){-(double)row, -(double)row}, 2, sizeof(double));
+    const double *y = arena_copy(figure->arena, (double[]){-row, -row}, 2, sizeof(double));
     pen.dash = NULL;
     panel_add(panel, (Mark){.kind = MARK_LINE, .pen = pen, .x = x, .y = y, .count = 2});
     panel_add(panel, (Mark){.kind = MARK_POINTS, .pen = pen, .x = x + 2, .y = y, .count = 1});

@@ -56,6 +56,7 @@ typedef struct {
     Axis x, y;
     const char *const *rows; /* if not NULL, y = -k is labelled rows[k] */
     size_t row_count;
+    unsigned row_room; /* the intervals that a row must hold; 0 for one */
     GArray *marks;
 } Panel;
 
@@ -84,5 +85,5 @@ void panel_add(Panel *panel, Mark mark);
 /* A rule at one value. */
 void panel_add_rule(Figure *figure, Panel *panel, MarkKind kind, Pen pen, double value);
 /* On row k: a line between two ends, with a point on it. */
-void panel_add_interval(Figure *figure, Panel *panel, Pen pen, size_t row, double low, double middle,
+void panel_add_interval(Figure *figure, Panel *panel, Pen pen, double row, double low, double middle,
                         double high);

@@ -34,11 +34,20 @@ static int in_order(const void *left, const void *right)
            (*(const size_t *)left < *(const size_t *)right);
 }
 
+static gboolean have_same_draws(gconstpointer left, gconstpointer right)
+{
+    const Statistics *a = left, *b = right;
+    return a->mean == b->mean && a->sd == b->sd && a->ess_bulk == b->ess_bulk;
+}
+
 static void choose_plotted(Fitted *fitted, size_t most)
 {
     GArray *plotted = fitted->plotted = arena_list(fitted->arena, sizeof(size_t));
-    for (size_t k = 0; k < fitted->monitors.count; k++)
-        if (fitted->statistics[k].sd != 0)
+    /* Of monitors that are one number under several names, as in a symmetric matrix, the last stands for all.
+     */
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, have_same_draws);
+    for (size_t k = fitted->monitors.count; k-- > 0;)
+        if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
             g_array_append_val(plotted, k);
     fitted->varying = plotted->len;
     g_array_sort_with_data(plotted, worst_first, (void *)fitted->statistics);

@@ -24,9 +24,9 @@ static const char *const HEAD =
     "tbody tr:nth-child(even){background:#f5f5f5}summary{cursor:pointer;padding:3px 0}\n"
     "figure{margin:20px 0 28px}figcaption{font-size:14px;color:#333}\n"
     ".key{font-size:14px}.key svg{vertical-align:middle;margin-right:6px}.key span{max-width:100%}\n"
-    ".panels{display:grid}.panels>svg{width:100%;height:auto;max-width:530px}\n"
+    ".panels{display:grid;row-gap:10px;margin-top:6px}.panels>svg{width:100%;height:auto;max-width:530px}\n"
     ".small{grid-template-columns:repeat(auto-fill,minmax(240px,1fr))}\n"
-    ".large{grid-template-columns:repeat(auto-fill,minmax(min(100%,360px),1fr))}\n"
+    ".large{grid-template-columns:repeat(auto-fill,minmax(min(100%,400px),1fr))}\n"
     "@media print{nav,[download]{display:none}.panels>svg{break-inside:avoid}pre{white-space:pre-wrap}"
     ".wide>svg{max-width:100%;height:auto}}\n"
     "</style>\n";

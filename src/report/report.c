@@ -13,7 +13,7 @@
 #include <string.h>
 
 /* Over all runs; these bound the size of the page. */
-enum { MOST_PLOTTED = 60, MOST_SUMMARISED = 2000, OPEN_PLOTS = 3 };
+enum { MOST_PLOTTED = 54, MOST_SUMMARISED = 2000, OPEN_PLOTS = 3 };
 
 typedef struct {
     Arena *arena;
@@ -148,24 +148,37 @@ static void write_curves(const Reporter *r)
         page_figure(r->page, figures->pdata[k]);
 }
 
+static bool is_slow(const Fitted *fitted, size_t plotted)
+{
+    double own = fitted->statistics[fitted_monitor(fitted, plotted)].ess_bulk;
+    size_t slower = 0;
+    for (size_t k = 0; k < fitted->plotted->len; k++)
+        slower += fitted->statistics[fitted_monitor(fitted, k)].ess_bulk < own;
+    return slower < OPEN_PLOTS && !isnan(own);
+}
+
+static void write_chains_of(const Reporter *r, const Fitted *fitted, bool slow)
+{
+    for (size_t k = 0; k < fitted->plotted->len; k++)
+        if (is_slow(fitted, k) == slow)
+            page_figure(r->page, chain_plots_figure(fitted, k));
+}
+
 static bool write_chains(const Reporter *r, const Fitted *fitted)
 {
-    size_t count = fitted->plotted->len;
+    size_t count = fitted->plotted->len, others = 0;
     if (count < fitted->varying)
-        page_paragraph(r->page, "Of %zu monitored, these %zu have the smallest effective sample sizes.",
-                       fitted->varying, count);
-    for (size_t k = 0; k < count; k++) {
-        const Statistics *own = &fitted->statistics[fitted_monitor(fitted, k)];
-        size_t worse = 0;
-        for (size_t j = 0; j < count; j++)
-            worse += fitted->statistics[fitted_monitor(fitted, j)].ess_bulk < own->ess_bulk;
-        page_fold(r->page,
-                  arena_printf(r->arena, "%s: R-hat %s, bulk ESS %s",
-                               fitted->run->names[fitted_monitor(fitted, k)],
-                               table_cell_text(r->arena, (Cell){.number = own->rhat, .step = 0.001}),
-                               table_cell_text(r->arena, (Cell){.number = own->ess_bulk, .step = 1})),
-                  worse < OPEN_PLOTS && !isnan(own->ess_bulk));
-        page_figure(r->page, chain_plots_figure(fitted, k));
+        page_paragraph(
+            r->page,
+            "Of %zu that vary, the %zu with the smallest effective sample sizes are plotted, here and "
+            "beside their priors.",
+            fitted->varying, count);
+    write_chains_of(r, fitted, true);
+    for (size_t k = 0; k < count; k++)
+        others += !is_slow(fitted, k);
+    if (others > 0) {
+        page_fold(r->page, arena_printf(r->arena, "Show the other %zu", others), false);
+        write_chains_of(r, fitted, false);
         page_unfold(r->page);
     }
     return true;
@@ -237,7 +250,7 @@ static bool write_page(const Reporter *r)
     return write_section(r, "Chains",
                          "Chains that mix well have traces that overlap, level ranks, one distribution, and "
                          "an autocorrelation that "
-                         "soon falls to 0. The slowest are shown; click on a name for another.",
+                         "soon falls to 0. Those that mixed most slowly come first.",
                          write_chains) &&
            write_section(r, "Prior and posterior", NULL, write_priors) &&
            write_section(r, "Predictive check",

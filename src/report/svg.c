@@ -3,7 +3,15 @@
 #include "report/markup.h"
 #include "report/scale.h"
 
-enum { FONT = MARKUP_FONT_SIZE, TICK = 4, SWATCH = 30, KEY_HEIGHT = 20, ROW_HEIGHT = 20, FOOT = 40 };
+enum {
+    FONT = MARKUP_FONT_SIZE,
+    TICK = 4,
+    SWATCH = 30,
+    KEY_HEIGHT = 20,
+    ROW_HEIGHT = 20,
+    FOOT = 40,
+    ROW_GAP = 6
+};
 
 typedef struct {
     double width, height;
@@ -19,7 +27,7 @@ static Size panel_size(const Figure *figure, const Panel *panel)
 {
     Size size = figure->size == PANELS_SMALL ? (Size){262, 196} : (Size){400, 290};
     if (panel->rows)
-        size.height = FOOT + 36 + ROW_HEIGHT * (double)panel->row_count;
+        size.height = FOOT + 24 + (ROW_HEIGHT + 6.0 * panel->row_room) * (double)panel->row_count;
     return size;
 }
 
@@ -214,7 +222,7 @@ void svg_write_figure(const Figure *figure, GString *out)
     Size cell = {0};
     for (size_t k = 0; k < count; k++) {
         Size size = panel_size(figure, figure->panels->pdata[k]);
-        cell = (Size){size.width, fmax(cell.height, size.height)};
+        cell = (Size){size.width, fmax(cell.height, size.height + ROW_GAP)};
     }
     size_t rows = (count + columns - 1) / columns;
     g_autoptr(GString) keys = g_string_new(NULL);

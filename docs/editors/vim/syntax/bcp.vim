@@ -1,0 +1,48 @@
+" Vim syntax for bcpc models.
+if exists("b:current_syntax")
+  finish
+endif
+
+syntax iskeyword @,48-57,_,.
+
+syntax match bcpOperator "%\*%\|[-+*/^<>=!&|:]"
+syntax match bcpRelation "\~\|<-"
+syntax match bcpNumber "\<\(\d\+\.\=\d*\|\.\d\+\)\([eE][-+]\=\d\+\)\="
+syntax match bcpBlock "\<\(model\|data\)\ze\s*\({\|$\)\|\<var\ze\s\+\a"
+syntax keyword bcpKeyword for in function
+syntax keyword bcpConstant TRUE FALSE NA
+
+" Names such as t and sd are functions only when they are called.
+syntax match bcpCall "\<\a\k*\ze\s*(" contains=bcpDistribution,bcpFunction,bcpBounds
+syntax keyword bcpBounds contained T I C
+syntax keyword bcpDistribution contained dbern dbeta dbetabin dbetabinom dbin dbinom dcat dcauchy dchisq dchisqr ddexp
+syntax keyword bcpDistribution contained ddirch ddirich dexp df dflat dgamma dgen.gamma dgev dggamma dgpar dhyper
+syntax keyword bcpDistribution contained dinterval dinvgamma dinvwish dlkj dlnorm dlogis dloglik dmnorm dmnorm.vcov dmt
+syntax keyword bcpDistribution contained dmulti dmultinom dnbinom dnchisq dnchisqr dnegbin dnorm dnormmix dnt dpar dpick
+syntax keyword bcpDistribution contained dpois dround drw1 dsample dsum dt dunif dweib dweibull dwish
+syntax keyword bcpFunction contained abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan
+syntax keyword bcpFunction contained atanh c ceiling cloglog cos cosh count dim eigen.vals equals exp expm1 factor
+syntax keyword bcpFunction contained floor gammap icloglog ifelse ilogit inprod interp.lin inverse is.na length log
+syntax keyword bcpFunction contained log1p logdet logfact loggam logit max mean median min order per phi pmax pmin
+syntax keyword bcpFunction contained pow probit prod rank ranked rep round sd sin sinh sort sqrt step sum t tan tanh
+syntax keyword bcpFunction contained trunc
+
+syntax region bcpString start=+"+ skip=+\\.+ end=+"+ oneline
+syntax region bcpString start=+'+ skip=+\\.+ end=+'+ oneline
+syntax match bcpQuotedName "`[^`]\+`"
+syntax match bcpComment "#.*$" contains=@Spell
+syntax region bcpComment start="/\*" end="\*/" contains=@Spell
+
+highlight default link bcpOperator Operator
+highlight default link bcpRelation Statement
+highlight default link bcpNumber Number
+highlight default link bcpBlock Structure
+highlight default link bcpKeyword Keyword
+highlight default link bcpBounds Keyword
+highlight default link bcpConstant Constant
+highlight default link bcpDistribution Type
+highlight default link bcpFunction Function
+highlight default link bcpString String
+highlight default link bcpComment Comment
+
+let b:current_syntax = "bcp"
