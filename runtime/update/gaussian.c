@@ -37,7 +37,7 @@ double gaussian_log_integral(const double *sums, size_t n)
         return NAN;
     double total = sums[GAUSSIAN_VALUE];
     for (size_t j = 0; j < n; j++)
-        total += 0.5 * f.whitened[j] * f.whitened[j] - log(f.root[j + n * j]);
+        total += 0.5 * (1 - GAUSSIAN_ROUNDING) * f.whitened[j] * f.whitened[j] - log(f.root[j + n * j]);
     return total;
 }
 

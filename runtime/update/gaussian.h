@@ -7,6 +7,10 @@
 
 enum { GAUSSIAN_MOST_UNKNOWNS = 32, GAUSSIAN_VALUE = 0, GAUSSIAN_GRADIENT = 1 };
 
+/* An integral is the value plus the gain from moving to the peak. Far from the peak both are huge, and
+ * rounding in their sum could pass for a good fit. So this share of what cancels is counted as lost. */
+#define GAUSSIAN_ROUNDING 1e-13
+
 static inline size_t gaussian_precision_sum(size_t n, size_t row, size_t column)
 {
     return GAUSSIAN_GRADIENT + n + linalg_packed(row) + column;

@@ -70,7 +70,8 @@ static void sum_row(Quadratic *q, uint32_t loop, Row row)
     if (frame_fact(frame, outer)->level != LEVEL_UNIFORM)
         outer = SELECT(frame_loop(frame, loop)->present, outer, NUM(0));
     Expr squares = frame_sum_product(frame, loop, MUL(inner, row.residual), row.residual);
-    summed[GAUSSIAN_VALUE] = SUB(summed[GAUSSIAN_VALUE], MUL(HALF(outer), squares));
+    summed[GAUSSIAN_VALUE] =
+        SUB(summed[GAUSSIAN_VALUE], MUL(MUL(NUM(0.5 * (1 + GAUSSIAN_ROUNDING)), outer), squares));
     for (size_t j = 0; j < q->n; j++) {
         Expr weighted = MUL(inner, row.slopes[j]);
         if (expr_is(pool, weighted, 0))
