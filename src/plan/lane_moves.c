@@ -148,6 +148,13 @@ static void step_from_prior(Builder *b)
     try_proposal(b, ADD(b->prior_mean, MUL(b->prior_sd, z)), NUM(0));
 }
 
+/* A start that a user put on an end is taken to be just inside it, or no step could leave. */
+static Expr off_end(ExprPool *pool, Expr distance, Expr end, double inwards)
+{
+    Expr least = ADD(MUL(NUM(1e-12), expr_unary(pool, OP_ABS, end)), NUM(1e-20));
+    return SELECT(distance, distance, MUL(NUM(inwards), least));
+}
+
 /* Moves x by `step` in the free coordinate of chart.h, and sets the log ratio of Jacobians. */
 static Expr moved_in_range(const Builder *b, Expr x, Expr step, Expr *log_ratio)
 {
@@ -158,10 +165,10 @@ static Expr moved_in_range(const Builder *b, Expr x, Expr step, Expr *log_ratio)
     *log_ratio = step;
     if (b->lower == EXPR_NONE || b->upper == EXPR_NONE) {
         Expr end = b->lower == EXPR_NONE ? b->upper : b->lower;
-        moved = ADD(end, MUL(SUB(x, end), EXP(step)));
+        moved = ADD(end, MUL(off_end(pool, SUB(x, end), end, b->lower == EXPR_NONE ? -1 : 1), EXP(step)));
     } else {
-        Expr below = MUL(SUB(x, b->lower), EXP(step));
-        Expr shrink = DIV(SUB(b->upper, b->lower), ADD(below, SUB(b->upper, x)));
+        Expr below = MUL(off_end(pool, SUB(x, b->lower), b->lower, 1), EXP(step));
+        Expr shrink = DIV(SUB(b->upper, b->lower), ADD(below, off_end(pool, SUB(b->upper, x), b->upper, 1)));
         moved = ADD(b->lower, MUL(below, shrink));
         *log_ratio = ADD(step, MUL(NUM(2), LOG(shrink)));
     }
