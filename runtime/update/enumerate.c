@@ -3,12 +3,17 @@
 #include <math.h>
 #include <string.h>
 
+static double value_of(const Enumeration *spec, size_t choice)
+{
+    return spec->values ? spec->values[choice] : spec->least + (double)choice;
+}
+
 static double *score_in_turn(const Enumeration *spec, Chain *chain)
 {
     double *table = chain->values + spec->work;
     for (size_t choice = 0; choice < spec->choices; choice++) {
         for (uint32_t i = 0; i < spec->sums.owners; i++)
-            chain->values[spec->slots[i]] = spec->least + (double)choice;
+            chain->values[spec->slots[i]] = value_of(spec, choice);
         chain_recompute(chain, spec->stored);
         memcpy(table + choice * spec->sums.stride, sums_evaluate(&spec->sums, chain),
                spec->sums.owners * sizeof *table);
@@ -47,6 +52,6 @@ void enumerate_update(const void *spec, Chain *chain)
         sums->count == enumeration->choices ? sums_evaluate(sums, chain) : score_in_turn(enumeration, chain);
     for (uint32_t i = 0; i < sums->owners; i++)
         chain->values[enumeration->slots[i]] =
-            enumeration->least + (double)choose(chain, table + i, sums->stride, enumeration->choices);
+            value_of(enumeration, choose(chain, table + i, sums->stride, enumeration->choices));
     chain_recompute(chain, enumeration->stored);
 }

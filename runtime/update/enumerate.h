@@ -6,6 +6,7 @@
 typedef struct {
     const Slot *slots;
     double least;
+    const double *values; /* NULL for the whole numbers from `least` */
     uint32_t choices;
     /* Either the log density of every choice at once, or of the current value, to be taken for each. */
     Sums sums;

@@ -141,7 +141,7 @@ static GArray *population_units(Planner *planner, const GArray *units)
         const Dist *dist = node_shape(planner->table, e->node)->dist;
         Unit unit = {.slots = {&e->slot, 1}, .node = e->node};
         if (planner->cohort_size[e->cohort] <= MOST_SIBLINGS && dist->tie == TIE_NONE && !dist->discrete &&
-            !e->summed)
+            !e->held)
             g_array_append_val(found, unit);
     }
     return found;
@@ -196,7 +196,7 @@ static Hierarchy *find_hierarchies(Planner *planner, Arena *arena, const GArray 
     Hierarchy *hierarchies = ARENA_NEW(arena, Hierarchy, planner->graph->statement_count);
     for (guint k = 0; k < units->len; k++) {
         const Unit *unit = &g_array_index(units, Unit, k);
-        if (unit->siblings >= LEAST_EFFECTS && !planner_element(planner, *unit->slots.slots)->summed)
+        if (unit->siblings >= LEAST_EFFECTS && !planner_element(planner, *unit->slots.slots)->held)
             planner->node_mark[unit->node] += unit->slots.count;
     }
     for (guint k = 0; k < units->len; k++) {

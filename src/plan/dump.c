@@ -47,7 +47,7 @@ const char *plan_slots_text(const Graph *graph, Arena *arena, Slots slots)
     for (uint32_t v = 0; v < graph->variable_count; v++)
         if (extents[v].count > 0)
             append_extent(text, &graph->variables[v], &extents[v]);
-    return arena_printf(arena, "%s", text->len ? text->str : "a hidden choice");
+    return arena_printf(arena, "%s", text->str);
 }
 
 void plan_dump(const Plan *plan, FILE *out)

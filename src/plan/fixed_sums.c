@@ -5,9 +5,7 @@
 
 static bool refuse(const Planner *planner, uint32_t node, const char *cause)
 {
-    const Graph *graph = planner->graph;
-    diag_error(planner->diags, graph->statements[graph->table.nodes[node].statement].span,
-               "%s cannot be sampled: %s", graph_node_name(graph, planner->scratch, node), cause);
+    planner_refuse(planner, node, cause);
     return false;
 }
 
@@ -23,13 +21,13 @@ static bool claim_members(Planner *planner, uint32_t node, uint32_t first_root, 
         Element *element = slot == SLOT_NONE ? NULL : planner_element(planner, slot);
         if (!element)
             return refuse(planner, node, "each term of an observed sum must be a random node or a constant");
-        if (element->summed ||
+        if (element->held ||
             (element->node != node && node_shape(planner->table, element->node)->dist->tie != TIE_NONE))
             return refuse(planner, node, "one of its terms is already held to another total");
         if (members.count > 0 && planner_slot_shape(planner, slot)->dist->discrete !=
                                      planner_slot_shape(planner, *slots)->dist->discrete)
             return refuse(planner, node, "the terms of an observed sum must be all counts or all continuous");
-        element->claimed = element->summed = true;
+        element->claimed = element->held = true;
         slots[members.count++] = slot;
     }
     g_array_append_val(sets, members);

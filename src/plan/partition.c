@@ -136,7 +136,7 @@ static uint32_t groups_entered(const Cutter *c, uint32_t e, uint32_t groups[MOST
     const Graph *graph = c->planner->graph;
     const Element *element = &c->planner->elements[e];
     const Dist *dist = node_shape(&graph->table, element->node)->dist;
-    if (c->linear[e] || element->summed || dist->discrete || dist->tie != TIE_NONE ||
+    if (c->linear[e] || element->held || dist->discrete || dist->tie != TIE_NONE ||
         c->planner->cohort_size[element->cohort] <= FEW)
         return 0;
     uint32_t count = 0;

@@ -3,11 +3,12 @@
 #include "plan/fixed_sums.h"
 #include "plan/joint.h"
 #include "plan/ordinary.h"
+#include "plan/picks.h"
 
 static bool add_steps(Planner *planner)
 {
     const GArray *fixed_sums = fixed_sums_find(planner);
-    if (!fixed_sums)
+    if (!fixed_sums || !picks_claim(planner))
         return false;
     Collapse *collapse = collapse_begin(planner);
     GArray *units = units_find(planner);
@@ -16,6 +17,7 @@ static bool add_steps(Planner *planner)
     joint_add_blocks(planner, units);
     ordinary_add_steps(planner, units);
     fixed_sums_add_steps(planner, fixed_sums);
+    picks_add_steps(planner);
     joint_add_carrying(planner, units);
     return true;
 }

@@ -145,6 +145,13 @@ const char *planner_statement_name(const Planner *planner, uint32_t node)
     return graph->variables[graph->statements[graph->table.nodes[node].statement].variable].name;
 }
 
+Diag *planner_refuse(const Planner *planner, uint32_t node, const char *cause)
+{
+    const Graph *graph = planner->graph;
+    return diag_error(planner->diags, graph->statements[graph->table.nodes[node].statement].span,
+                      "%s cannot be sampled: %s", graph_node_name(graph, planner->scratch, node), cause);
+}
+
 static void note_reader(const Planner *planner, Slot slot, bool *spoilt)
 {
     uint32_t reader = planner->cache_reader[slot];

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t node;
     uint32_t cohort; /* the elements at one position of one statement's nodes */
     bool claimed;    /* some step moves it */
-    bool summed;     /* its total with some others is fixed, so it never moves alone */
+    bool held;       /* it is held to a total or to two values, so no other kind of step may move it */
 } Element;
 
 /* `count` sets of `width` slots, one after another, which one step moves side by side. */
@@ -77,6 +77,9 @@ Slot planner_root_slot(const Planner *planner, uint32_t node, uint32_t root);
 /* The part of an unknown's support that no other unknown can change. */
 Range planner_range(const Planner *planner, Slot slot);
 const char *planner_statement_name(const Planner *planner, uint32_t node);
+
+/* The error that a node cannot be sampled. */
+Diag *planner_refuse(const Planner *planner, uint32_t node, const char *cause);
 
 /* `spec` is copied. A step that `spoils` outdates the caches that read what it moves. */
 typedef struct {
