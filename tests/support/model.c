@@ -4,8 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Reachable until the process ends, so that leak checkers stay quiet. */
-static Arena *lasting(void)
+Arena *test_arena(void)
 {
     static Arena *arena;
     return arena ? arena : (arena = arena_new());
@@ -13,15 +12,15 @@ static Arena *lasting(void)
 
 static const Source *sources(const char *name, const char *const *texts, size_t *count)
 {
-    Source *list = ARENA_NEW(lasting(), Source, TEST_OPTIONS);
+    Source *list = ARENA_NEW(test_arena(), Source, TEST_OPTIONS);
     for (*count = 0; *count < TEST_OPTIONS && texts[*count]; ++*count)
-        list[*count] = *source_from_text(lasting(), name, texts[*count]);
+        list[*count] = *source_from_text(test_arena(), name, texts[*count]);
     return list;
 }
 
 Model *test_compile(TestModel text, const char **messages)
 {
-    Arena *arena = lasting();
+    Arena *arena = test_arena();
     Source *data = ARENA_NEW(arena, Source, 2);
     ModelInputs inputs = {.model = source_from_text(arena, "model.bcp", text.model),
                           .data = data,
@@ -83,10 +82,10 @@ uint32_t test_node(const Graph *graph, const char *name)
 double *test_values(const Model *model, const char *inits)
 {
     const Graph *graph = model->graph;
-    double *values = ARENA_NEW(lasting(), double, graph->slot_count);
-    double *scratch = ARENA_NEW(lasting(), double, graph->table.scratch_length);
-    Diags *diags = arena_adopt(lasting(), diags_new(), (GDestroyNotify)diags_free);
-    if (inits && !model_read_inits(model, source_from_text(lasting(), "inits", inits), values, diags))
+    double *values = ARENA_NEW(test_arena(), double, graph->slot_count);
+    double *scratch = ARENA_NEW(test_arena(), double, graph->table.scratch_length);
+    Diags *diags = arena_adopt(test_arena(), diags_new(), (GDestroyNotify)diags_free);
+    if (inits && !model_read_inits(model, source_from_text(test_arena(), "inits", inits), values, diags))
         cr_assert_fail("%s", diags_take_text(diags));
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         if (!inits || graph->slot_kind[slot] != SLOT_UNKNOWN)

@@ -5,6 +5,9 @@
 
 enum { TEST_OPTIONS = 6 };
 
+/* Reachable until the process ends, so that leak checkers stay quiet. */
+Arena *test_arena(void);
+
 /* Only `model` is needed. The data may be in any form that a file can have. */
 typedef struct {
     const char *model, *data, *more_data, *where;
