@@ -104,6 +104,8 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_LENGTH] = OF_ONE("length", "The number of elements", .form = FORM_REDUCTION),
 
     [FUNCTION_C] = OF_MANY("c", "All elements, as one vector", .form = FORM_ARRAY),
+    [FUNCTION_CBIND] =
+        OF_MANY("cbind", "Vectors or matrices side by side, as one matrix", .form = FORM_ARRAY),
     [FUNCTION_REP] = OF("rep", "x, times", 2, "x repeated; with a vector of times, each element in turn",
                         .form = FORM_ARRAY),
     [FUNCTION_SORT] = OF_ONE("sort", "The elements in increasing order", .form = FORM_ARRAY),

@@ -101,6 +101,26 @@ static bool as_matrix(Unroller *u, const Term *argument, Value *x)
     return squeezed.rank <= 2;
 }
 
+static Value side_by_side(Unroller *u, const Term *term, const Value *values)
+{
+    uint32_t rows = 0, columns = 0;
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        Value x = values[k];
+        if (!as_matrix(u, term->args[k], &x))
+            return NO_VALUE;
+        if (k > 0 && x.dims[0] != rows) {
+            fault(u, term->args[k]->ast->span, "cbind needs %u rows here, as in %s, but %s is %s", rows,
+                  text_of_term(u, term->args[0]), text_of_term(u, term->args[k]),
+                  text_of_value(u, values[k]));
+            return NO_VALUE;
+        }
+        rows = x.dims[0];
+        columns += x.dims[1];
+    }
+    const Scalar *items = apply_concatenate(u, term, values).items;
+    return items ? value_matrix(items, rows, columns) : NO_VALUE;
+}
+
 static Value transpose(Unroller *u, Value x)
 {
     Scalar *items = scalars_new(u, x.length);
@@ -172,6 +192,7 @@ Value apply_array(Unroller *u, Term *term)
     switch (term->index) {
     case FUNCTION_MATRIX_PRODUCT: return matrix_product(u, term, values);
     case FUNCTION_C: return apply_concatenate(u, term, values);
+    case FUNCTION_CBIND: return side_by_side(u, term, values);
     case FUNCTION_REP: return repeat(u, term, x, values[1]);
     case FUNCTION_SORT: return apply_ranking(u, array_sort, "sort", x);
     case FUNCTION_ORDER: return apply_ranking(u, array_order, "order", x);
