@@ -7,10 +7,6 @@
 static const Option own_options[] = {
     {"out", "RUN", "the folder to write (default: a new one, named after the model)", false},
     {"overwrite", NULL, "replace the run that is already in that folder", false},
-    {"chains", "N", "the number of chains (4)", false},
-    {"warmup", "N", "iterations a chain that tune the sampler and are dropped (1000)", false},
-    {"thin", "N", "keep every Nth iteration (1)", false},
-    {"keep", "N", "store at least N draws a chain of every unknown (1000)", false},
     {0}};
 
 typedef struct {
@@ -19,24 +15,6 @@ typedef struct {
     FitInputs inputs;
     double compile_seconds;
 } Request;
-
-static void read_options(Cli *cli, Request *request)
-{
-    FitOptions *options = &request->options;
-    *options = fit_default_options();
-    SamplerOptions *sampler = &options->sampler;
-    *sampler = inputs_sampler_options(cli);
-    sampler->chains = (uint32_t)cli_count(cli, "chains", 1, FIT_MAX_CHAINS, sampler->chains);
-    sampler->warmup = cli_count(cli, "warmup", 0, FIT_MAX_ITERATIONS, sampler->warmup);
-    options->thin = cli_count(cli, "thin", 1, FIT_MAX_ITERATIONS, options->thin);
-    options->kept_draws = cli_count(cli, "keep", 1, FIT_MAX_ITERATIONS, options->kept_draws);
-    request->style = sampling_options(cli, options);
-    unsigned inits = g_strv_length((char **)cli_texts(cli, "inits"));
-    if (inits > 1 && inits != sampler->chains)
-        cli_misuse(cli,
-                   "there are %u --inits files for %u chains: give one for all, one a chain, or --chains %u",
-                   inits, sampler->chains, inits);
-}
 
 static Folder *create_folder(Cli *cli)
 {
@@ -86,7 +64,7 @@ static ExitStatus run_fit(Cli *cli)
 {
     int64_t began = g_get_monotonic_time();
     Request request;
-    read_options(cli, &request);
+    request.style = sampling_fresh_options(cli, &request.options);
     const char *out = cli_text(cli, "out");
     if (!inputs_load(cli, request.options.sampler.seed, &request.inputs) ||
         (out && !folder_available(out, cli_has(cli, "overwrite"), cli->diags)))
@@ -107,7 +85,8 @@ const Command fit_command = {
     .most_operands = 1,
     .about = "Sample, print the verdict and the summary, and write a RUN",
     .example = "bcpc fit broken_stick --data visits.csv --set 't = age - 65' --out bs",
-    .options = (const Option *const[]){model_options, start_options, own_options, stopping_options,
-                                       engine_options, plan_options, thread_options, format_options, NULL},
+    .options =
+        (const Option *const[]){model_options, start_options, own_options, chain_options, stopping_options,
+                                engine_options, plan_options, thread_options, format_options, NULL},
     .run = run_fit,
 };

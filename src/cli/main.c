@@ -8,9 +8,9 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &fit_command,    &resume_command,  &summary_command, &check_command,  &explain_command,
-    &models_command, &graph_command,   &report_command,  &export_command, &simulate_command,
-    &study_command,  &compare_command, &profile_command,
+    &fit_command,    &resume_command,   &summary_command, &sensitivity_command, &predict_command,
+    &check_command,  &explain_command,  &models_command,  &graph_command,       &report_command,
+    &export_command, &simulate_command, &study_command,   &compare_command,     &profile_command,
 };
 
 static void print_overview(FILE *out)

@@ -1,6 +1,7 @@
 #include "cli/sampling.h"
 
 #include "analysis/summary.h"
+#include "cli/inputs.h"
 #include "cli/progress.h"
 
 #include <inttypes.h>
@@ -12,6 +13,12 @@ enum {
     QUICK_VALUES = 2 * 1000 * 1000, /* so few draws can be summarised and written even after Ctrl-C */
 };
 
+const Option chain_options[] = {
+    {"chains", "N", "the number of chains (4)", false},
+    {"warmup", "N", "iterations a chain that tune the sampler and are dropped (1000)", false},
+    {"thin", "N", "keep every Nth iteration (1)", false},
+    {"keep", "N", "store at least N draws a chain of every unknown (1000)", false},
+    {0}};
 const Option stopping_options[] = {
     {"iter", "N", "iterations a chain in all, after warm-up (default: until converged)", false},
     {"ess", "N", "the bulk and tail effective sample size that converged means (400)", false},
@@ -49,6 +56,23 @@ SamplingStyle sampling_options(Cli *cli, FitOptions *options)
         cli_misuse(cli, "--iter %" PRIu64 " would keep no draw when thinning by %" PRIu64,
                    options->iterations, options->thin);
     return (SamplingStyle){cli_format(cli), cli_seconds(cli, "checkpoint", CHECKPOINT_SECONDS)};
+}
+
+SamplingStyle sampling_fresh_options(Cli *cli, FitOptions *options)
+{
+    *options = fit_default_options();
+    SamplerOptions *sampler = &options->sampler;
+    *sampler = inputs_sampler_options(cli);
+    sampler->chains = (uint32_t)cli_count(cli, "chains", 1, FIT_MAX_CHAINS, sampler->chains);
+    sampler->warmup = cli_count(cli, "warmup", 0, FIT_MAX_ITERATIONS, sampler->warmup);
+    options->thin = cli_count(cli, "thin", 1, FIT_MAX_ITERATIONS, options->thin);
+    options->kept_draws = cli_count(cli, "keep", 1, FIT_MAX_ITERATIONS, options->kept_draws);
+    unsigned inits = g_strv_length((char **)cli_texts(cli, "inits"));
+    if (inits > 1 && inits != sampler->chains)
+        cli_misuse(cli,
+                   "there are %u --inits files for %u chains: give one for all, one a chain, or --chains %u",
+                   inits, sampler->chains, inits);
+    return sampling_options(cli, options);
 }
 
 static void show_progress(Progress *progress, const Fit *fit)
@@ -114,7 +138,7 @@ static void print_results(Cli *cli, const Fit *fit, const char *folder, FitStatu
     table_print(summary_table(cli->arena, fit->names, fit->statistics, fit->monitors.count), format, stdout);
 }
 
-ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style)
+FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style)
 {
     Progress progress = progress_begin();
     FitStatus status = sample(cli, fit, saver, &progress, style.checkpoint_seconds);
@@ -125,16 +149,21 @@ ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, Sa
     progress_clear(&progress);
     diags_print(cli->diags, stderr);
     cli->signal = stop_signal;
-    if (status == FIT_FAILED) {
+    if (status == FIT_FAILED)
         fprintf(stderr, "%s is incomplete; `bcpc resume` continues it from its last checkpoint.\n", folder);
-        return EXIT_FAULT;
-    }
-    if (status == FIT_STOPPED) {
+    if (status == FIT_STOPPED)
         fprintf(stderr,
                 "Interrupted after %" PRIu64 " iterations. They are in %s; `bcpc resume` continues it.\n",
                 fit_iterations(fit), folder);
-        return EXIT_NOT_CONVERGED;
-    }
-    print_results(cli, fit, folder, status, style.format);
+    return status;
+}
+
+ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style)
+{
+    FitStatus status = sampling_complete(cli, fit, saver, folder, style);
+    if (status == FIT_FAILED)
+        return EXIT_FAULT;
+    if (status != FIT_STOPPED)
+        print_results(cli, fit, folder, status, style.format);
     return status == FIT_DONE ? EXIT_DONE : EXIT_NOT_CONVERGED;
 }

@@ -5,6 +5,7 @@
 #include "graph/eval.h"
 #include "graph/fault.h"
 #include "graph/read.h"
+#include "graph/recall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -156,12 +157,26 @@ static Value one_per_group(Unroller *u, Term *term, const Value *values, const G
     return value_vector(items, groups->count);
 }
 
+static void keep_earlier_numbers(Unroller *u, Term *term, uint32_t rows, Groups *groups)
+{
+    const uint32_t *numbers = recall_levels(u, term, groups->level, rows, groups->count);
+    if (!numbers)
+        return;
+    const Id **first = unroller_alloc(u, groups->count, sizeof(Id *));
+    for (uint32_t k = 0; k < groups->count; k++)
+        first[numbers[k]] = groups->first[k];
+    groups->first = first;
+    for (uint32_t row = 0; row < rows; row++)
+        groups->level[row] = numbers[groups->level[row]];
+}
+
 Value apply_column(Unroller *u, Term *term)
 {
     const Value *values = eval_arguments(u, term);
     Groups groups;
     if (!values || !find_groups(u, term, values[0], &groups))
         return NO_VALUE;
+    keep_earlier_numbers(u, term, values[0].length, &groups);
     if (term->index != FUNCTION_GROUP_SIZE)
         remember_levels(u, term, &groups);
     return term->index == FUNCTION_PER ? one_per_group(u, term, values, &groups)

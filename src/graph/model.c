@@ -215,6 +215,7 @@ static void compile(Compilation *c)
                                inputs->set_count + inputs->prior_count, c->unroll.catalog);
     c->unroll.tree = model->tree = c->layers.tree;
     c->unroll.catalog->mentioned = c->layers.mentioned;
+    c->unroll.recall = inputs->recall;
     build_graph(c, run_data_block(c));
 }
 

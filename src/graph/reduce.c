@@ -5,6 +5,7 @@
 #include "graph/fault.h"
 #include "graph/parameters.h"
 #include "graph/read.h"
+#include "graph/recall.h"
 #include "runtime/func/array.h"
 
 #include <string.h>
@@ -223,10 +224,8 @@ static Scalar length_of(Unroller *u, Term *argument)
     return size.items ? scalar_folded(u, size.length) : NO_SCALAR;
 }
 
-Scalar apply_reduction(Unroller *u, Term *term)
+static Scalar reduce_arguments(Unroller *u, Term *term)
 {
-    if (term_is(term, FUNCTION_LENGTH))
-        return length_of(u, term->args[0]);
     const Value *values = eval_arguments(u, term);
     if (!values)
         return NO_SCALAR;
@@ -255,4 +254,16 @@ Scalar apply_reduction(Unroller *u, Term *term)
         x = apply_concatenate(u, term, values);
         return x.items ? shared(u, term, summarise(u, term, x), count_unknown(x.items, x.length)) : NO_SCALAR;
     }
+}
+
+Scalar apply_reduction(Unroller *u, Term *term)
+{
+    if (term_is(term, FUNCTION_LENGTH))
+        return length_of(u, term->args[0]);
+    Scalar result = recall_summary(u, term);
+    if (!result.kind) {
+        result = reduce_arguments(u, term);
+        recall_note_summary(u, term, result);
+    }
+    return result;
 }

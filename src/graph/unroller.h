@@ -19,6 +19,7 @@ typedef struct {
     Arena *arena; /* for the results */
     Diags *diags;
     Catalog *catalog;
+    struct Recall *recall;
     const AstModel *tree; /* for its functions and declarations */
     const Layer *layers;
     size_t layer_count;

@@ -32,7 +32,8 @@ Plan *plan_build(Arena *arena, const Graph *graph, unsigned without, Diags *diag
                        .steps = (Step *)planner->steps->data,
                        .notes = (StepNote *)planner->notes->data,
                        .step_count = planner->steps->len,
-                       .kernels = planner->kernels};
+                       .kernels = planner->kernels,
+                       .cache_flags = {(Slot *)planner->cache_flags->data, planner->cache_flags->len}};
     }
     arena_free(planner->scratch);
     return plan;

@@ -24,6 +24,7 @@ typedef struct {
     const StepNote *notes; /* one for each step */
     uint32_t step_count;
     KernelSet *kernels;
+    Slots cache_flags; /* zeroing them outdates every cache */
 } Plan;
 
 /* Returns NULL, with the reason in `diags`, if some node has no updater. */

@@ -1,5 +1,6 @@
 #include "run/sampler.h"
 
+#include "graph/derive.h"
 #include "kernel/engine.h"
 #include "run/start.h"
 
@@ -128,6 +129,15 @@ void sampler_sweep(Sampler *sampler, uint32_t chain)
 double *sampler_values(Sampler *sampler, uint32_t chain)
 {
     return sampler->chains[chain]->values;
+}
+
+void sampler_refresh(Sampler *sampler, uint32_t chain)
+{
+    const Plan *plan = sampler->plan;
+    Chain *own = sampler->chains[chain];
+    derive_stored(plan->graph, own->values, own->node_scratch);
+    for (uint32_t k = 0; k < plan->cache_flags.count; k++)
+        own->values[plan->cache_flags.slots[k]] = 0;
 }
 
 /* The sampled slots' values follow it, and then the reserved ones. */

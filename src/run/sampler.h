@@ -46,6 +46,9 @@ void sampler_sweep(Sampler *sampler, uint32_t chain);
 /* By slot. The live nodes are up to date; the caller may write the slots of all others. */
 double *sampler_values(Sampler *sampler, uint32_t chain);
 
+/* After writing slots that live nodes read, before the next sweep. */
+void sampler_refresh(Sampler *sampler, uint32_t chain);
+
 /* Everything that a chain needs to go on. Restoring replaces sampler_start; it fails if the
  * bytes came from another plan. */
 GBytes *sampler_save(const Sampler *sampler, uint32_t chain);

@@ -1,0 +1,250 @@
+#include "analysis/sensitivity.h"
+
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "cli/sampling.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { DRAWS_MEMORY = 64 << 20, MOST_NAMED = 5 };
+
+/* A shift is remarked on if it is this large, and this many Monte Carlo errors from 0. */
+static const double NOTABLE_SHIFT = 0.25, NOTABLE_ERRORS = 3;
+
+static const Option own_options[] = {
+    {"scenario", "PRIOR", "a prior to try, as for --prior; several may follow", true},
+    {"out", "DIR", "keep the runs, as DIR/0 (the baseline), DIR/1...", false},
+    {"overwrite", NULL, "replace the runs that are already there", false},
+    {0}};
+
+typedef struct {
+    const char *label;
+    const char *folder; /* NULL if the run is not kept */
+    FitInputs inputs;
+} Scenario;
+
+typedef struct {
+    Cli *cli;
+    FitOptions options;
+    SamplingStyle style;
+    GArray *scenarios; /* the baseline first */
+} Request;
+
+static void add_scenario(Request *request, const FitInputs *common, const char *word)
+{
+    Cli *cli = request->cli;
+    Scenario scenario = {.label = word ? word : "baseline", .inputs = *common};
+    const Source *prior = word ? inputs_prior(cli, word) : NULL;
+    if (prior) {
+        ModelInputs *model = &scenario.inputs.model;
+        GArray *priors = arena_list(cli->arena, sizeof(Source));
+        g_array_append_vals(g_array_append_vals(priors, model->priors, (guint)model->prior_count), prior, 1);
+        model->priors = (const Source *)priors->data;
+        model->prior_count = priors->len;
+    }
+    if (cli_has(cli, "out")) {
+        scenario.folder = arena_printf(cli->arena, "%s/%u", cli_text(cli, "out"), request->scenarios->len);
+        folder_available(scenario.folder, cli_has(cli, "overwrite"), cli->diags);
+    }
+    g_array_append_val(request->scenarios, scenario);
+}
+
+/* A misspelling in the last scenario should not cost all the fits before it. */
+static bool check_scenarios(const Request *request)
+{
+    Cli *cli = request->cli;
+    for (guint k = 0; k < request->scenarios->len && diags_error_count(cli->diags) == 0; k++) {
+        Model *model =
+            model_compile(&g_array_index(request->scenarios, Scenario, k).inputs.model, cli->diags);
+        SlotList monitors;
+        if (model)
+            inputs_monitors(cli, model, &monitors);
+        model_free(model);
+    }
+    return diags_error_count(cli->diags) == 0;
+}
+
+/* A --scenario's first value is the option's, and its others are operands. Going by the words as typed
+ * keeps them in order. */
+static const char *scenario_in(const Cli *cli, const char *typed)
+{
+    const char *equals = strchr(typed, '=');
+    for (const char *const *word = cli_texts(cli, "scenario"); *word; word++)
+        if (*word == typed || (equals && *word == equals + 1))
+            return *word;
+    for (size_t k = 1; cli_operand(cli, k); k++)
+        if (cli_operand(cli, k) == typed)
+            return typed;
+    return NULL;
+}
+
+static bool read_request(Request *request)
+{
+    Cli *cli = request->cli;
+    request->style = sampling_fresh_options(cli, &request->options);
+    if (!cli_has(cli, "scenario"))
+        cli_misuse(cli, "sensitivity needs at least one --scenario PRIOR");
+    FitInputs common;
+    if (!inputs_load(cli, request->options.sampler.seed, &common))
+        return false;
+    add_scenario(request, &common, NULL);
+    for (char *const *typed = cli->argv; *typed; typed++) {
+        const char *word = scenario_in(cli, *typed);
+        if (word)
+            add_scenario(request, &common, word);
+    }
+    return check_scenarios(request);
+}
+
+static FitStatus sample(const Request *request, const Scenario *scenario, Fit *fit)
+{
+    Cli *cli = request->cli;
+    if (!scenario->folder) {
+        draws_spill_to_temporary(fit->monitored, DRAWS_MEMORY);
+        draws_spill_to_temporary(fit->unknowns, DRAWS_MEMORY);
+        return fit_run(fit, cli->diags);
+    }
+    sampling_catch_signals();
+    Folder *folder = folder_create(scenario->folder, cli_has(cli, "overwrite"), cli->diags);
+    Saver *saver = folder ? saver_begin(folder, fit, &scenario->inputs, cli->argv, cli->diags) : NULL;
+    FitStatus status =
+        saver ? sampling_complete(cli, fit, saver, scenario->folder, request->style) : FIT_FAILED;
+    saver_free(saver);
+    folder_close(folder);
+    return status;
+}
+
+static SensitivityFit keep_summary(Arena *arena, const Scenario *scenario, const Fit *fit)
+{
+    size_t count = draws_rows(fit->monitored) > 0 ? fit->monitors.count : 0;
+    const char **names = ARENA_NEW(arena, const char *, count);
+    for (size_t k = 0; k < count; k++)
+        names[k] = arena_printf(arena, "%s", fit->names[k]);
+    return (SensitivityFit){scenario->label, names,
+                            arena_copy(arena, fit->statistics, count, sizeof(Statistics)), count,
+                            fit->verdict.converged};
+}
+
+static FitStatus fit_scenario(const Request *request, const Scenario *scenario, SensitivityFit *summary,
+                              const char **verdict)
+{
+    Cli *cli = request->cli;
+    Model *model = model_compile(&scenario->inputs.model, cli->diags);
+    SlotList monitors;
+    const Inits *inits = NULL;
+    bool ready = model && inputs_monitors(cli, model, &monitors) &&
+                 inputs_inits(cli, model, &scenario->inputs, request->options.sampler.chains, &inits);
+    Fit *fit = ready ? fit_new(model->graph, monitors, &request->options, cli->diags) : NULL;
+    FitStatus status = fit && fit_start(fit, inits, cli->diags) ? sample(request, scenario, fit) : FIT_FAILED;
+    if (status == FIT_DONE || status == FIT_OUT_OF_TIME) {
+        *summary = keep_summary(cli->arena, scenario, fit);
+        *verdict = arena_printf(cli->arena, "%s", fit->verdict.text);
+    }
+    fit_free(fit);
+    model_free(model);
+    return status;
+}
+
+static void say(const Request *request, const char *line)
+{
+    TableFormat format = request->style.format;
+    /* A program that reads the table should find nothing else beside it. */
+    bool apart = format == FORMAT_CSV || format == FORMAT_JSON;
+    fprintf(apart ? stderr : stdout, "%s\n",
+            table_plain_text(request->cli->arena, line, apart ? FORMAT_TABLE : format));
+}
+
+static void say_verdict(const Request *request, guint number, const char *verdict)
+{
+    Arena *arena = request->cli->arena;
+    const Scenario *scenario = &g_array_index(request->scenarios, Scenario, number);
+    say(request,
+        arena_printf(arena, "%u: %s%s%s", number, scenario->label, scenario->folder ? ", saved in " : "",
+                     scenario->folder ? scenario->folder : ""));
+    g_auto(GStrv) lines = g_strsplit(verdict, "\n", -1);
+    for (char **line = lines; *line && **line; line++)
+        say(request, arena_printf(arena, "   %s", *line));
+    fflush(stdout);
+}
+
+static double furthest_shift(const SensitivityRow *row)
+{
+    return fabs(row->shifts[row->furthest].shift);
+}
+
+static gint furthest_first(gconstpointer left, gconstpointer right)
+{
+    double a = furthest_shift(left), b = furthest_shift(right);
+    return (a < b) - (a > b);
+}
+
+static void say_what_moves(const Request *request, const Sensitivity *result)
+{
+    g_autoptr(GArray) moved = g_array_new(false, false, sizeof(SensitivityRow));
+    for (const SensitivityRow *row = result->rows; row < result->rows + result->row_count; row++)
+        if (furthest_shift(row) >= NOTABLE_SHIFT &&
+            !(furthest_shift(row) < NOTABLE_ERRORS * row->shifts[row->furthest].shift_error))
+            g_array_append_vals(moved, row, 1);
+    g_array_sort(moved, furthest_first);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_string_printf(line, "%u of %zu means clearly move by %g posterior sds or more", moved->len,
+                    result->row_count, NOTABLE_SHIFT);
+    for (guint k = 0; k < MIN(moved->len, MOST_NAMED); k++) {
+        const SensitivityRow *row = &g_array_index(moved, SensitivityRow, k);
+        g_string_append_printf(line, "%s %s by %.2f in %zu", k == 0 ? ":" : ",", row->name,
+                               row->shifts[row->furthest].shift, row->furthest);
+    }
+    g_string_append_printf(line, "%s (seed %" G_GUINT64_FORMAT ").",
+                           moved->len > MOST_NAMED ? ", and others" : "", request->options.sampler.seed);
+    say(request, line->str);
+}
+
+static void print_result(const Request *request, const SensitivityFit *fits)
+{
+    Arena *arena = request->cli->arena;
+    TableFormat format = request->style.format;
+    Sensitivity result = sensitivity_measure(arena, fits, request->scenarios->len);
+    say_what_moves(request, &result);
+    bool for_programs = format == FORMAT_CSV || format == FORMAT_JSON;
+    if (!for_programs)
+        putchar('\n');
+    table_print((for_programs ? sensitivity_long_table : sensitivity_wide_table)(arena, &result), format,
+                stdout);
+}
+
+static ExitStatus run_sensitivity(Cli *cli)
+{
+    Request request = {.cli = cli, .scenarios = arena_list(cli->arena, sizeof(Scenario))};
+    if (!read_request(&request))
+        return EXIT_FAULT;
+    diags_print(cli->diags, stderr);
+    SensitivityFit *fits = ARENA_NEW(cli->arena, SensitivityFit, request.scenarios->len);
+    ExitStatus outcome = EXIT_DONE;
+    for (guint k = 0; k < request.scenarios->len; k++) {
+        const Scenario *scenario = &g_array_index(request.scenarios, Scenario, k);
+        const char *verdict = NULL;
+        FitStatus status = fit_scenario(&request, scenario, &fits[k], &verdict);
+        if (status == FIT_FAILED)
+            diag_error(cli->diags, SPAN_NONE, "the fit under %s failed", scenario->label);
+        if (!verdict)
+            return status == FIT_FAILED ? EXIT_FAULT : EXIT_NOT_CONVERGED;
+        say_verdict(&request, k, verdict);
+        outcome = status == FIT_DONE ? outcome : EXIT_NOT_CONVERGED;
+    }
+    print_result(&request, fits);
+    return outcome;
+}
+
+const Command sensitivity_command = {
+    .name = "sensitivity",
+    .operands = "MODEL",
+    .least_operands = 1,
+    .most_operands = SIZE_MAX, /* the words after a --scenario's first */
+    .about = "Fit under several priors, and show how far each parameter moves",
+    .example = "bcpc sensitivity mine.bcp --data visits.csv --scenario 'tau ~ dgamma(1, 1)' vague.bcp",
+    .options =
+        (const Option *const[]){own_options, model_options, start_options, chain_options, stopping_options,
+                                engine_options, plan_options, thread_options, format_options, NULL},
+    .run = run_sensitivity,
+};
