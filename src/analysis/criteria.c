@@ -115,7 +115,7 @@ static void set_leave_out(const Judge *judge, size_t count)
     score->mcse_elpd_loo = sqrt(variance);
 }
 
-static void write_log_likelihoods(FILE *out, const GArray *cases, const Sample *sample, double **kept)
+static void write_log_likelihoods(FILE *out, const GArray *cases, const Sample *sample, const double *kept)
 {
     enum { PLACES = 9 };
     g_autoptr(GString) line = g_string_new(NULL);
@@ -129,13 +129,12 @@ static void write_log_likelihoods(FILE *out, const GArray *cases, const Sample *
         g_string_truncate(line, 0);
         for (guint k = 0; k < cases->len; k++) {
             char text[DECIMAL_ROOM];
-            g_string_append_len(line, text, decimal_write(text, kept[k][s], PLACES) - text);
+            g_string_append_len(line, text,
+                                decimal_write(text, kept[k * (sample->count + 1) + s], PLACES) - text);
             g_string_append_c(line, ',');
         }
         fprintf(out, "%s%zu,%zu,%zu\n", line->str, s / length + 1, s % length + 1, s + 1);
     }
-    for (guint k = 0; k < cases->len; k++)
-        g_free(kept[k]);
 }
 
 static void judge_run(const Judge *judge, Entrant entrant)
@@ -145,7 +144,9 @@ static void judge_run(const Judge *judge, Entrant entrant)
     const GArray *cases = entrant.cases, *observations = entrant.observations;
     FILE *out = judge->options->log_likelihoods;
     score->cases = ARENA_NEW(judge->arena, CaseScore, cases->len);
-    Wanted wanted = {score->cases, true, out ? ARENA_NEW(scorer->arena, double *, cases->len) : NULL};
+    Wanted wanted = {score->cases, true,
+                     out ? ARENA_NEW(scorer->arena, double, cases->len *(scorer->posterior->count + 1))
+                         : NULL};
     Wanted single = cases == observations
                         ? wanted
                         : (Wanted){.scores = ARENA_NEW(scorer->arena, CaseScore, observations->len)};
@@ -158,7 +159,7 @@ static void judge_run(const Judge *judge, Entrant entrant)
         sample = scorer_affordable(scorer, cases, scorer->posterior);
         scored = scorer_score(scorer, cases, sample, wanted);
     }
-    if (out)
+    if (out && !scored.failure)
         write_log_likelihoods(out, cases, sample, wanted.kept);
     if (scored.failure)
         note(judge, "lpml, elpd_loo and the Bayes factors are withheld, since %s.", scored.failure);

@@ -1,125 +1,64 @@
 #include "analysis/integral.h"
 
+#include "analysis/lattice.h"
 #include "analysis/piece_density.h"
-#include "analysis/proposal.h"
 
 #include <math.h>
 
-enum {
-    MOST_COORDINATES = 40,
-    LEAST_BATCHES = 8, /* each has its own shifts, so their errors are independent and average out */
-    FIRST_POINTS = 16, /* of each lattice */
-    MANY_POINTS = 256,
-    MOST_POINTS = 4096,
-};
+/* Effort is counted in shared points; a point in each lane costs about four. */
+enum { BY_LANE_COST = 4, SOME_EFFORT = 32, MUCH_EFFORT = 256, MOST_EFFORT = 4096 };
 
-/* Korobov's lattice, with a multiplier chosen for 16 to 4096 points in 2 to 8 dimensions. */
-static const uint32_t MULTIPLIER = 1305;
-
-/* Standard errors of one log likelihood: the aim; the aim once points are many; the most that is used. */
+/* Standard errors of one log likelihood: the aim; the aim after much effort; the most that is used. */
 static const double SMALL_ERROR = 0.025, FAIR_ERROR = 0.05, MOST_ERROR = 0.1;
+/* A relative error that no single draw may have. */
+static const double GROSS_ERROR = 0.5;
 
-/* A sum of exponentials: exp(top) times `scaled`. */
-typedef struct {
-    double top, scaled;
-} LogSum;
-
-static void log_sum_add(LogSum *sum, double term)
+static uint32_t effort(const Lattices *lattices)
 {
-    if (term > sum->top)
-        *sum = (LogSum){term, sum->scaled * exp(sum->top - term) + 1};
-    else if (term > sum->top - 20)
-        sum->scaled += exp(term - sum->top);
+    return lattices->size * (lattices->points == POINTS_SHARED ? 1 : BY_LANE_COST);
 }
 
-typedef struct {
-    const Integration *in;
-    const Integrand *integrand;
-    const Proposal *proposal;
-    size_t states, batch;
-    LogSum *sums[2];
-} Lattices;
-
-/* In this order, the first 2^m points are a lattice for every m. */
-static uint32_t reversed_bits(uint32_t n)
+static bool is_within(const Lattices *lattices, double error)
 {
-    uint32_t reversed = 0;
-    for (uint32_t bit = 1U << 31; n; n >>= 1, bit >>= 1)
-        reversed |= n & 1 ? bit : 0;
-    return reversed;
+    return lattices->variance <= error * error && lattices->worst < GROSS_ERROR;
 }
 
-static void add_point(const Lattices *l, Rng shifts, uint32_t number, LogSum *sums, size_t count)
+/* Lower for the lattices that promise the smaller error for equal effort. */
+static double handicap(const Lattices *lattices)
 {
-    double cube[MOST_COORDINATES], point[MOST_COORDINATES];
-    uint32_t place = reversed_bits(number);
-    for (guint k = 0; k < integrand_coordinates(l->integrand)->len; k++, place *= MULTIPLIER)
-        cube[k] = ((uint32_t)(place + rng_bits(&shifts)) + 0.5) * 0x1p-32;
-    double log_weight = proposal_map(l->proposal, cube, point);
-    if (log_weight == -INFINITY)
-        return;
-    const double *values = bench_evaluate(l->in->bench, point);
-    for (size_t s = 0; s < count; s++)
-        log_sum_add(&sums[s], values[s] + log_weight);
+    return (lattices->worst < GROSS_ERROR ? lattices->variance : 1 + lattices->variance) * effort(lattices);
 }
 
-static void add_points(const Lattices *l, uint32_t from, uint32_t to)
+/* Shared points are the cheaper. If they fall short, points that follow each state's prior compete with them.
+ */
+static const Lattices *integrate(Arena *arena, const Integration *in, Piece piece, const Integrand *shared)
 {
-    Slot key = scope_at(integrand_coordinates(l->integrand), 0);
-    for (size_t first = 0; first < l->states; first += l->batch) {
-        size_t count = MIN(l->batch, l->states - first);
-        bench_load(l->in->bench, l->integrand, l->in->sample, first, count);
-        for (size_t side = 0; side < 2; side++) {
-            Rng shifts = rng_stream(l->in->seed, STREAM_STUDY, key, 2 * first + side);
-            for (uint32_t number = from; number < to; number++)
-                add_point(l, shifts, number, l->sums[side] + first, count);
+    Lattices *best = lattices_new(arena, in, shared, POINTS_SHARED), *rival = NULL;
+    while (!is_within(best, effort(best) < MUCH_EFFORT ? SMALL_ERROR : FAIR_ERROR)) {
+        if (!rival && effort(best) >= (best->worst < GROSS_ERROR ? MUCH_EFFORT : SOME_EFFORT))
+            rival = lattices_new(arena, in,
+                                 integrand_new(arena, in->graph, piece, in->pilot->means, POINTS_BY_LANE),
+                                 POINTS_BY_LANE);
+        else if (effort(best) < (in->quick ? MUCH_EFFORT : MOST_EFFORT))
+            lattices_double(best);
+        else
+            break;
+        if (rival && handicap(rival) < handicap(best)) {
+            Lattices *beaten = best;
+            best = rival;
+            rival = beaten;
         }
     }
+    return best;
 }
 
-static double log_total(LogSum sum)
+static bool add_numeric(const Lattices *lattices, size_t states, Integral *integral)
 {
-    return sum.top + log(sum.scaled);
-}
-
-/* The squared relative error of the two lattices' average, over the draws. */
-static double error_variance(const Lattices *l)
-{
-    size_t count = l->in->sample->count;
-    double sum = 0;
-    for (size_t s = 0; s < count; s++)
-        sum += pow(tanh((log_total(l->sums[0][s]) - log_total(l->sums[1][s])) / 2), 2);
-    return sum / (double)count;
-}
-
-/* Returns the variance of the error. */
-static double add_numeric(Arena *arena, const Integration *in, const Integrand *integrand, Integral *integral)
-{
-    size_t states = in->sample->count + 1;
-    size_t batches = MAX(LEAST_BATCHES, (states + INTEGRAND_LANES - 1) / INTEGRAND_LANES);
-    Lattices l = {.in = in,
-                  .integrand = integrand,
-                  .proposal = proposal_new(arena, in->pilot, integrand_coordinates(integrand)),
-                  .states = states,
-                  .batch = (states + batches - 1) / batches,
-                  .sums = {ARENA_NEW(arena, LogSum, states), ARENA_NEW(arena, LogSum, states)}};
     for (size_t s = 0; s < states; s++)
-        l.sums[0][s].top = l.sums[1][s].top = -INFINITY;
-    uint32_t points = 0;
-    double variance = INFINITY;
-    while (points < (in->quick ? MANY_POINTS : MOST_POINTS) &&
-           !(sqrt(variance) <= (points < MANY_POINTS ? SMALL_ERROR : FAIR_ERROR))) {
-        add_points(&l, points, MAX(FIRST_POINTS, 2 * points));
-        points = MAX(FIRST_POINTS, 2 * points);
-        variance = error_variance(&l);
-    }
-    for (size_t s = 0; s < states; s++) {
-        log_sum_add(&l.sums[0][s], log_total(l.sums[1][s]));
-        integral->values[s] += log_total(l.sums[0][s]) - log(2.0 * points);
-    }
-    integral->variance += variance;
-    integral->mean_variance += variance / (double)batches;
-    return variance;
+        integral->values[s] += lattices_log_integral(lattices, s);
+    integral->variance += lattices->variance;
+    integral->mean_variance += lattices->variance / (double)lattices->batches;
+    return is_within(lattices, MOST_ERROR);
 }
 
 static void add_exact(const Integration *in, const Integrand *integrand, double *sums)
@@ -143,16 +82,16 @@ static const char *find_obstacle(Arena *arena, const Graph *graph, const GArray 
                                 graph_node_name(graph, arena, node), dist->name,
                                 dist->draw ? "ties its elements together" : "is improper");
     }
-    if (coordinates->len > MOST_COORDINATES)
+    if (coordinates->len > LATTICE_MAX_COORDINATES)
         return arena_printf(arena, "%u unknowns such as %s are not linear, and the limit is %d",
                             coordinates->len, graph_slot_name(graph, arena, scope_at(coordinates, 0)),
-                            MOST_COORDINATES);
+                            LATTICE_MAX_COORDINATES);
     return NULL;
 }
 
 static const char *add_piece(Arena *arena, const Integration *in, Piece piece, Integral *integral)
 {
-    const Integrand *integrand = integrand_new(arena, in->graph, piece, in->pilot->means);
+    const Integrand *integrand = integrand_new(arena, in->graph, piece, in->pilot->means, POINTS_SHARED);
     if (!integrand)
         return arena_printf(arena, "%u unknowns are too many to integrate together", piece.unknowns->len);
     const GArray *coordinates = integrand_coordinates(integrand);
@@ -161,7 +100,7 @@ static const char *add_piece(Arena *arena, const Integration *in, Piece piece, I
         return NULL;
     }
     const char *obstacle = find_obstacle(arena, in->graph, coordinates);
-    if (obstacle || sqrt(add_numeric(arena, in, integrand, integral)) <= MOST_ERROR)
+    if (obstacle || add_numeric(integrate(arena, in, piece, integrand), in->sample->count + 1, integral))
         return obstacle;
     return arena_printf(arena, "the integral over %s%s did not settle",
                         graph_slot_name(in->graph, arena, scope_at(coordinates, 0)),

@@ -1,7 +1,6 @@
 /* integral.h: the log likelihood of a scope in each state of a sample, with its unknowns integrated out.
  *
- * Linear unknowns are integrated exactly. The others are integrated by importance sampling on two randomly
- * shifted lattices, whose disagreement measures the error; the lattices grow until it is small. */
+ * Linear unknowns are integrated exactly, and the others on lattices that grow until their error is small. */
 #pragma once
 
 #include "analysis/integrand.h"

@@ -11,6 +11,7 @@
 struct Integrand {
     GArray *coordinates, *inputs;
     Slot point;
+    size_t point_stride;
     KernelSet *kernels;
     const Kernel *hoisted, *rest;
     GArray *plain, *plain_inputs;
@@ -67,9 +68,10 @@ static GArray *find_hoisted(Arena *arena, const PieceDensity *density, const GAr
 static Expr frame_leaf(Frame *frame, const Integrand *integrand, Slot slot)
 {
     uint32_t coordinate = scope_find(integrand->coordinates, slot);
-    return coordinate != NODE_NONE
-               ? frame_slot(frame, integrand->point + coordinate)
-               : frame_state(frame, column(1 + (size_t)scope_find(integrand->inputs, slot)));
+    if (coordinate == NODE_NONE)
+        return frame_state(frame, column(1 + (size_t)scope_find(integrand->inputs, slot)));
+    return integrand->point_stride == 1 ? frame_slot(frame, integrand->point + coordinate)
+                                        : frame_state(frame, integrand->point + column(coordinate));
 }
 
 static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, const PieceDensity *density)
@@ -78,7 +80,7 @@ static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, co
     const GArray *hoisted = find_hoisted(scratch, density, parts, integrand->inputs);
     size_t first_hoisted = 1 + integrand->inputs->len;
     integrand->point = column(first_hoisted + hoisted->len);
-    integrand->kernels = kernel_set_new(arena, integrand->point + integrand->coordinates->len, true);
+    integrand->kernels = kernel_set_new(arena, integrand->point + column(integrand->coordinates->len), true);
     g_autoptr(Frame) frame = frame_new(integrand->kernels, INTEGRAND_LANES);
     /* Hoisted expressions may be parts of one another, so each expression is copied in two ways. */
     Expr *whole = ARENA_NEW(scratch, Expr, density->pool->length);
@@ -111,7 +113,7 @@ static GArray *copy_list(Arena *arena, const GArray *list)
     return g_array_append_vals(arena_list(arena, sizeof(uint32_t)), list->data, list->len);
 }
 
-Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors)
+Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors, Points points)
 {
     Arena *scratch = arena_new();
     PieceDensity density = piece_density(scratch, graph, piece, anchors);
@@ -124,6 +126,7 @@ Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const do
                              .inputs = arena_list(arena, sizeof(Slot)),
                              .plain = copy_list(arena, density.plain),
                              .plain_inputs = arena_list(arena, sizeof(Slot)),
+                             .point_stride = points == POINTS_SHARED ? 1 : INTEGRAND_LANES,
                              .has_unknowns = piece.unknowns->len > 0};
     for (guint k = 0; k < density.plain->len; k++)
         scope_add_reads(graph, scope_at(density.plain, k), integrand->plain_inputs);
@@ -201,7 +204,7 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
         bench->values[slot] = bench->sample->columns[slot][state];
     }
     for (guint k = 0; k < integrand->coordinates->len; k++)
-        bench->values[scope_at(integrand->coordinates, k)] = point[k];
+        bench->values[scope_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
     double sum = 0;
     for (guint k = 0; k < integrand->plain->len; k++) {
         uint32_t node = scope_at(integrand->plain, k);
@@ -220,10 +223,12 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
 const double *bench_evaluate(Bench *bench, const double *point)
 {
     const Integrand *integrand = bench->integrand;
-    for (guint k = 0; k < integrand->coordinates->len; k++)
-        bench->memory[integrand->point + k] = point[k];
+    if (point)
+        memcpy(bench->memory + integrand->point, point,
+               integrand->coordinates->len * integrand->point_stride * sizeof *point);
     run_kernel(bench, *integrand->rest);
     for (size_t lane = 0; integrand->plain->len > 0 && lane < bench->count; lane++)
-        bench->memory[lane] += plain_log_density(bench, bench->first + lane, point);
+        bench->memory[lane] += plain_log_density(
+            bench, bench->first + lane, bench->memory + integrand->point + lane % integrand->point_stride);
     return bench->memory;
 }

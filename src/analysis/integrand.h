@@ -1,8 +1,8 @@
 /* integrand.h: a piece's log density, compiled to run over many states at once, one state a lane.
  *
- * The lanes share one point: a value of each unknown that is not linear. So whatever depends on the point
- * and the data alone is computed once for all lanes, and whatever depends on the states alone once for all
- * points. */
+ * A point is a value of each unknown that is not linear. Whatever depends on the states alone is computed
+ * once for all points. If the lanes share their point, whatever depends on that and the data alone is
+ * computed once for all lanes. */
 #pragma once
 
 #include "analysis/sample.h"
@@ -12,8 +12,10 @@ enum { INTEGRAND_LANES = 256 };
 
 typedef struct Integrand Integrand;
 
+typedef enum { POINTS_SHARED, POINTS_BY_LANE } Points;
+
 /* `anchors` holds a plausible value of each unknown, by slot. NULL if the piece is too large. */
-Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors);
+Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors, Points points);
 const GArray *integrand_coordinates(const Integrand *integrand); /* of Slot: those of a point */
 
 /* One thread's working memory, for any integrand of one graph. It lives in the arena. */
@@ -22,5 +24,6 @@ Bench **benches_new(Arena *arena, const Graph *graph, uint32_t count);
 
 /* Takes up to INTEGRAND_LANES states, from `first` on. */
 void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, size_t first, size_t count);
-/* The log density in each loaded state; it lasts until the next call. */
+/* The log density in each loaded state; it lasts until the next call. With POINTS_BY_LANE, each
+ * coordinate has INTEGRAND_LANES numbers. */
 const double *bench_evaluate(Bench *bench, const double *point);

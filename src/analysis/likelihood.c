@@ -154,7 +154,8 @@ Likelihood *likelihood_new(Arena *arena, const Graph *graph, const Roles *roles,
     likelihood->integrands = ARENA_NEW(arena, const Integrand *, roles->pieces->len);
     for (guint p = 0; p < roles->pieces->len; p++) {
         Piece piece = g_array_index(roles->pieces, Piece, p);
-        const Integrand *integrand = likelihood->integrands[p] = integrand_new(arena, graph, piece, anchors);
+        const Integrand *integrand = likelihood->integrands[p] =
+            integrand_new(arena, graph, piece, anchors, POINTS_SHARED);
         if (!integrand) {
             diag_error(diags, SPAN_NONE,
                        "profile cannot integrate out %u random effects that all depend on one another",

@@ -4,6 +4,7 @@
 #include "analysis/psis.h"
 #include "analysis/scope.h"
 #include "runtime/linalg.h"
+#include "runtime/scratch.h"
 #include "runtime/update/chart.h"
 
 #include <math.h>
@@ -14,7 +15,13 @@ enum { CELLS = 64, SMOOTHING_PASSES = 6 };
 /* The share of the heavy-tailed density, over all axes. */
 static const double DEFENCE = 0.25;
 
+/* Of a prior, in free coordinates. */
 typedef struct {
+    double centre, spread, log_spread;
+} Scale;
+
+typedef struct {
+    const Scale *scales; /* for each of the target's states, or NULL */
     Range range;
     bool discrete;
     double mean;
@@ -28,18 +35,69 @@ struct Proposal {
     double log_determinant;
 };
 
+static Scale prior_scale(const Shape *shape, const double *roots, size_t element, Range range)
+{
+    const Dist *dist = shape->dist;
+    const double *p = roots + shape->value_count, *bounds = roots + shape_bounds_root(shape);
+    size_t n = shape->size;
+    if (dist->id == DIST_MNORM_VCOV)
+        return (Scale){.centre = p[element], .spread = sqrt(p[n + element * (n + 1)])};
+    if (dist->id == DIST_MNORM || dist->id == DIST_MT) {
+        SCRATCH(covariance, n * n);
+        linalg_inverse(covariance, p + n, n);
+        return (Scale){.centre = p[element], .spread = sqrt(covariance[element * (n + 1)])};
+    }
+    if (dist->discrete || !dist->quantile)
+        return (Scale){.centre = 0, .spread = 1};
+    bool bounded = shape->bounds != BOUNDS_NONE;
+    double quartiles[2];
+    for (size_t k = 0; k < 2; k++)
+        quartiles[k] = range_to_free(
+            range, bounded ? dist_quantile_between(dist, p, bounds[0], bounds[1], k ? 0.75 : 0.25)
+                           : dist->quantile(log(0.25), p, k));
+    return (Scale){.centre = (quartiles[0] + quartiles[1]) / 2, .spread = quartiles[1] - quartiles[0]};
+}
+
+/* Any scale gives the right integral, so one that cannot be had is left at 1. */
+static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, Range range, double *values)
+{
+    const Graph *graph = sample->graph;
+    uint32_t node = graph->slot_node[slot], element = 0;
+    while (node_element(&graph->table, node, element) != slot)
+        element++;
+    GArray *reads = arena_list(arena, sizeof(Slot));
+    scope_add_reads(graph, node, reads);
+    double *scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
+    Scale *scales = ARENA_NEW(arena, Scale, sample->count + 1);
+    for (size_t s = 0; s <= sample->count; s++) {
+        for (guint k = 0; k < reads->len; k++)
+            values[scope_at(reads, k)] = sample->columns[scope_at(reads, k)][s];
+        Scale scale = prior_scale(node_shape(&graph->table, node),
+                                  node_roots(&graph->table, node, values, scratch), element, range);
+        scale.log_spread = log(scale.spread);
+        scales[s] = isfinite(scale.centre + scale.log_spread) ? scale : (Scale){0, 1, 0};
+    }
+    return scales;
+}
+
 /* Returns the draws in free coordinates, less their mean. */
-static double *begin_axis(Axis *axis, const Sample *pilot, Slot slot)
+static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, Slot slot, const Sample *target)
 {
     const Graph *graph = pilot->graph;
     Ends ends = coordinates_ends(graph, slot);
     axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
     axis->range = (Range){ends.lower, ends.upper + axis->discrete};
+    g_autofree double *values = target ? g_memdup2(graph->values, graph->slot_count * sizeof *values) : NULL;
+    const Scale *scales = target ? prior_scales(arena, pilot, slot, axis->range, values) : NULL;
+    axis->scales =
+        target && target != pilot ? prior_scales(arena, target, slot, axis->range, values) : scales;
     Rng rng = rng_stream(0, STREAM_FORWARD, slot, 0);
-    double *draws = g_new(double, pilot->count);
-    for (size_t s = 0; s < pilot->count; s++)
+    double *draws = ARENA_NEW(arena, double, pilot->count);
+    for (size_t s = 0; s < pilot->count; s++) {
         draws[s] =
             range_to_free(axis->range, pilot->columns[slot][s] + (axis->discrete ? rng_uniform(&rng) : 0));
+        draws[s] = scales ? (draws[s] - scales[s].centre) / scales[s].spread : draws[s];
+    }
     axis->mean = series_mean((Series){draws, pilot->count, 1});
     for (size_t s = 0; s < pilot->count; s++)
         draws[s] -= axis->mean;
@@ -79,14 +137,14 @@ static void fill_histogram(Axis *axis, const double *whitened, size_t count, dou
         axis->below[c + 1] = axis->below[c] + (1 - defence) * cells[c] + defence / CELLS;
 }
 
-Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots)
+Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots, const Sample *target)
 {
     size_t n = slots->len;
     Proposal *proposal = ARENA_NEW(arena, Proposal, 1);
     *proposal = (Proposal){n, ARENA_NEW(arena, Axis, n), ARENA_NEW(arena, double, n *n), 0};
     double **draws = ARENA_NEW(arena, double *, n);
     for (size_t i = 0; i < n; i++)
-        draws[i] = arena_adopt(arena, begin_axis(&proposal->axes[i], pilot, scope_at(slots, i)), g_free);
+        draws[i] = begin_axis(arena, &proposal->axes[i], pilot, scope_at(slots, i), target);
     if (!factor_covariance(proposal, draws, pilot->count, true))
         factor_covariance(proposal, draws, pilot->count, false);
     for (size_t i = 0; i < n; i++) {
@@ -113,21 +171,35 @@ static double axis_quantile(const Axis *axis, double u, double *weight)
     return (2 * p - 1) / spread;
 }
 
-double proposal_map(const Proposal *proposal, const double *cube, double *point)
+double proposal_map(const Proposal *proposal, const double *cube, double *coordinates)
 {
     size_t n = proposal->size;
-    double weight = 1, log_weight = proposal->log_determinant;
+    double weight = 1;
     for (size_t i = 0; i < n; i++)
-        point[i] = axis_quantile(&proposal->axes[i], cube[i], &weight);
+        coordinates[i] = axis_quantile(&proposal->axes[i], cube[i], &weight);
     for (size_t i = n; i-- > 0;) {
-        const Axis *axis = &proposal->axes[i];
-        double coordinate = axis->mean;
+        double sum = proposal->axes[i].mean;
         for (size_t j = 0; j <= i; j++)
-            coordinate += proposal->root[i + n * j] * point[j];
-        double x = range_from_free(axis->range, coordinate);
-        log_weight += isfinite(x) ? log(range_stretch(axis->range, x)) : NAN;
-        point[i] = axis->discrete ? floor(x) : x;
+            sum += proposal->root[i + n * j] * coordinates[j];
+        coordinates[i] = sum;
     }
-    log_weight += log(weight);
-    return isfinite(log_weight) ? log_weight : -INFINITY;
+    return proposal->log_determinant + log(weight);
+}
+
+double proposal_place(const Proposal *proposal, const double *coordinates, size_t state, double *point,
+                      size_t stride)
+{
+    double jacobian = 0;
+    for (size_t i = 0; i < proposal->size; i++) {
+        const Axis *axis = &proposal->axes[i];
+        Scale scale = axis->scales ? axis->scales[state] : (Scale){0, 1, 0};
+        double x = scale.centre + scale.spread * coordinates[i];
+        jacobian += scale.log_spread;
+        if (isfinite(axis->range.lower) || isfinite(axis->range.upper)) {
+            x = range_from_free(axis->range, x);
+            jacobian += isfinite(x) ? log(range_stretch(axis->range, x)) : NAN;
+        }
+        point[i * stride] = axis->discrete ? floor(x) : x;
+    }
+    return isfinite(jacobian) ? jacobian : -INFINITY;
 }

@@ -9,8 +9,15 @@
 
 typedef struct Proposal Proposal;
 
-/* `slots` is a list of Slot, none of them tied to the other elements of its node. */
-Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots);
+/* `slots` is a list of Slot, none of them tied to the other elements of its node. With a `target`, the map
+ * works on each unknown's distance from its prior's centre, in its prior's spreads, and so gives each of the
+ * target's states its own point. That suits a prior whose spread varies greatly. */
+Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots, const Sample *target);
 
-/* Sets the point, and returns the log of 1 over its density; -inf if it cannot be represented. */
-double proposal_map(const Proposal *proposal, const double *cube, double *point);
+/* Sets the free coordinates of a point, and returns the log of 1 over their density. */
+double proposal_map(const Proposal *proposal, const double *cube, double *coordinates);
+
+/* Sets the point in one state, with `stride` between its numbers, and returns the log Jacobian; -inf if the
+ * point cannot be represented. */
+double proposal_place(const Proposal *proposal, const double *coordinates, size_t state, double *point,
+                      size_t stride);

@@ -14,7 +14,7 @@ typedef struct {
 
 static bool needs_repair(const CaseScore *score)
 {
-    return score->kind == ESTIMATE_WITHHELD && !isnan(score->lppd);
+    return score->kind == ESTIMATE_WITHHELD;
 }
 
 static void weigh(const Sample *sample, const Integral *integral, EstimateKind kind, CaseScore *score)

@@ -3,6 +3,7 @@
 #include "run/parallel.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { CHUNKS = 64 }; /* each has its own totals, so that their sum is the same on any number of threads */
 
@@ -43,14 +44,12 @@ typedef struct {
     Wanted wanted;
     double *totals[CHUNKS];
     char *failures[CHUNKS];
+    atomic_size_t failed; /* some chunk that has failed, which makes the later ones pointless; else CHUNKS */
 } Job;
 
 static void fill_score(const Job *job, size_t k, const Integral *integral)
 {
     CaseScore *score = &job->wanted.scores[k];
-    *score = (CaseScore){case_at(job->cases, k)->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, ESTIMATE_WITHHELD};
-    if (integral->failure)
-        return;
     Series series = sample_series(job->sample, integral->values);
     score->lppd = series_log_mean_exp(series);
     score->p_waic = series_variance(series);
@@ -64,26 +63,36 @@ static void score_chunk(void *context, size_t chunk, uint32_t worker)
     Job *job = context;
     Integration integration = scorer_integration(job->scorer, job->sample, worker);
     size_t count = job->cases->len, states = job->sample->count + 1;
-    for (size_t k = chunk * count / CHUNKS; k < (chunk + 1) * count / CHUNKS; k++) {
+    for (size_t k = chunk * count / CHUNKS;
+         k < (chunk + 1) * count / CHUNKS && chunk < job->failed && !job->failures[chunk]; k++) {
         Arena *arena = arena_new();
         Integral integral = integral_compute(arena, &integration, case_scope(case_at(job->cases, k)));
-        if (integral.failure && !job->failures[chunk])
-            job->failures[chunk] = g_strdup(integral.failure);
-        for (size_t s = 0; s < states; s++) {
-            integral.values[s] = integral.failure ? NAN : integral.values[s];
+        for (size_t s = 0; s < states; s++)
             job->totals[chunk][s] += integral.values[s];
-        }
-        if (job->wanted.scores)
-            fill_score(job, k, &integral);
         if (job->wanted.kept)
-            job->wanted.kept[k] = g_memdup2(integral.values, states * sizeof(double));
+            memcpy(job->wanted.kept + k * states, integral.values, states * sizeof(double));
+        if (integral.failure) {
+            job->failures[chunk] = g_strdup(integral.failure);
+            job->failed = chunk;
+
+        } else if (job->wanted.scores) {
+            fill_score(job, k, &integral);
+        }
         arena_free(arena);
     }
 }
 
+static void withhold_all(const Job *job)
+{
+    for (guint k = 0; job->wanted.scores && k < job->cases->len; k++)
+        job->wanted.scores[k] =
+            (CaseScore){case_at(job->cases, k)->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, ESTIMATE_WITHHELD};
+}
+
 Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, Wanted wanted)
 {
-    Job job = {.scorer = scorer, .cases = cases, .sample = sample, .wanted = wanted};
+    Job job = {.scorer = scorer, .cases = cases, .sample = sample, .wanted = wanted, .failed = CHUNKS};
+    withhold_all(&job);
     for (size_t chunk = 0; chunk < CHUNKS; chunk++)
         job.totals[chunk] = ARENA_NEW(scorer->arena, double, sample->count + 1);
     parallel_for(CHUNKS, scorer->threads, score_chunk, &job);
@@ -94,5 +103,9 @@ Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sam
         arena_adopt(scorer->arena, job.failures[chunk], g_free);
         scored.failure = scored.failure ? scored.failure : job.failures[chunk];
     }
+    for (size_t s = 0; scored.failure && s <= sample->count; s++)
+        scored.totals[s] = NAN;
+    if (scored.failure)
+        withhold_all(&job);
     return scored;
 }

@@ -26,12 +26,12 @@ const Sample *scorer_affordable(const Scorer *scorer, const GArray *cases, const
 typedef struct {
     CaseScore *scores; /* to be filled in, or NULL */
     bool leave_out;    /* the scores include the leave-out estimates */
-    double **kept;     /* if not NULL, gets each case's log likelihoods; free each with g_free */
+    double *kept;      /* if not NULL, gets the log likelihoods of each case in turn, in all the states */
 } Wanted;
 
 typedef struct {
     double *totals;      /* over the cases: for each draw, and then at the means */
-    const char *failure; /* the first reason why a case has no log likelihood, or NULL */
+    const char *failure; /* why some case has no log likelihood, and so all is withheld; or NULL */
 } Scored;
 
 Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, Wanted wanted);

@@ -3,6 +3,8 @@
 #include "cli/inputs.h"
 #include "run/output.h"
 
+#include <math.h>
+
 static const Option own_options[] = {
     {"by", "COLUMN", "leave out whole subjects, with their own effects integrated out", false},
     {"refits", "N", "the most refits of a run, to repair unreliable estimates (default: 20)", false},
@@ -44,6 +46,11 @@ static bool compare(Cli *cli, Run *const *runs, CompareOptions options, TableFor
         table_print(compare_case_table(cli->arena, comparison), FORMAT_CSV, pointwise.stream);
     if (pointwise.stream)
         ok = output_close(&pointwise, ok, cli->diags);
+    if (ok && log_likelihoods.stream && isnan(comparison->runs->cases->lppd)) {
+        diag_error(cli->diags, SPAN_NONE, "the log likelihoods are withheld, so %s is not written",
+                   cli_text(cli, "log-lik"));
+        ok = false;
+    }
     if (log_likelihoods.stream)
         ok = output_close(&log_likelihoods, ok, cli->diags);
     return ok;
