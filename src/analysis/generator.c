@@ -217,13 +217,15 @@ Generator *generator_new(const GeneratorInputs *inputs, Diags *diags)
     *generator = (Generator){.arena = arena, .inputs = *inputs};
     generator->inputs.model.prior_only = true;
     generator->inputs.model.redrawn = joined_names(arena, inputs->observed, inputs->redrawn);
+    Recipe recipe;
     if ((inputs->run && !open_fitted(generator, diags)) ||
-        !prepare(generator, arena, inputs->model.seed, &generator->recipe, diags)) {
+        !prepare(generator, arena, inputs->model.seed, &recipe, diags)) {
         arena_free(arena);
         return NULL;
     }
+    generator->recipe = recipe;
     /* A run's draws go with the data that its own seed gave. */
-    generator->varies = !inputs->run && is_random(generator->recipe.model->tree->data);
+    generator->varies = !inputs->run && is_random(recipe.model->tree->data);
     if (inputs->run)
         warn_of_moved_constants(generator, diags);
     return generator;
