@@ -104,7 +104,7 @@ def run_stan(bench: Bench, warmup: int, iterations: int) -> Sampled:
 # Each program's warm-up and length. The peers' take about two minutes.
 PROGRAMS: dict[str, tuple[Callable[[Bench, int, int], Sampled], int, int]] = {
     "bcpc": (run_bcpc, 2000, 40000),
-    "jags": (run_jags, 2000, 15000),
+    "jags": (run_jags, 2000, 10000),
     "stan": (run_stan, 400, 800),
     "nimble": (run_nimble, 2000, 15000),
 }
