@@ -119,8 +119,8 @@ static int by_subject_and_time(const void *left, const void *right)
 static void find_changes(Builder *b, Series *series)
 {
     Arena *arena = b->cohort->arena;
-    if (!b->options->change && series->smooth)
-        series->changes = change_points_find(arena, b->model->graph, series->mean, series->time);
+    if (!b->options->change && series->curve)
+ series->changes = change_points_find(arena, b->model->graph, series->curve, series_any_time(arena));
     if (!b->options->change || !series->mean)
         return;
     const GPtrArray *references = ast_references(arena, series->mean);
@@ -144,9 +144,7 @@ static void add_series(Builder *b, Series *series, const Roles *roles)
     cohort->time_label = time_label;
     cohort->subject_label = by;
     series->label = label_of(b, series->name);
-    series->time = roles->time.expr;
-    series->subject = roles->subject.expr;
-    series->smooth = roles->smooth;
+    series->curve = roles->curve;
     guint kept = 0;
     for (guint v = 0; v < series->visits->len; v++) {
         Visit visit = g_array_index(series->visits, Visit, v);
@@ -160,9 +158,9 @@ static void add_series(Builder *b, Series *series, const Roles *roles)
     g_ptr_array_add(cohort->series, series);
 }
 
-static bool mentions(const Role *role, const AstExpr *counter, uint32_t d)
+static bool mentions(const Role *role, const AstExpr *counter)
 {
-    return role->values && (role->expr ? ast_contains(role->expr, counter) : d == 0);
+ return role->values && ast_contains(role->expr, counter);
 }
 
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */
@@ -174,14 +172,14 @@ static bool try_series(Builder *b, const Definition *definition, const AstExpr *
     Roles roles = roles_find(b->cohort->outline, b->model, series, b->options);
     b->cohort->doubt = b->cohort->doubt ? b->cohort->doubt : roles.doubt;
     b->found_subject |= roles.subject.values != NULL;
-    if (!roles.time.values || (!roles.subject.values && !roles.smooth && !b->options->time))
+    if (!roles.time.values || (!roles.subject.values && !roles.curve && !b->options->time))
         return false;
     g_autoptr(GString) name = g_string_new(element->name);
     bool numbered = false;
     for (uint32_t d = 0; d < element->arg_count; d++) {
         const AstExpr *subscript = element->args[d];
-        if (subscript->kind == AST_NAME && !mentions(&roles.time, subscript, d) &&
-            !mentions(&roles.subject, subscript, d))
+        if (subscript->kind == AST_NAME && !mentions(&roles.time, subscript) &&
+            !mentions(&roles.subject, subscript))
             return false;
         numbered |= subscript->kind == AST_NUMBER;
         g_string_append_printf(name, subscript->kind == AST_NUMBER ? "%c%.0f" : "%c", d ? ',' : '[',
@@ -204,7 +202,7 @@ static void add_statement(Builder *b, const Definition *definition)
     for (uint32_t d = 0; d < element->arg_count; d++) {
         if (ast_is_slice(element->args[d]))
             element =
-                rewrite_with_argument(arena, element, d, rewrite_name(arena, arena_printf(arena, "#%u", d)));
+                rewrite_with_argument(arena, element, d, rewrite_name(arena, arena_printf(arena, "`%u", d)));
         else if (element->args[d]->kind != AST_NUMBER && !definition_counter(definition, element->args[d]))
             return;
     }
@@ -292,6 +290,11 @@ Visits cohort_visits(const Cohort *cohort, const Series *series, const char *id)
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(cohort->numbers, id));
     size_t first = number ? first_visit_from(series, number - 1) : 0;
     return (Visits){(const Visit *)series->visits->data + first, first_visit_from(series, number) - first};
+}
+
+const AstExpr *series_any_time(Arena *arena)
+{
+    return rewrite_name(arena, "`time");
 }
 
 const AstExpr *series_at(Arena *arena, const Series *series, const Visit *visit, const AstExpr *expr)

@@ -31,8 +31,7 @@ typedef struct {
     const Variable *variable;
     const AstExpr *element;
     const AstExpr *mean;           /* NULL if no parameter is the distribution's centre */
-    const AstExpr *time, *subject; /* as the mean has them; NULL where it does not */
-    bool smooth;                   /* within a subject, only time changes the mean */
+    const AstExpr *curve; /* the mean at series_any_time; NULL if more than time changes it within a subject */
     GArray *changes;
     GArray *visits; /* those observed, by subject and then time */
 } Series;
@@ -55,6 +54,9 @@ typedef struct {
     size_t count;
 } Visits;
 Visits cohort_visits(const Cohort *cohort, const Series *series, const char *id);
+
+/* A name that no model can have. */
+const AstExpr *series_any_time(Arena *arena);
 
 /* An expression as it reads at a visit. */
 const AstExpr *series_at(Arena *arena, const Series *series, const Visit *visit, const AstExpr *expr);

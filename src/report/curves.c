@@ -74,9 +74,8 @@ static const AstExpr *centre(void *context, const AstExpr *part)
     static const AstExpr blank = {.kind = AST_BLANK};
     const Centring *centring = context;
     const Writer *w = centring->w;
-    if (ast_same(part, w->series->time))
-        return part;
-    if (part->kind != AST_INDEX || !has_counter(w->series, part) || ast_contains(part, w->series->time))
+    
+    if (part->kind != AST_INDEX || !has_counter(w->series, part) || ast_contains(part, series_any_time(w->arena)))
         return NULL;
     const AstExpr *location = centring->depth < GRAPH_MAX_RANK ? location_of(w->cohort->outline, part) : NULL;
     if (location)
@@ -93,17 +92,22 @@ static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, con
     Extent span = EXTENT_EMPTY;
     for (size_t v = 0; v < visits.count; v++)
         extent_add(&span, &visits.visits[v].time, 1);
-    size_t count = series->smooth ? points : MIN(visits.count, MOST_FITTED_VISITS);
+    size_t count = series->curve ? points : MIN(visits.count, MOST_FITTED_VISITS);
     double *times = extent_grid(w->arena, span, count);
     for (size_t k = 0; k < count; k++) {
-        const Visit *visit = &visits.visits[series->smooth ? 0 : k * visits.count / count];
-        times[k] = series->smooth ? times[k] : visit->time;
+        const Visit *visit = &visits.visits[series->curve ? 0 : k * visits.count / count];
+        times[k] = series->curve ? times[k] : visit->time;
         add_column(w, &curve->means, visit,
-                   series->smooth
-                       ? rewrite_one(w->arena, mean, series->time, rewrite_number(w->arena, times[k]))
+                   series->curve
+                       ? rewrite_one(w->arena, mean, series_any_time(w->arena), rewrite_number(w->arena, times[k]))
                        : mean);
     }
     curve->times = times;
+}
+
+static const AstExpr *best_mean(const Series *series)
+{
+    return series->curve ? series->curve : series->mean;
 }
 
 static const AstExpr *change_place(const Series *series, guint k)
@@ -116,11 +120,11 @@ static void add_typical(Writer *w, Curve *curve)
     const Series *series = w->series;
     Visits all = {(const Visit *)series->visits->data, series->visits->len};
     bool alone = !w->cohort->subject_label;
-    if (!alone && !series->smooth)
+    if (!alone && !series->curve)
         return;
     Centring centring = {w, 0};
     add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS,
-              alone ? series->mean : rewrite(w->arena, series->mean, centre, &centring));
+              alone ? best_mean(series) : rewrite(w->arena, series->curve, centre, &centring));
     for (guint k = 0; k < series->changes->len; k++)
         add_column(w, &curve->changes, all.visits,
                    alone ? change_place(series, k)
@@ -139,7 +143,7 @@ static SeriesCurves add_series(Writer *w, Wanted wanted)
     for (guint s = 0; s < wanted.shown->len; s++) {
         Visits visits = cohort_visits(w->cohort, series, wanted.shown->pdata[s]);
         if (visits.count > 0)
-            add_curve(w, &curves.shown[s], visits, SUBJECT_POINTS, series->mean);
+            add_curve(w, &curves.shown[s], visits, SUBJECT_POINTS, best_mean(series));
         for (guint k = 0; visits.count > 0 && k < series->changes->len; k++)
             add_column(w, &curves.shown[s].changes, visits.visits, change_place(series, k));
     }

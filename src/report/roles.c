@@ -14,7 +14,8 @@ typedef struct {
     const Series *series;
     const Visit *visits;
     size_t count;
-    GArray *data, *subscripts; /* of Role: the candidates for time, and for the subject */
+ const size_t *firsts;
+ GArray *data, *subscripts; /* of Role: the candidates for time, and for the subject */
 } Finder;
 
 const AstStatement *roles_data_formula(const Model *model, const char *name)
@@ -124,19 +125,43 @@ static void add_candidates(const Finder *f, const AstExpr *expr)
     }
 }
 
-static bool varies_within(const Finder *f, const double *values, const Role *subject)
+/* For each visit, the first of its subject's. */
+static const size_t *first_visits(const Finder *f, const Role *subject)
 {
-    static const double everyone = 0;
-    g_autoptr(GHashTable) first = g_hash_table_new(g_double_hash, g_double_equal);
-    for (size_t v = 0; v < f->count; v++) {
-        const double *key = subject->values ? &subject->values[v] : &everyone,
-                     *known = g_hash_table_lookup(first, key);
-        if (known && *known != values[v])
-            return true;
-        if (!known)
-            g_hash_table_insert(first, (void *)key, (void *)&values[v]);
+    size_t *firsts = ARENA_NEW(f->arena, size_t, f->count);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
+    for (size_t v = 0; subject->values && v < f->count; v++) {
+        const double *first = g_hash_table_lookup(seen, &subject->values[v]);
+        firsts[v] = first ? (size_t)(first - subject->values) : v;
+        if (!first)
+            g_hash_table_add(seen, (void *)&subject->values[v]);
     }
+    return firsts;
+}
+
+static bool varies_within(const Finder *f, const double *values)
+{
+    for (size_t v = 0; v < f->count; v++)
+        if (values[v] != values[f->firsts[v]])
+            return true;
     return false;
+}
+
+/* How fast a datum grows with time, if that is the same within every subject, as it is for age; else NaN. */
+static double pace_of(const Finder *f, const double *values, const double *times)
+{
+    double longest = 0, pace = 0;
+    for (size_t v = 0; v < f->count; v++) {
+        double gap = times[v] - times[f->firsts[v]];
+        pace = fabs(gap) > longest ? (values[v] - values[f->firsts[v]]) / gap : pace;
+        longest = fmax(longest, fabs(gap));
+    }
+    for (size_t v = 0; v < f->count; v++) {
+        double error = values[v] - values[f->firsts[v]] - pace * (times[v] - times[f->firsts[v]]);
+        if (!(fabs(error) <= 1e-6 * fabs(pace) * longest))
+            return NAN;
+    }
+    return pace;
 }
 
 static const Role *candidate_for(const GArray *candidates, const AstExpr *expr)
@@ -147,26 +172,39 @@ static const Role *candidate_for(const GArray *candidates, const AstExpr *expr)
     return NULL;
 }
 
-static bool is_smooth(const Finder *f, const Roles *roles)
+static bool hides_time(const Finder *f, const Role *time)
 {
-    for (guint k = 0; k < f->data->len + f->subscripts->len; k++) {
-        bool is_subscript = k >= f->data->len;
-        const Role *role = is_subscript ? &g_array_index(f->subscripts, Role, k - f->data->len)
-                                        : &g_array_index(f->data, Role, k);
-        if ((is_subscript || role->expr != roles->time.expr) &&
-            varies_within(f, role->values, &roles->subject))
-            return false;
-    }
-    /* A formula that could not be written out may hide a reading of time. */
+    for (guint k = 0; k < f->subscripts->len; k++)
+        if (varies_within(f, g_array_index(f->subscripts, Role, k).values))
+            return true;
+    /* A formula that could not be written out may read it too. */
     const GPtrArray *references = ast_references(f->arena, f->series->mean);
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
-        if (reference->arg_count > 0 && !candidate_for(f->data, reference) &&
-            outline_named(f->outline, reference->name) &&
-            outline_reads(f->outline, rewrite_name(f->arena, reference->name), roles->time.name))
-            return false;
+        if (reference->arg_count > 0 && !candidate_for(f->data, reference) && outline_named(f->outline, reference->name) &&
+            outline_reads(f->outline, rewrite_name(f->arena, reference->name), time->name))
+            return true;
     }
-    return true;
+    return false;
+}
+
+static const AstExpr *curve_of(const Finder *f, const Role *time)
+{
+    if (!f->series->mean || !time->expr || hides_time(f, time))
+        return NULL;
+    Arena *arena = f->arena;
+    const AstExpr **from = ARENA_NEW(arena, const AstExpr *, f->data->len), **to = ARENA_NEW(arena, const AstExpr *, f->data->len);
+    const AstExpr *any_time = series_any_time(arena), *since = rewrite_binary(arena, AST_SUBTRACT, any_time, time->expr);
+    for (guint k = 0; k < f->data->len; k++) {
+        const Role *datum = &g_array_index(f->data, Role, k);
+        double pace = pace_of(f, datum->values, time->values);
+        if (isnan(pace))
+            return NULL;
+        from[k] = datum->expr;
+        to[k] = ast_same(datum->expr, time->expr) ? any_time :
+            rewrite_binary(arena, AST_ADD, datum->expr, rewrite_binary(arena, AST_MULTIPLY, rewrite_number(arena, pace), since));
+    }
+    return rewrite_all(arena, f->series->mean, from, to, f->data->len);
 }
 
 static Role table_column(const Finder *f, const char *name, bool as_ids)
@@ -187,7 +225,8 @@ static Role table_column(const Finder *f, const char *name, bool as_ids)
         if (texts)
             texts[v] = array->texts[row] ? array->texts[row] : "NA";
     }
-    return (Role){.name = name, .values = values, .texts = texts};
+    AstExpr cell = {.kind = AST_INDEX, .name = array->name, .args = f->series->element->args, .arg_count = 1};
+    return (Role){name, arena_copy(f->arena, &cell, 1, sizeof cell), values, texts, 0};
 }
 
 static bool is_numbering_of(const Model *model, const char *own, const char *name)
@@ -230,7 +269,7 @@ static void choose_time(const Finder *f, Roles *roles)
     size_t count = 0;
     for (guint k = 0; k < f->data->len; k++) {
         const Role *role = &g_array_index(f->data, Role, k);
-        if (role->levels < LEAST_TIMES || !varies_within(f, role->values, &roles->subject))
+        if (role->levels < LEAST_TIMES || !varies_within(f, role->values))
             continue;
         roles->time = *role;
         if (change_points_find(f->arena, f->model->graph, f->series->mean, role->expr)->len > 0)
@@ -255,8 +294,7 @@ Roles roles_find(const Outline *outline, const Model *model, const Series *serie
                 model,
                 series,
                 (const Visit *)series->visits->data,
-                series->visits->len,
-                arena_list(arena, sizeof(Role)),
+                series->visits->len, NULL, arena_list(arena, sizeof(Role)),
                 arena_list(arena, sizeof(Role))};
     if (series->mean)
         add_candidates(&f, series->mean);
@@ -268,10 +306,11 @@ Roles roles_find(const Outline *outline, const Model *model, const Series *serie
                  series->variable, 0);
     Roles roles = {.subject = options->subject ? named_role(&f, f.subscripts, options->subject)
                                                : likely_subject(&f)};
-    if (options->time)
-        roles.time = named_role(&f, f.data, options->time);
+    f.firsts = first_visits(&f, &roles.subject);
+ if (options->time)
+ roles.time = named_role(&f, f.data, options->time);
     else
         choose_time(&f, &roles);
-    roles.smooth = roles.time.expr && is_smooth(&f, &roles);
+    roles.curve = curve_of(&f, &roles.time);
     return roles;
 }

@@ -6,7 +6,7 @@
 /* A number for each of a series' visits. */
 typedef struct {
     const char *name;
-    const AstExpr *expr;      /* NULL for a column of the table */
+    const AstExpr *expr;
     const double *values;     /* NULL if nothing has the role */
     const char *const *texts; /* a subject's ids by visit, where they are not the numbers */
     size_t levels;
@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     Role time, subject;
-    bool smooth;
+    const AstExpr *curve; /* see Series */
     const char *doubt;
 } Roles;
 
