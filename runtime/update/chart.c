@@ -8,7 +8,7 @@
 /* A value that a user put on an end is taken to be just inside it. */
 static double gap(double distance, double end)
 {
-    return fmax(distance, fmax(4 * DBL_EPSILON * fabs(end), DBL_MIN));
+    return fmax(distance, fmax(4 * DBL_EPSILON * fabs(end), distance > 0 ? DBL_MIN : 1e-20));
 }
 
 double range_to_free(Range range, double x)
