@@ -8,8 +8,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* Below this, waking a thread costs more than its share saves. */
-enum { LEAST_SHARED_CHUNKS = 12, CACHE_LINE = 64 };
+enum { CACHE_LINE = 64 };
 
 typedef struct {
     double *scratch, *random, *totals;

@@ -6,6 +6,9 @@
 
 typedef struct Runner Runner;
 
+/* Below this, waking a thread costs more than its share saves. */
+enum { LEAST_SHARED_CHUNKS = 12 };
+
 /* The most that any of a set of kernels needs, so that running one allocates nothing. */
 typedef struct {
     size_t scratch, random_columns, totals, chunks, chunk_totals;

@@ -44,10 +44,8 @@ static void append_variable(GString *text, const Variable *variable, const doubl
     g_string_append(text, variable->rank > 1 ? "))" : ")");
 }
 
-const char *problem_data(Problem problem, const double **truth)
+Simulated problem_simulate(Problem problem)
 {
-    if (!problem.simulated)
-        return problem.data;
     const Graph *graph =
         test_model((TestModel){.model = whole_model(problem), .data = problem.data, .prior_only = true})
             ->graph;
@@ -59,14 +57,13 @@ const char *problem_data(Problem problem, const double **truth)
         cr_assert(graph_variable(graph, *name), "there is no %s", *name);
         append_variable(text, graph_variable(graph, *name), values, problem.missing, &rng);
     }
-    if (truth)
-        *truth = values;
-    return arena_adopt(test_arena(), g_string_free(text, FALSE), g_free);
+    return (Simulated){arena_adopt(test_arena(), g_string_free(text, FALSE), g_free), graph, values};
 }
 
 const Graph *problem_graph(Problem problem)
 {
-    return test_graph(whole_model(problem), problem_data(problem, NULL));
+    return test_graph(whole_model(problem),
+                      problem.simulated ? problem_simulate(problem).data : problem.data);
 }
 
 static Diags *lasting_diags(void)

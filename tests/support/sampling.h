@@ -14,9 +14,13 @@ typedef struct {
     uint64_t seed;
 } Problem;
 
-/* The data, with the simulated ones. `truth` may be NULL; else it gets the values that made them, in
- * which each name has the slots that it has in the problem's graph. */
-const char *problem_data(Problem problem, const double **truth);
+typedef struct {
+    const char *data;     /* the problem's, and the simulated ones */
+    const Graph *graph;   /* in which nothing is observed */
+    const double *values; /* that made the data, by that graph's slots */
+} Simulated;
+
+Simulated problem_simulate(Problem problem);
 const Graph *problem_graph(Problem problem);
 
 const Plan *test_plan(const Graph *graph, unsigned without);
