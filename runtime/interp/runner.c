@@ -109,7 +109,9 @@ static void each_lane(uint32_t op, uint32_t index, uint32_t count, uint32_t widt
     }
 }
 
-static inline void run_chunk(const Job *job, const Workspace *space, size_t chunk)
+/* Adds the chunk's totals to `totals`. */
+static inline __attribute__((always_inline)) void run_chunk(const Job *job, const Workspace *space,
+                                                            size_t chunk, double *totals)
 {
     const Kernel *kernel = job->kernel;
     const Program *program = kernel->program;
@@ -126,16 +128,21 @@ static inline void run_chunk(const Job *job, const Workspace *space, size_t chun
         Rng stream = rng_stream(job->key, STREAM_CHAIN, chunk, 0);
         job->runner->random(program, rng_bits(&stream), call.end - call.first, space->random);
     }
-    memset(space->totals, 0, count * (LANES + 1) * sizeof(double));
+
     if (program->compiled)
         program->compiled(&call);
     else
         job->runner->interpret(program, &call, space->scratch);
+    /* The work space is left as it was found, all 0. */
     for (size_t k = 0; k < count; k++) {
-        const double *s = space->totals + k * LANES;
-        double scalar = chunk == 0 ? space->totals[count * LANES + k] : 0;
-        job->runner->chunk_totals[chunk * count + k] =
-            ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7])) + scalar;
+        double *s = space->totals + k * LANES, *scalar = space->totals + count * LANES + k;
+        double total = chunk == 0 ? *scalar : 0;
+        *scalar = 0;
+        if (kernel->blocks > 0) {
+            total += ((s[0] + s[4]) + (s[2] + s[6])) + ((s[1] + s[5]) + (s[3] + s[7]));
+            memset(s, 0, LANES * sizeof *s);
+        }
+        totals[k] += total;
     }
 }
 
@@ -143,7 +150,8 @@ static void take_chunks(void *context, size_t member)
 {
     Job *job = context;
     for (size_t chunk = job->next++; chunk < job->chunks; chunk = job->next++)
-        run_chunk(job, &job->runner->spaces[member], chunk);
+        run_chunk(job, &job->runner->spaces[member], chunk,
+                  job->runner->chunk_totals + chunk * job->kernel->program->total_count);
 }
 
 void runner_run(Runner *runner, const Kernel *kernel, double *values, Rng *rng, double *totals)
@@ -153,12 +161,13 @@ void runner_run(Runner *runner, const Kernel *kernel, double *values, Rng *rng, 
     job.values = values;
     if (program->normal_count + program->uniform_count > 0)
         job.key = rng_bits(rng);
-    if (runner->threads > 1 && job.chunks >= LEAST_SHARED_CHUNKS)
-        crew_run(runner->crew, take_chunks, &job);
-    else
+    if (runner->threads == 1 || job.chunks < LEAST_SHARED_CHUNKS) {
         for (size_t chunk = 0; chunk < job.chunks; chunk++)
-            run_chunk(&job, runner->spaces, chunk);
-    const double *partial = runner->chunk_totals;
+            run_chunk(&job, runner->spaces, chunk, totals);
+        return;
+    }
+    double *partial = memset(runner->chunk_totals, 0, job.chunks * program->total_count * sizeof(double));
+    crew_run(runner->crew, take_chunks, &job);
     for (size_t chunk = 0; chunk < job.chunks; chunk++)
         for (size_t k = 0; k < program->total_count; k++)
             totals[k] += *partial++;

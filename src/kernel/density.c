@@ -64,7 +64,7 @@ static Expr positive(Density *d, Expr parameter)
 /* count * log, where a count of 0 allows a probability of 0. */
 static Expr times_log(ExprPool *pool, Expr count, Expr log)
 {
-    return SELECT(count, MUL(count, log), NUM(0));
+    return expr_binary(pool, OP_MULZ, count, log);
 }
 
 /* Updaters propose only whole numbers for a count, so its sign is all there is to test. */

@@ -83,10 +83,12 @@ static void emit(Schedule *s, Expr e)
 
 static void end_segment(Schedule *s, uint32_t begin, uint32_t table, uint64_t blocks)
 {
+    /* Dispatching an instruction costs the interpreter about as much as running it on this many blocks. */
+    const uint64_t dispatch = 4, passes = blocks / MIN(s->frame->blocks, TILE_BLOCKS);
     Segment segment = {.end = s->code->len, .loop = table};
     if (segment.end > begin)
         g_array_append_val(s->segments, segment);
-    s->work += (segment.end - begin) * blocks;
+    s->work += (segment.end - begin) * (blocks + dispatch * passes);
 }
 
 static void emit_level(Schedule *s, uint32_t level, uint32_t round)

@@ -24,12 +24,16 @@ typedef struct {
     uint32_t sum_count;
 } Kind;
 
+/* What is wanted of a part's factors: their log likelihood given the population block; the sums
+ * that draw the block; or both, which integrate it out. */
+typedef enum { WANT_VALUE = 1, WANT_BLOCK = 2, WANT_BOTH = 3 } Wanted;
+
 typedef struct {
     LinearPart *runtime;
     Kind *kinds;
-    Sums alone;       /* over the factors that hold population unknowns and no group's */
-    Sums given_block; /* the groups' log likelihood, from the caches; made when first needed */
-    bool left_stale;  /* some move integrates the population block out */
+    Factors alone; /* those that hold population unknowns and no group's */
+    Sums alone_sums[WANT_BOTH + 1], from_caches[WANT_BOTH + 1]; /* each made when first needed */
+    bool left_stale; /* some move integrates the population block out */
 } Part;
 
 struct Collapse {
@@ -112,11 +116,10 @@ static Expr *from_caches(const Kind *kind, const Expr *roots, size_t count, Depe
     return result;
 }
 
-/* The part's totals, or else only its log likelihood given the block. */
-static const Kernel *totals_kernel(const Kind *kind, size_t count, Depends *moving)
+static const Kernel *totals_kernel(const Kind *kind, Wanted wanted, size_t count, Depends *moving)
 {
     const Expr *totals = from_caches(kind, kind->marginal.totals, count, moving);
-    for (uint32_t k = 0; k < count; k++)
+    for (uint32_t k = wanted & WANT_VALUE ? GAUSSIAN_VALUE : GAUSSIAN_GRADIENT; k < count; k++)
         frame_total(kind->frame, k, totals[k]);
     return frame_finish(kind->frame);
 }
@@ -261,31 +264,37 @@ static const Kernel *draw_kernel(Planner *planner, const Kind *kind)
     return frame_finish(kind->frame);
 }
 
-static void add_gaussian(const void *width, const BoundTerm *bound, Expr *sums)
+typedef struct {
+    uint32_t width;
+    Wanted wanted;
+} BlockSums;
+
+static void add_gaussian(const void *context, const BoundTerm *bound, Expr *sums)
 {
-    conjugacy_gaussian_sums(bound, *(const uint32_t *)width, sums);
+    const BlockSums *block = context;
+    conjugacy_gaussian_sums(bound, block->width, sums);
+    if (!(block->wanted & WANT_VALUE))
+        sums[GAUSSIAN_VALUE] = expr_const(bound->pool, 0);
 }
 
-static Sums sum_block_alone(Collapse *collapse, uint32_t number, Slots block)
+static const Sums *alone_sums(Planner *planner, Part *part, Wanted wanted)
 {
-    Planner *planner = collapse->planner;
-    Arena *arena = arena_new();
-    Owners owner = {(Slot *)block.slots, 1, block.count};
-    Factors factors = factors_filter(arena, factors_of(planner, arena, owner), is_outside_groups, collapse);
-    mark_factors(collapse, factors, number, false);
-    roles_assign(planner, owner, ROLE_FIRST);
-    Sums sums =
-        summing_build(planner, owner, factors,
-                      (Summands){(uint32_t)gaussian_sum_count(block.count), add_gaussian, &block.count});
-    roles_assign(planner, owner, ROLE_NONE);
-    arena_free(arena);
+    Sums *sums = &part->alone_sums[wanted];
+    if (sums->count == 0) {
+        Owners owner = {(Slot *)part->runtime->population.slots, 1, part->runtime->population.count};
+        BlockSums block = {owner.width, wanted};
+        roles_assign(planner, owner, ROLE_FIRST);
+        *sums = summing_build(planner, owner, part->alone,
+                              (Summands){(uint32_t)gaussian_sum_count(owner.width), add_gaussian, &block});
+        roles_assign(planner, owner, ROLE_NONE);
+    }
     return sums;
 }
 
 /* `moving` has an entry for each kind, or is NULL to read every sum from its cache. */
-static Sums part_sums(Planner *planner, const Part *part, bool whole, Depends *const *moving, GArray *copies)
+static Sums part_sums(Planner *planner, Part *part, Wanted wanted, Depends *const *moving, GArray *copies)
 {
-    size_t count = whole ? gaussian_sum_count(part->runtime->population.count) : 1;
+    size_t count = wanted & WANT_BLOCK ? gaussian_sum_count(part->runtime->population.count) : 1;
     g_autoptr(GPtrArray) kernels = g_ptr_array_new();
     for (uint32_t k = 0; k < part->runtime->kind_count; k++) {
         Kind *kind = &part->kinds[k];
@@ -297,10 +306,11 @@ static Sums part_sums(Planner *planner, const Part *part, bool whole, Depends *c
             CacheCopy copy = {kind->shadows[s], kind->caches[s], kind->frame->blocks * LANES};
             g_array_append_val(copies, copy);
         }
-        g_ptr_array_add(kernels, (gpointer)totals_kernel(kind, count, moving ? moving[k] : NULL));
+        g_ptr_array_add(kernels, (gpointer)totals_kernel(kind, wanted, count, moving ? moving[k] : NULL));
     }
-    for (uint32_t k = 0; whole && k < part->alone.kernel_count; k++)
-        g_ptr_array_add(kernels, (gpointer)part->alone.kernels[k]);
+    const Sums *alone = wanted & WANT_BLOCK ? alone_sums(planner, part, wanted) : NULL;
+    for (uint32_t k = 0; alone && k < alone->kernel_count; k++)
+        g_ptr_array_add(kernels, (gpointer)alone->kernels[k]);
     return summing_totals(planner, (uint32_t)count, kernels);
 }
 
@@ -330,8 +340,13 @@ static void write_part(Collapse *collapse, uint32_t number, const PartLayout *la
     runtime->anchors = (Anchor *)anchors->data;
     runtime->anchor_count = anchors->len;
     if (runtime->population.count > 0) {
-        part->alone = sum_block_alone(collapse, number, runtime->population);
-        runtime->totals = part_sums(planner, part, true, NULL, NULL);
+        Arena *arena = arena_new();
+        Owners owner = {(Slot *)runtime->population.slots, 1, runtime->population.count};
+        part->alone =
+            factors_filter(planner->scratch, factors_of(planner, arena, owner), is_outside_groups, collapse);
+        arena_free(arena);
+        mark_factors(collapse, part->alone, number, false);
+        runtime->totals = part_sums(planner, part, WANT_BLOCK, NULL, NULL);
     }
 }
 
@@ -423,10 +438,8 @@ static LinearView view_of(Planner *planner, Part *part, bool whole)
 {
     whole &= part->runtime->population.count > 0;
     part->left_stale |= whole;
-    if (!whole && part->given_block.count == 0)
-        part->given_block = part_sums(planner, part, false, NULL, NULL);
-    LinearView view = {
-        .part = part->runtime, .whole = whole, .cached = whole ? part->runtime->totals : part->given_block};
+    Wanted wanted = whole ? WANT_BOTH : WANT_VALUE;
+    LinearView view = {.part = part->runtime, .whole = whole};
     Depends **moving = ARENA_NEW(planner->scratch, Depends *, part->runtime->kind_count);
     bool sums_move = false;
     for (uint32_t k = 0; k < part->runtime->kind_count; k++) {
@@ -434,20 +447,26 @@ static LinearView view_of(Planner *planner, Part *part, bool whole)
         for (uint32_t s = 0; s < part->kinds[k].sum_count; s++)
             sums_move |= depends_on(moving[k], part->kinds[k].sums[s]);
     }
+    if (part->from_caches[wanted].count == 0)
+        part->from_caches[wanted] = part_sums(planner, part, wanted, NULL, NULL);
+    view.cached = part->from_caches[wanted];
     GArray *copies = arena_list(planner->arena, sizeof(CacheCopy));
-    view.moved = sums_move ? part_sums(planner, part, whole, moving, copies) : view.cached;
+    view.moved = sums_move ? part_sums(planner, part, wanted, moving, copies) : view.cached;
     view.copies = (CacheCopy *)copies->data;
     view.copy_count = copies->len;
     return view;
 }
 
-Factors collapse_add_views(Collapse *collapse, Arena *arena, Factors factors, bool whole, Target *target)
+Factors collapse_add_views(Collapse *collapse, Arena *arena, Owners moved, Factors factors, bool whole,
+                           Target *target)
 {
     bool *touched = ARENA_NEW(arena, bool, collapse->part_count + 1);
     for (uint32_t k = 0; k < factors.start[factors.owners]; k++) {
         uint32_t mark = collapse->part_of[factors.nodes[k]];
         touched[mark / 2] |= whole || mark % 2;
     }
+    /* The numbered roles are needed for the population blocks. */
+    roles_assign(collapse->planner, moved, ROLE_MOVING);
     GArray *views = arena_list(collapse->planner->arena, sizeof(LinearView));
     for (uint32_t k = 0; k < collapse->part_count; k++) {
         if (touched[k + 1]) {
@@ -455,6 +474,7 @@ Factors collapse_add_views(Collapse *collapse, Arena *arena, Factors factors, bo
             g_array_append_val(views, view);
         }
     }
+    roles_assign(collapse->planner, moved, ROLE_FIRST);
     target->views = (LinearView *)views->data;
     target->view_count = views->len;
     return factors_filter(arena, factors, whole ? is_outside_parts : is_outside_groups, collapse);

@@ -25,4 +25,5 @@ Bearing collapse_bearing(const Collapse *collapse, Factors factors);
 
 /* Gives the target a view of each part that the factors touch, and returns the factors left over.
  * With `whole`, the population blocks are integrated out too. */
-Factors collapse_add_views(Collapse *collapse, Arena *arena, Factors factors, bool whole, Target *target);
+Factors collapse_add_views(Collapse *collapse, Arena *arena, Owners moved, Factors factors, bool whole,
+                           Target *target);

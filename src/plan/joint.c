@@ -41,7 +41,8 @@ static bool gains_by_collapse(const Candidate *candidate)
 static void add_collapsed_block(Planner *planner, Collapse *collapse, const GPtrArray *units, bool whole)
 {
     BlockDraft draft = blocks_begin(planner, (Unit *const *)units->pdata, units->len, (Slots){0});
-    Factors others = collapse_add_views(collapse, draft.arena, draft.factors, whole, &draft.block.target);
+    Factors others =
+        collapse_add_views(collapse, draft.arena, draft.owner, draft.factors, whole, &draft.block.target);
     draft.block.target.sums = summing_log_density(planner, draft.owner, others);
     draft.block.backed = true;
     const char *reason = NULL;

@@ -93,7 +93,7 @@ void sampler_free(Sampler *sampler)
 void sampler_expect(Sampler *sampler, uint64_t sweeps, Diags *diags)
 {
     /* A kernel runs about this often in a sweep. */
-    const double runs = 2.0 * (double)sweeps;
+    const double runs = 2.5 * (double)sweeps;
     EngineChoice choice = sampler->options.engine;
     const KernelSet *kernels = sampler->plan->kernels;
     if (sampler->jit_tried || choice == ENGINE_INTERP ||
