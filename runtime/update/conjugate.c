@@ -83,7 +83,7 @@ static void draw_owner(const Owner *owner)
     const Conjugate *spec = owner->spec;
     Chain *chain = owner->chain;
     if (spec->family == FAMILY_NORMAL && !spec->bounded) {
-        gaussian_draw(chain, owner->sums, spec->sums.stride, owner->slots, spec->size, 0);
+        gaussian_draw(chain, owner->sums, spec->sums.stride, owner->slots, spec->size, 0, 0);
         return;
     }
     double *drawn = chain->values + spec->work, *parameters = drawn + spec->width;

@@ -12,28 +12,45 @@ static double precision_at(const double *sums, size_t stride, size_t n, size_t j
     return sums[stride * (j < k ? gaussian_precision_sum(n, k, j) : gaussian_precision_sum(n, j, k))];
 }
 
-static bool factor(Factored *f, const double *sums, size_t stride, size_t n)
+/* A pivot this small beside its diagonal is all rounding error. */
+static const double LEAST_PIVOT = 1e-14;
+
+/* A held unknown gets a row of the identity, and no gradient. */
+static bool factor(Factored *f, const double *sums, size_t stride, size_t n, Held held, double least_pivot)
 {
-    /* A pivot this small beside its diagonal is all rounding error. */
-    const double least_pivot = 1e-14;
     for (size_t j = 0; j < n; j++) {
-        f->whitened[j] = sums[stride * (GAUSSIAN_GRADIENT + j)];
+        f->whitened[j] = held >> j & 1 ? 0 : sums[stride * (GAUSSIAN_GRADIENT + j)];
         for (size_t k = 0; k <= j; k++)
-            f->root[j + n * k] = precision_at(sums, stride, n, j, k);
+            f->root[j + n * k] = (held >> j | held >> k) & 1 ? j == k : precision_at(sums, stride, n, j, k);
     }
     if (!linalg_cholesky(f->root, n))
         return false;
     for (size_t j = 0; j < n; j++)
-        if (!(f->root[j + n * j] * f->root[j + n * j] > least_pivot * precision_at(sums, stride, n, j, j)))
+        if (!(held >> j & 1) &&
+            !(f->root[j + n * j] * f->root[j + n * j] > least_pivot * precision_at(sums, stride, n, j, j)))
             return false;
     linalg_solve_lower(f->root, n, f->whitened);
     return true;
 }
 
-double gaussian_log_integral(const double *sums, size_t n)
+Held gaussian_choose_held(const double *sums, size_t n)
+{
+    /* With a margin, since the sums move after the choice is made. */
+    const double least_pivot = 4 * LEAST_PIVOT;
+    Factored f;
+    if (factor(&f, sums, 1, n, 0, least_pivot))
+        return 0;
+    Held held = UINT32_MAX >> (GAUSSIAN_MOST_UNKNOWNS - n);
+    for (size_t j = 0; j < n; j++)
+        if (factor(&f, sums, 1, n, held ^ 1U << j, least_pivot))
+            held ^= 1U << j;
+    return held;
+}
+
+double gaussian_log_integral(const double *sums, size_t n, Held held)
 {
     Factored f;
-    if (!factor(&f, sums, 1, n))
+    if (!factor(&f, sums, 1, n, held, LEAST_PIVOT))
         return NAN;
     double total = sums[GAUSSIAN_VALUE];
     for (size_t j = 0; j < n; j++)
@@ -41,32 +58,38 @@ double gaussian_log_integral(const double *sums, size_t n)
     return total;
 }
 
-static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, double *step)
+/* Draws each of `which` in turn, given the steps so far. */
+static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, Held which, double *step)
 {
     for (size_t j = 0; j < n; j++) {
+        if (!(which >> j & 1))
+            continue;
         double precision = precision_at(sums, stride, n, j, j),
                gradient = sums[stride * (GAUSSIAN_GRADIENT + j)];
-        for (size_t k = 0; k < j; k++)
-            gradient -= precision_at(sums, stride, n, j, k) * step[k];
+        for (size_t k = 0; k < n; k++)
+            gradient -= step[k] == 0 ? 0 : precision_at(sums, stride, n, j, k) * step[k];
         step[j] = gradient / precision + rng_normal(rng) / sqrt(precision);
         if (!isfinite(step[j]))
             step[j] = 0;
     }
 }
 
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n, Held held,
                    double relaxation)
 {
     Factored f;
     double *step = f.whitened;
-    if ((n > 1 || relaxation > 0) && factor(&f, sums, stride, n)) {
+    if ((n > 1 || relaxation > 0) && factor(&f, sums, stride, n, held, LEAST_PIVOT)) {
         double spread = sqrt(1 - relaxation * relaxation);
         for (size_t j = 0; j < n; j++)
-            step[j] = (1 + relaxation) * step[j] + spread * rng_normal(&chain->rng);
+            step[j] = held >> j & 1 ? 0 : (1 + relaxation) * step[j] + spread * rng_normal(&chain->rng);
         linalg_solve_upper(f.root, n, step);
     } else {
-        draw_singly(&chain->rng, sums, stride, n, step);
+        held = UINT32_MAX;
+        for (size_t j = 0; j < n; j++)
+            step[j] = 0;
     }
+    draw_singly(&chain->rng, sums, stride, n, held, step);
     for (size_t j = 0; j < n; j++)
         chain->values[slots[j]] += step[j];
 }

@@ -21,11 +21,19 @@ static inline size_t gaussian_sum_count(size_t n)
     return gaussian_precision_sum(n, n, 0);
 }
 
-/* The log of its integral over the unknowns, less a constant. NaN if H is singular to rounding. */
-double gaussian_log_integral(const double *sums, size_t n);
+/* A bit for each unknown that is not integrated out, and is drawn by itself after the others. */
+typedef uint32_t Held;
+
+/* Few unknowns without which H is not singular to rounding, as it is under a very vague prior on
+ * effects that the data cannot tell apart. */
+Held gaussian_choose_held(const double *sums, size_t n);
+
+/* The log of its integral over the other unknowns, less a constant. NaN if their H is singular to rounding.
+ */
+double gaussian_log_integral(const double *sums, size_t n, Held held);
 
 /* Moves the unknowns to a draw from it. Where H is singular to rounding it draws them one at a
  * time, which is slow to mix but right. With a `relaxation` between 0 and 1 the draw leans that much to
  * the far side of the mean (Adler 1981), which keeps a slow chain from doubling back. */
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n, Held held,
                    double relaxation);

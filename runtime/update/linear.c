@@ -18,14 +18,22 @@ void linear_prepare(const LinearPart *part, Chain *chain)
     values[part->fresh] = 1;
 }
 
+static void draw_population(const LinearPart *part, Chain *chain, double relaxation)
+{
+    const double *sums = sums_evaluate(&part->totals, chain);
+    double *held = &chain->values[part->held];
+    gaussian_draw(chain, sums, 1, part->population.slots, part->population.count, (Held)*held, relaxation);
+    if (chain_is_tuning(chain))
+        *held = gaussian_choose_held(sums, part->population.count);
+}
+
 void linear_draw(const void *spec, Chain *chain)
 {
     const LinearPart *part = spec;
     bool settled = chain->sweep >= SWEEPS_ANCHORED_AFRESH;
     linear_prepare(part, chain);
     if (part->population.count > 0)
-        gaussian_draw(chain, sums_evaluate(&part->totals, chain), 1, part->population.slots,
-                      part->population.count, settled ? part->relaxation : 0);
+        draw_population(part, chain, settled ? part->relaxation : 0);
     for (uint32_t k = 0; k < part->kind_count; k++)
         chain_run(chain, part->draw[k], NULL);
     if (!settled || chain->sweep % SWEEPS_AN_ANCHOR == 0)

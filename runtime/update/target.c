@@ -11,7 +11,9 @@ static double score(const Target *target, Chain *chain, bool moved)
     for (uint32_t k = 0; k < target->view_count && total > -INFINITY; k++) {
         const LinearView *view = &target->views[k];
         const double *sums = sums_evaluate(moved ? &view->moved : &view->cached, chain);
-        total += view->whole ? gaussian_log_integral(sums, view->part->population.count) : *sums;
+        total += view->whole ? gaussian_log_integral(sums, view->part->population.count,
+                                                     (Held)chain->values[view->part->held])
+                             : *sums;
     }
     return total;
 }

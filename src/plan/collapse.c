@@ -323,6 +323,7 @@ static void write_part(Collapse *collapse, uint32_t number, const PartLayout *la
         planner_keep(planner, (Slots){(Slot *)layout->population->data, layout->population->len});
     runtime->kind_count = layout->kinds->len;
     runtime->fresh = kernel_set_reserve(planner->kernels, 1, 0);
+    runtime->held = kernel_set_reserve(planner->kernels, 1, 0);
     g_array_append_val(planner->cache_flags, runtime->fresh);
     GArray *anchors = arena_list(planner->arena, sizeof(Anchor));
     Anchor block = {runtime->population, kernel_set_reserve(planner->kernels, runtime->population.count, 0)};

@@ -121,6 +121,16 @@ Test(collapsed, proposals_that_scale_a_column_hugely)
                      {"*k*" LOCAL});
 }
 
+Test(collapsed, a_block_that_is_singular_to_rounding)
+{
+    EXPECT_INVARIANT({.model =
+                          "a ~ dnorm(0, 1e-16); for (j in 1:2) { b[j] ~ dnorm(0, 1e-16) }; c ~ dnorm(0, 1); "
+                          "k ~ dunif(1, 9)\n"
+                          "for (r in 1:10) { y[r] ~ dnorm(a + b[1 + step(r - 5.5)] + c * max(r - k, 0), 4) }",
+                      "y <- c(0, 0, 0, 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5)"},
+                     {"k" WHOLE});
+}
+
 Test(collapsed, one_parameter_of_two_parts)
 {
     EXPECT_INVARIANT(
