@@ -122,7 +122,7 @@ static const char *element_text(Arena *arena, const DataArray *array, uint32_t e
 {
     if (array->texts)
         return array->texts[element];
-    double x = array->values[element];
+    double x = array->values ? array->values[element] : NAN;
     return isnan(x) ? NULL : arena_printf(arena, fabs(x) < 1e17 && x == floor(x) ? "%.0f" : "%.15g", x);
 }
 

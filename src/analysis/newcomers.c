@@ -67,6 +67,7 @@ static size_t count_unused(const Extension *extension, const Graph *view)
     size_t count = 0;
     for (Slot slot = 0; slot < view->slot_count; slot++)
         count += view->slot_kind[slot] == SLOT_OBSERVED && !view->live[view->slot_node[slot]] &&
+                 !node_shape(&view->table, view->slot_node[slot])->dist->observable &&
                  extension_row(extension, slot) != ROW_NONE;
     return count;
 }
@@ -156,7 +157,7 @@ static void warm_up(void *context, uint32_t chain)
 
 /* Of one unknown in one chain, about an origin that all chains share. */
 typedef struct {
-    double origin, sum, squares, steps;
+    double origin, last, sum, squares, steps;
 } Tally;
 
 typedef struct {
@@ -170,18 +171,17 @@ static void tally_visits(void *context, uint32_t chain)
     const Trial *trial = context;
     SlotList unknowns = trial->newcomers->unknowns;
     const double *values = trial->newcomers->chains[chain].values;
-    g_autofree double *last = g_new(double, unknowns.count);
-    for (uint64_t visit = 0; visit < trial->visits; visit++) {
-        for (size_t k = 0; k < unknowns.count; k++)
-            last[k] = values[unknowns.slots[k]];
-        if (!visit_at_random(trial->newcomers, chain))
-            return;
+    Tally *tallies = trial->tallies + chain * unknowns.count;
+    for (size_t k = 0; k < unknowns.count; k++)
+        tallies[k].last = values[unknowns.slots[k]];
+    for (uint64_t visit = 0; visit < trial->visits && visit_at_random(trial->newcomers, chain); visit++) {
         for (size_t k = 0; k < unknowns.count; k++) {
-            Tally *tally = &trial->tallies[chain * unknowns.count + k];
+            Tally *tally = &tallies[k];
             double x = values[unknowns.slots[k]];
             tally->sum += x - tally->origin;
             tally->squares += (x - tally->origin) * (x - tally->origin);
-            tally->steps += (x - last[k]) * (x - last[k]);
+            tally->steps += (x - tally->last) * (x - tally->last);
+            tally->last = x;
         }
     }
 }

@@ -150,6 +150,18 @@ static void expect_recovery(const char *name, const char *summary, const Graph *
     }
 }
 
+/* The first rows again, under an id that the fit has not seen. */
+static void expect_prediction(Desk *desk, const Case *c)
+{
+    g_auto(GStrv) lines = g_strsplit(desk_read(desk, "visits.csv"), "\n", VISITS + 2);
+    g_autoptr(GString) rows = g_string_new(lines[0]);
+    for (unsigned k = 1; k <= VISITS && (c->yearly || g_str_has_prefix(lines[k], "1,")); k++)
+        g_string_append_printf(rows, "\n%s%s", c->yearly ? "" : "new", lines[k]);
+    desk_write(desk, "new.csv", rows->str);
+    const char *tables = desk_run(desk, 0, "predict run --data new.csv").out;
+    cr_expect(c->yearly || strstr(tables, "[new1"), "%s: %s", c->model, tables);
+}
+
 static void simulate_and_fit(const Case *c)
 {
     g_autoptr(Desk) desk = desk_new();
@@ -159,11 +171,13 @@ static void simulate_and_fit(const Case *c)
     desk_write(desk, "visits.csv", table_text(arena, c, graph, truth));
     const char *set = c->set ? arena_printf(arena, "--set '%s'", c->set) : "";
     const char *summary =
-        desk_run(desk, 0,
-                 arena_printf(arena, "fit %s --data visits.csv --seed 1 --format csv %s", c->model, set))
+        desk_run(
+            desk, 0,
+            arena_printf(arena, "fit %s --data visits.csv --seed 1 --out run --format csv %s", c->model, set))
             .out;
     expect_recovery(c->model, summary, graph, truth);
     cr_expect_lt(csv_number(summary, c->key, 1), c->key_sd, "%s: %s is too uncertain", c->model, c->key);
+    expect_prediction(desk, c);
 }
 
 Test(library, every_model_converges_and_recovers_the_truth)
