@@ -229,6 +229,20 @@ Test(predict, counts_and_factor_levels)
     }
 }
 
+/* The new subject's effects have two narrow modes each, between which no chain moves. */
+Test(predict, effects_that_do_not_mix_are_named)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "modes.bcp",
+               "data { subject <- factor(id) }\nmodel {\n"
+               " for (r in 1:length(y)) { y[r] ~ dnorm(abs(own[subject[r]]), sd = 1.0E-6) }\n"
+               " for (i in 1:max(subject)) { own[i] ~ dnorm(0, 1) }\n}");
+    desk_write(desk, "modes.csv", "id,y\n1,1\n1,1\n");
+    desk_write(desk, "new.csv", "id,y\na,1\nb,1\nc,1\n");
+    desk_run(desk, 0, "fit modes.bcp --data modes.csv --seed 1 --iter 50 --out run");
+    expect_contains(desk_run(desk, 3, "predict run --data new.csv").err, "] did not mix");
+}
+
 Test(predict, refusals)
 {
     g_autoptr(Desk) desk = fit_groups();
