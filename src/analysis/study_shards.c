@@ -56,7 +56,7 @@ bool study_shards_complete(StudyFolder *const *shards, size_t count, Diags *diag
 {
     size_t errors = diags_error_count(diags);
     const StudyFolder *typical = typical_shard(shards, count);
-    g_autofree const StudyFolder **by_shard = g_new0(const StudyFolder *, typical->part.shards + 1);
+    const StudyFolder **by_shard = ARENA_NEW(typical->arena, const StudyFolder *, typical->part.shards + 1);
     for (size_t k = 0; k < count; k++) {
         const StudyPart *part = &shards[k]->part;
         const char *difference = difference_of(shards[k], typical);
