@@ -33,7 +33,7 @@ enum { VECTORS = 6 };
 size_t block_state_length(const Block *block)
 {
     size_t n = block->dimension;
-    return sizeof(Tuning) / sizeof(double) + ellipse_length(n) + VECTORS * n + 2 * (size_t)block->slot_count;
+    return sizeof(Tuning) / sizeof(double) + ellipse_length(n) + VECTORS * n + 3 * (size_t)block->slot_count;
 }
 
 static Walk walk_of(const Block *block, Chain *chain)

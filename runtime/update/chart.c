@@ -52,7 +52,8 @@ uint32_t chart_dimension(const Chart *chart)
 {
     switch (chart->kind) {
     case CHART_SIMPLEX: return chart->size - 1;
-    case CHART_COVARIANCE: return (uint32_t)linalg_packed(chart->size);
+    case CHART_COVARIANCE:
+    case CHART_PRECISION: return (uint32_t)linalg_packed(chart->size);
     case CHART_CORRELATION: return (uint32_t)linalg_packed(chart->size - 1);
     default: return 1;
     }
@@ -89,48 +90,63 @@ static double write_simplex(const Chart *chart, const double *z, double *values)
     return jacobian;
 }
 
-/* For both kinds of matrix the Jacobian is the product of the factor's diagonal to the power n + 1. */
+/* The Jacobian is the product of the factor's diagonal, each element to this power. */
+static double jacobian_power(const Chart *chart, size_t row)
+{
+    double side = chart->size + 1;
+    return chart->kind == CHART_CORRELATION ? side
+                                            : (chart->kind == CHART_COVARIANCE ? side : -side) - (double)row;
+}
+
 static double read_matrix(const Chart *chart, const double *values, double *z, double *root)
 {
     size_t n = chart->size;
+    double *matrix = chart->kind == CHART_PRECISION ? root + n * n : root, jacobian = 0;
     for (size_t k = 0; k < n * n; k++)
-        root[k] = values[chart->slots[k]];
+        matrix[k] = values[chart->slots[k]];
+    if (chart->kind == CHART_PRECISION)
+        linalg_inverse(root, matrix, n);
     if (!linalg_cholesky(root, n))
         return NAN;
-    double log_diagonal = 0;
     for (size_t i = 0; i < n; i++) {
         double diagonal = root[i + n * i], scale = log(diagonal);
-        log_diagonal += scale;
-        if (chart->kind == CHART_COVARIANCE)
+        jacobian += jacobian_power(chart, i) * scale;
+        if (chart->kind != CHART_CORRELATION)
             *z++ = scale;
         for (size_t j = 0; j < i; j++)
-            *z++ = root[i + n * j] / diagonal;
+            *z++ = chart->kind == CHART_CORRELATION ? root[i + n * j] / diagonal : root[i + n * j];
     }
-    return (double)(n + 1) * log_diagonal;
+    return jacobian;
 }
 
 static double write_matrix(const Chart *chart, const double *z, double *values, double *root)
 {
     size_t n = chart->size;
     bool unit = chart->kind == CHART_CORRELATION;
-    double log_diagonal = 0;
+    double *matrix = root + n * n, jacobian = 0;
     for (size_t i = 0; i < n; i++) {
         double scale = unit ? 0 : *z++, squares = 0;
         for (size_t j = 0; unit && j < i; j++)
             squares += z[j] * z[j];
         scale = unit ? -0.5 * log1p(squares) : scale;
-        log_diagonal += fabs(scale) < 300 ? scale : -INFINITY;
+        jacobian += fabs(scale) < 300 ? jacobian_power(chart, i) * scale : -INFINITY;
         root[i + n * i] = exp(scale);
         for (size_t j = 0; j < i; j++)
-            root[i + n * j] = *z++ * root[i + n * i];
+            root[i + n * j] = *z++ * (unit ? root[i + n * i] : 1);
         for (size_t j = 0; j <= i; j++) {
             double product = 0;
             for (size_t k = 0; k <= j; k++)
                 product += root[i + n * k] * root[j + n * k];
-            values[chart->slots[i + n * j]] = values[chart->slots[j + n * i]] = unit && i == j ? 1 : product;
+            matrix[i + n * j] = matrix[j + n * i] = unit && i == j ? 1 : product;
         }
     }
-    return (double)(n + 1) * log_diagonal;
+    if (chart->kind == CHART_PRECISION) {
+        linalg_inverse(root, matrix, n);
+        matrix = root;
+    }
+    for (size_t k = 0; k < n * n; k++)
+        values[chart->slots[k]] = matrix[k];
+    return isnan(*matrix) ? -INFINITY : jacobian;
 }
 
 static double log_stretch(Range range, double x)

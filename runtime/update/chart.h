@@ -18,8 +18,9 @@ double range_stretch_slope(Range range, double x);
 typedef enum {
     CHART_RANGE,
     CHART_SIMPLEX,     /* the logs of the elements over the last */
-    CHART_COVARIANCE,  /* the Cholesky factor: for each row, the log of its diagonal and the rest over it */
-    CHART_CORRELATION, /* likewise without the diagonal, since each row has length 1 */
+    CHART_COVARIANCE,  /* the Cholesky factor, with the log of its diagonal */
+    CHART_PRECISION,   /* that of its inverse, in which a posterior is nearer to normal */
+    CHART_CORRELATION, /* each row of the Cholesky factor over its diagonal */
 } ChartKind;
 
 typedef struct {
@@ -33,6 +34,6 @@ uint32_t chart_dimension(const Chart *chart);
 uint32_t chart_slot_count(const Chart *chart);
 
 /* Both return the log Jacobian; chart_write gives -inf where the coordinates are too far out to
- * represent. `work` holds chart_slot_count numbers. */
+ * represent. `work` holds twice chart_slot_count numbers. */
 double chart_read(const Chart *chart, const double *values, double *z, double *work);
 double chart_write(const Chart *chart, const double *z, double *values, double *work);

@@ -6,6 +6,7 @@
 #include "graph/emit.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/normal_blocks.h"
 #include "graph/pattern.h"
 #include "graph/schedule.h"
 #include "graph/validate.h"
@@ -61,13 +62,17 @@ static Scalar *append(Scalar *to, const Scalar *items, uint32_t count)
     return (Scalar *)memcpy(to, items, count * sizeof *items) + count;
 }
 
+static bool is_normal_vector(const Dist *dist)
+{
+    return dist->id == DIST_MNORM || dist->id == DIST_MNORM_VCOV;
+}
+
 static bool emit_random(Unroller *u, Random *random)
 {
     Parameters *p = &random->p;
-    bool is_normal = p->dist->id == DIST_MNORM || p->dist->id == DIST_MNORM_VCOV;
+    bool is_normal = is_normal_vector(p->dist);
     uint32_t whitening = is_normal ? (uint32_t)linalg_packed(p->size) : 0;
-    if (is_normal)
-        undo_inverse(u, p);
+
     Scalar *roots = scalars_new(u, random->count + p->length + 2 + whitening);
     Scalar *end = append(append(roots, random->x, random->count), p->items, p->length);
     if (random->bounds != BOUNDS_NONE)
@@ -87,6 +92,17 @@ static bool emit_random(Unroller *u, Random *random)
         *slot_flags(u, random->slots[k]) = random->x[k].kind == SCALAR_VAR ? SLOT_UNKNOWN : SLOT_OBSERVED;
         *slot_owner(u, random->slots[k]) = node;
     }
+    return true;
+}
+
+static bool emit_normal_vector(Unroller *u, Random *random)
+{
+    uint32_t count = 0;
+    undo_inverse(u, &random->p);
+    Random *blocks = normal_blocks(u, random, &count);
+    for (uint32_t k = 0; k < count; k++)
+        if (!emit_random(u, &blocks[k]))
+            return false;
     return true;
 }
 
@@ -149,6 +165,8 @@ static bool define_node(Unroller *u, Random *random)
         return false;
     if (u->in.is_data)
         return draw_data(u, random);
+    if (is_normal_vector(dist))
+        return emit_normal_vector(u, random);
     if (!emit_random(u, random))
         return false;
     censor_finish(u, random, &extra);

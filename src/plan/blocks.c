@@ -18,7 +18,10 @@ static Chart chart_of(const Planner *planner, const Unit *unit, Slot *slots)
             slots[count++] = unit->slots.slots[k];
     switch (shape->dist->tie) {
     case TIE_SIMPLEX: return (Chart){.kind = CHART_SIMPLEX, .size = count, .slots = slots};
-    case TIE_COVARIANCE: return (Chart){.kind = CHART_COVARIANCE, .size = shape->size, .slots = slots};
+    case TIE_COVARIANCE:
+        return (Chart){.kind = shape->dist->id == DIST_WISH ? CHART_PRECISION : CHART_COVARIANCE,
+                       .size = shape->size,
+                       .slots = slots};
     case TIE_CORRELATION: return (Chart){.kind = CHART_CORRELATION, .size = shape->size, .slots = slots};
     default:
         return (Chart){
