@@ -233,12 +233,12 @@ static void refit(Walk *walk)
 static bool needs_every_slice(const Walk *walk)
 {
     const Block *block = walk->block;
-    uint64_t sweep = walk->chain->sweep,
-             learning = block->has_gradient || block->backed ? 50 : 100 + 20 * walk->n;
-    if (sweep < learning && chain_is_tuning(walk->chain))
-        return true;
+    uint64_t sweep = walk->chain->sweep, learning = block->has_gradient ? 50 : 100 + 20 * walk->n;
+    /* The other updaters supply the draws to learn from; a few slices give the first scales. */
+    if (block->backed)
+        return walk->tuning->reach == 0 && sweep % 4 == 0;
     bool good = walk->tuning->trusted != 0 && walk->tuning->reach > fmin(0.5, 1 / sqrt((double)walk->n));
-    return walk->tuning->reach == 0 || (!good && !block->backed);
+    return !good || (sweep < learning && chain_is_tuning(walk->chain));
 }
 
 /* A block that stands alone keeps a few slices, which find the tails and modes that its ellipse misses. */
