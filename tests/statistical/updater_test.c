@@ -191,7 +191,7 @@ Test(block, simplex)
 Test(block, covariance)
 {
     EXPECT_INVARIANT(
-        {.model = "W[1:3, 1:3] ~ dwish(R, 6); for (i in 1:2) { y[i, 1:3] ~ dmt(m, W, 5) }", THREE, "y"},
+        {.model = "W[1:3, 1:3] ~ dwish(R, 3.5); for (i in 1:1) { y[i, 1:3] ~ dmt(m, W, 5) }", THREE, "y"},
         {"W[1:3,1:3]: adaptive Metropolis (1)"});
 }
 

@@ -99,7 +99,8 @@ static void add_probes(Judge *judge)
     const Slot *end = judge->unknowns.slots + judge->unknowns.count;
     for (const Slot *slot = judge->unknowns.slots; slot < end; slot++) {
         uint32_t tie = tying_node(graph, *slot);
-        if (!node_shape(&graph->table, graph->slot_node[*slot])->dist->discrete && tie == NODE_NONE)
+        bool discrete = node_shape(&graph->table, graph->slot_node[*slot])->dist->discrete;
+        if (!discrete && tie == NODE_NONE)
             g_array_append_val(continuous, *slot);
         if (taken[*slot])
             continue;
@@ -114,7 +115,8 @@ static void add_probes(Judge *judge)
         if (!shared || variable != last)
             shared = add_tally(judge, variable ? variable->name : "the hidden unknowns");
         last = variable;
-        add_probe(judge, slots, 1, graph_slot_name(graph, test_arena(), *slot), shared);
+        add_probe(judge, slots, discrete ? 1 : 1 / sqrt(slots->len),
+                  graph_slot_name(graph, test_arena(), *slot), shared);
     }
     /* Each of these steps goes along the posterior's own ridges, where a step of one unknown cannot. */
     if (continuous->len > 1)
