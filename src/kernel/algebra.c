@@ -20,7 +20,7 @@ Expr algebra_log(ExprPool *pool, Expr a)
     Instr instr = pool->code[a];
     switch (instr.op) {
     case OP_EXP: return instr.arg[0];
-    case OP_ILOGIT: return SUB(instr.arg[0], expr_unary(pool, OP_SOFTPLUS, instr.arg[0]));
+    case OP_ILOGIT: return NEG(expr_unary(pool, OP_SOFTPLUS, NEG(instr.arg[0])));
     case OP_PHI: return expr_unary(pool, OP_LOG_PHI, instr.arg[0]);
     case OP_MUL:
     case OP_MULZ:

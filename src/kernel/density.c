@@ -94,10 +94,18 @@ static void lognormal(Density *d)
     subtract(d, LOG(*d->x));
 }
 
+/* Past this, a difference of log gammas is nearer to its limit than rounding lets it be computed. */
+static const double LARGEST_SHAPE = 1e9;
+
+static Expr capped(ExprPool *pool, Expr shape)
+{
+    return expr_binary(pool, OP_MIN, NUM(LARGEST_SHAPE), shape);
+}
+
 static void student(Density *d)
 {
     ExprPool *pool = d->pool;
-    Expr tau = positive(d, d->p[1]), df = positive(d, d->p[2]), power = HALF(ADD(df, NUM(1)));
+    Expr tau = positive(d, d->p[1]), df = capped(pool, positive(d, d->p[2])), power = HALF(ADD(df, NUM(1)));
     add(d, SUB(SUB(LGAMMA(power), LGAMMA(HALF(df))), HALF(LOG(MUL(df, NUM(M_PI))))));
     add(d, HALF(LOG_OF(tau)));
     subtract(d, MUL(power, expr_unary(pool, OP_LOG1P, MUL(DIV(tau, df), SQUARE(SUB(*d->x, d->p[0]))))));
@@ -190,8 +198,11 @@ static void add_trials(Density *d, Expr probability, Expr successes, Expr failur
     ExprPool *pool = d->pool;
     Instr link = pool->code[probability];
     if (link.op == OP_ILOGIT) {
-        add(d, MUL(successes, link.arg[0]));
-        subtract(d, MUL(ADD(successes, failures), expr_unary(pool, OP_SOFTPLUS, link.arg[0])));
+        /* No term is positive, so nothing cancels however large the logit. */
+        Expr logit = link.arg[0], tail = EXP(NEG(expr_unary(pool, OP_ABS, logit)));
+        add(d, MUL(successes, expr_binary(pool, OP_MIN, logit, NUM(0))));
+        subtract(d, MUL(failures, expr_binary(pool, OP_MAX, logit, NUM(0))));
+        subtract(d, MUL(ADD(successes, failures), expr_unary(pool, OP_LOG1P, tail)));
         return;
     }
     if (link.op != OP_PHI) {
@@ -242,11 +253,12 @@ static void poisson(Density *d)
 static void negative_binomial(Density *d)
 {
     ExprPool *pool = d->pool;
-    Expr x = *d->x, size = d->p[1];
+    Expr x = *d->x, size = d->p[1], near = capped(pool, size);
     valid_if(d, LT(NUM(0), d->p[0]));
     valid_if(d, LE(NUM(0), size));
     supported_if_count(d, x);
-    add(d, SELECT(x, SUB(LGAMMA(ADD(x, size)), LGAMMA(size)), NUM(0)));
+    add(d, SELECT(x, SUB(LGAMMA(ADD(x, near)), LGAMMA(near)), NUM(0)));
+    add(d, times_log(pool, x, LOG(expr_binary(pool, OP_MAX, NUM(1), DIV(size, NUM(LARGEST_SHAPE))))));
     subtract(d, LOG_FACTORIAL(x));
     add_trials(d, d->p[0], size, x);
 }

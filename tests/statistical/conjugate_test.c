@@ -78,7 +78,7 @@ static void expect_pair(const PriorRule *prior, const ChildRule *child)
 
 Test(conjugate, every_pair_in_the_table)
 {
-    g_autofree bool *tested = g_new0(bool, conjugacy_child_count);
+    bool *tested = ARENA_NEW(test_arena(), bool, conjugacy_child_count);
     for (const PriorRule *prior = conjugacy_priors; prior < conjugacy_priors + conjugacy_prior_count;
          prior++) {
         size_t pairs = 0;

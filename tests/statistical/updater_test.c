@@ -29,6 +29,15 @@ Test(slice, each_kind_of_range_side_by_side)
     expect_each_range(9, "u[1:9]: slice (9)");
 }
 
+/* Every row with t > 0 has only successes, so a huge rate costs only its prior. */
+Test(slice, a_logit_that_can_be_huge)
+{
+    EXPECT_INVARIANT({.model = "c ~ dnorm(0.5, 4); rate ~ dnorm(0, 4); for (i in 1:4) { y[i] ~ dbin(ilogit(c "
+                               "* exp(10 * rate * t[i])), 3) }",
+                      "t <- c(0.6, 1.3, 0.9, -1); y <- c(3, 3, 3, 2)"},
+                     {"rate: slice"}, WITHOUT_BLOCKS);
+}
+
 Test(slice, counts)
 {
     EXPECT_INVARIANT({.model = "n ~ dpois(12); y ~ dbin(0.4, n)", "y <- 7"}, {"n: discrete slice (1)"});

@@ -53,7 +53,7 @@ static bool is_random(const Graph *graph, uint32_t node)
 
 static GArray *reached_nodes(const Graph *graph, const GArray *slots)
 {
-    g_autofree bool *changed = g_new0(bool, graph->slot_count);
+    bool *changed = ARENA_NEW(test_arena(), bool, graph->slot_count);
     for (guint k = 0; k < slots->len; k++)
         changed[g_array_index(slots, Slot, k)] = true;
     GArray *nodes = arena_list(test_arena(), sizeof(uint32_t));
@@ -93,7 +93,7 @@ static void add_probes(Judge *judge)
 {
     const Graph *graph = judge->graph;
     GArray *continuous = arena_list(test_arena(), sizeof(Slot));
-    g_autofree bool *taken = g_new0(bool, graph->slot_count);
+    bool *taken = ARENA_NEW(test_arena(), bool, graph->slot_count);
     const Variable *last = NULL;
     Tally *shared = NULL;
     const Slot *end = judge->unknowns.slots + judge->unknowns.count;
@@ -282,7 +282,7 @@ const char *balance_fault(const Graph *sampled, const Graph *judged, SamplerOpti
     Arena *arena = test_arena();
     options.warmup = WARMUP;
     size_t width = judged->slot_count;
-    g_autofree double *pilot = g_new(double, PILOT_DRAWS *width);
+    double *pilot = ARENA_NEW(test_arena(), double, PILOT_DRAWS *width);
     Judge judge = {.graph = judged,
                    .sampler = test_sampler(sampled, options),
                    .unknowns = test_unknowns(judged),

@@ -17,7 +17,7 @@ Expr test_column(Frame *frame, const double *numbers)
 
 const double *test_evaluate(Frame *frame, const Expr *expressions, size_t count, unsigned width)
 {
-    g_autofree Slot *places = g_new(Slot, count);
+    Slot *places = ARENA_NEW(test_arena(), Slot, count);
     for (size_t k = 0; k < count; k++) {
         places[k] = frame_reserve(frame, 0);
         frame_store(frame, places[k], expressions[k]);

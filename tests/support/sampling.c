@@ -13,7 +13,7 @@ static const char *whole_model(Problem problem)
 static double *draw_forward(const Graph *graph, Rng *rng)
 {
     double *values = arena_copy(test_arena(), graph->values, graph->slot_count, sizeof(double));
-    g_autofree double *scratch = g_new(double, graph->table.scratch_length);
+    double *scratch = ARENA_NEW(test_arena(), double, graph->table.scratch_length);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)

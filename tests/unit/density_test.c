@@ -70,7 +70,7 @@ static const double *kernel_densities(const Trial *trial, int moving)
     const Shape *shape = &trial->shape;
     Frame *frame = test_frame(trial->points->len);
     Expr holes[MOST_HOLES], results[MOST_HOLES + 1], roots[MOST_HOLES];
-    g_autofree double *column = g_new(double, frame->lanes);
+    double *column = ARENA_NEW(test_arena(), double, frame->lanes);
     for (uint32_t h = 0; h < shape->hole_count; h++) {
         for (uint32_t l = 0; l < frame->lanes; l++)
             column[l] = g_array_index(trial->points, Point, l).holes[h];
@@ -242,5 +242,31 @@ Test(density, sees_through_links)
             for (int eta = -5; eta <= 5; eta++)
                 add_point(trial, (Point){{x, 0.7 * eta + 0.1, 3}});
         expect_same(trial);
+    }
+}
+
+/* A long proposal can reach these, and a sampler would take an error of rounding there for a good fit. */
+Test(density, keeps_its_digits_where_huge_terms_would_cancel)
+{
+    Trial *t = trial_new(dist_get(DIST_T), 1, BOUNDS_NONE),
+          *negbin = trial_new(dist_get(DIST_NEGBIN), 1, BOUNDS_NONE);
+    Trial *logit = trial_new(dist_get(DIST_BIN), 1, BOUNDS_NONE);
+    logit->code[logit->shape.length] = (Instr){.op = OP_ILOGIT, .arg = {1}};
+    logit->roots[1] = logit->shape.length++;
+    for (int power = 5; power < 40; power++) {
+        double huge = pow(3.7, power);
+        add_point(t, (Point){{1.3, 0, 2, huge}});
+        add_point(negbin, (Point){{3, 1 - fmax(2 / huge, 1e-15), fmin(huge, 2e15)}});
+        add_point(logit, (Point){{3, huge, 3}});
+        add_point(logit, (Point){{0, -huge, 3}});
+    }
+    const Trial *trials[] = {t, negbin, logit};
+    for (size_t k = 0; k < G_N_ELEMENTS(trials); k++) {
+        const double *found = kernel_densities(trials[k], -1);
+        for (guint l = 0; l < trials[k]->points->len; l++) {
+            const Point *point = &g_array_index(trials[k]->points, Point, l);
+            cr_expect_float_eq(found[l], plain_density(trials[k], point), 1e-4, "%s: %g, not %g",
+                               point_text(trials[k], point), found[l], plain_density(trials[k], point));
+        }
     }
 }
