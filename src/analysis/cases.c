@@ -25,7 +25,7 @@ static bool is_observation(const Graph *graph, uint32_t node)
 static uint64_t number_checksum(double number, uint64_t role)
 {
     int exponent = 0;
-    double digits = isfinite(number) ? frexp((float)number, &exponent) * 0x1p24 : 0;
+    double digits = isfinite(number) ? frexpf((float)number, &exponent) * 0x1p24 : 0;
     Rng rng = rng_stream(role, STREAM_DATA, (uint64_t)(int64_t)digits, (uint64_t)exponent);
     return rng_bits(&rng);
 }

@@ -11,10 +11,12 @@ static double grid_step(const Profile *profile)
 static double grid_digit(const Profile *profile)
 {
     double digit = pow(10, floor(log10(grid_step(profile))));
-    for (unsigned more = 0; more < 6; more++, digit /= 10)
+    for (unsigned more = 0; more < 6; more++) {
         if (fabs(remainder(profile->points->value, digit)) + fabs(remainder(grid_step(profile), digit)) <
             1e-3 * digit)
             break;
+        digit /= 10;
+    }
     return fmin(digit, 1);
 }
 

@@ -128,8 +128,10 @@ LeaveOut psis_leave_out(Series log_likelihood, double efficiency)
         squares += (raw[s] / weighted - weights[s] / total) * (raw[s] / weighted - weights[s] / total);
     out.elpd = least + log(weighted / total);
     out.mcse = sqrt(squares / efficiency);
-    out.reliable = isfinite(out.elpd) &&
-                   (out.pareto_k <= fmin(0.7, 1 - 1 / log10((double)count)) || most - least < NARROW);
+    bool light = out.pareto_k <= fmin(0.7, 1 - 1 / log10((double)count)), narrow = most - least < NARROW;
+    out.reliable = isfinite(out.elpd) && (light || narrow);
+    if ((narrow && !light) || out.pareto_k == -INFINITY)
+        out.pareto_k = NAN;
     return out;
 }
 

@@ -19,9 +19,10 @@ double series_log_mean_exp(Series series);
 double series_efficiency(Series series);
 
 typedef struct {
-    double elpd;    /* with smoothed weights */
-    double log_cpo; /* with raw ones: the log of the likelihood's harmonic mean */
-    double pareto_k, mcse;
+    double elpd;     /* with smoothed weights */
+    double log_cpo;  /* with raw ones: the log of the likelihood's harmonic mean */
+    double pareto_k; /* NaN if the weights are too even to have a tail */
+    double mcse;
     bool reliable;
 } LeaveOut;
 

@@ -46,7 +46,7 @@ static bool compare(Cli *cli, Run *const *runs, CompareOptions options, TableFor
         table_print(compare_case_table(cli->arena, comparison), FORMAT_CSV, pointwise.stream);
     if (pointwise.stream)
         ok = output_close(&pointwise, ok, cli->diags);
-    if (ok && log_likelihoods.stream && isnan(comparison->runs->cases->lppd)) {
+    if (comparison && log_likelihoods.stream && isnan(comparison->runs->cases->lppd)) {
         diag_error(cli->diags, SPAN_NONE, "the log likelihoods are withheld, so %s is not written",
                    cli_text(cli, "log-lik"));
         ok = false;

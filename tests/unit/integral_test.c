@@ -48,7 +48,7 @@ static double sum_grid(const Graph *graph, Example example, size_t first, Sample
 
 static Integral integrate(const Graph *graph, const Sample *sample, const char *const *names)
 {
-    Arena *arena = arena_new();
+    Arena *arena = test_arena();
     GArray *unknowns = arena_list(arena, sizeof(Slot));
     for (; *names; names++)
         g_array_append_vals(unknowns, &(Slot){test_slot(graph, *names)}, 1);
@@ -61,7 +61,7 @@ static void expect_integral(Example example)
 {
     g_autofree char *text = g_strdup_printf("model { theta ~ dunif(0.5, 1.5)\n%s }", example.model);
     const Graph *graph = test_graph(text, example.data);
-    Sample *sample = sample_new(arena_new(), graph, DRAWS, 1);
+    Sample *sample = sample_new(test_arena(), graph, DRAWS, 1);
     const double expected[] = {sum_grid(graph, example, 0, sample), sum_grid(graph, example, 1, sample)};
     sample_finish(sample);
     Integral integral = integrate(graph, sample, (const char *[]){example.a.name, example.b.name, NULL});
@@ -121,7 +121,7 @@ Test(integral, follows_a_prior_that_narrows_with_the_parameter)
         .model = "model { s ~ dexp(1); a ~ dnorm(3 * s, sd = s); y ~ dpois(exp(a)) }", .data = "y <- 1"});
     const Graph *graph = model->graph;
     double *values = test_values(model, "s <- 1");
-    Sample *sample = sample_new(arena_new(), graph, DRAWS, 1);
+    Sample *sample = sample_new(test_arena(), graph, DRAWS, 1);
     Rng rng = rng_stream(1, STREAM_DATA, 0, 0);
     for (size_t s = 0; s < DRAWS; s++) {
         double sd = values[test_slot(graph, "s")] = s % 10 ? 0.3 * rng_uniform(&rng) : 1e-7;
@@ -179,7 +179,7 @@ Test(integral, keeps_its_digits_with_a_large_offset_and_a_tiny_variance)
     const Model *model = test_model((TestModel){
         .model = "model { v ~ dexp(1); a ~ dnorm(1e9, var = v); for (r in 1:2) { y[r] ~ dnorm(a, 1) } }",
         .data = "y <- c(1000000001, 999999998)"});
-    Sample *sample = sample_new(arena_new(), model->graph, 1, 1);
+    Sample *sample = sample_new(test_arena(), model->graph, 1, 1);
     sample_set(sample, 0, test_values(model, "v <- 1e-20\na <- 1000000003"));
     sample_finish(sample);
     Integral integral = integrate(model->graph, sample, (const char *[]){"a", NULL});
@@ -191,7 +191,7 @@ Test(integral, fails_rather_than_guess)
     const Model *model = test_model((TestModel){
         .model = "model { a ~ dt(0, 1, 3); y ~ dnorm(a, 1e12); p[1:2] ~ ddirch(c(1, 1)); z ~ dcat(p) }",
         .data = "y <- 0.123\nz <- 1"});
-    Sample *sample = sample_new(arena_new(), model->graph, 8, 1);
+    Sample *sample = sample_new(test_arena(), model->graph, 8, 1);
     for (size_t s = 0; s < sample->count; s++)
         sample_set(sample, s,
                    test_values(model, s % 2 ? "a <- 5\np <- c(0.5, 0.5)" : "a <- -5\np <- c(0.5, 0.5)"));

@@ -10,8 +10,9 @@ static const Profile *try_profile(TestModel text, ProfileOptions options, const 
 {
     Diags *diags = diags_new();
     options.level = 0.95;
-    const Profile *profile = profile_compute(arena_new(), test_model(text), &options, diags);
-    *messages = diags_take_text(diags);
+    const Profile *profile = profile_compute(test_arena(), test_model(text), &options, diags);
+    *messages = arena_adopt(test_arena(), diags_take_text(diags), g_free);
+    diags_free(diags);
     return profile;
 }
 
@@ -48,7 +49,7 @@ static Pairs draw_pairs(double between)
             g_string_append_printf(csv, "%zu,%zu,%.17g\n", i + 1, j + 1, pairs.y[i][j]);
         }
     }
-    pairs.csv = g_string_free(csv, FALSE);
+    pairs.csv = arena_adopt(test_arena(), g_string_free(csv, FALSE), g_free);
     return pairs;
 }
 
