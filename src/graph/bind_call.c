@@ -340,24 +340,28 @@ static Term *bind_user_call(Binder *binder, const AstFunction *function, const A
     return term;
 }
 
-static bool is_whole_array(const Term *term)
+/* All of an array or a row, or a part that does not move with a loop. */
+static bool is_fixed_block(const Term *term)
 {
-    for (uint32_t k = 0; k < term->arg_count; k++)
-        if (term->args[k]->kind == TERM_BLANK || term_is(term->args[k], FUNCTION_RANGE))
-            return true;
-    return term->arg_count == 0;
+    bool is_block = term->arg_count == 0;
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        bool is_range = term_is(term->args[k], FUNCTION_RANGE);
+        if (is_range && term->args[k]->counters)
+            return false;
+        is_block |= is_range || term->args[k]->kind == TERM_BLANK;
+    }
+    return is_block;
 }
 
 /* A summary of an outcome's data, as in a prior centred on mean(y), is a constant and so no cycle. */
 static void read_directly(FunctionId id, Term *term)
 {
-    bool summarises = id == FUNCTION_MEAN || id == FUNCTION_SD || id == FUNCTION_MEDIAN ||
-                      id == FUNCTION_MIN || id == FUNCTION_MAX;
-    if (summarises && term->arg_count == 1 && term->args[0]->kind == TERM_READ &&
-        is_whole_array(term->args[0]))
-        term->args[0]->direct = true;
+    Term *first = term->args[0];
+    if (function_get(id)->takes_na_rm && term->arg_count == 1 && first->kind == TERM_READ &&
+        is_fixed_block(first))
+        first->direct = true;
     if (function_get(id)->form == FORM_COLUMN)
-        take_text(term->args[0]);
+        take_text(first);
 }
 
 static bool check_count(Binder *binder, const Function *function, const AstExpr *ast, uint32_t count)

@@ -15,6 +15,10 @@ static bool settle(Unroller *u, Relation *relation)
         ready &= eval_settle(u, relation->value->args[k]);
     for (size_t k = 0; k < G_N_ELEMENTS(bounds); k++)
         ready &= eval_settle(u, bounds[k]);
+    for (guint k = 0; k < relation->reads->len && !relation->is_random && !u->in.is_data; k++) {
+        const Symbol *read = ((const Term *)relation->reads->pdata[k])->symbol;
+        relation->may_be_of_outcomes |= read->has_random && (read->given || read->has_formula);
+    }
     return relation->settled = ready;
 }
 
@@ -89,7 +93,8 @@ static bool define_scalar(Unroller *u, Slot slot)
 
 static bool define_formula(Unroller *u, uint32_t instance, const Block *block)
 {
-    const Symbol *symbol = u->at.relation->symbol;
+    Relation *relation = u->at.relation;
+    const Symbol *symbol = relation->symbol;
     bool owned = false;
     for (uint32_t k = 0; k < block->count; k++) {
         uint32_t offset = layout_offset(symbol, block, k);
@@ -98,9 +103,20 @@ static bool define_formula(Unroller *u, uint32_t instance, const Block *block)
     }
     if (!owned && !u->missing_ok)
         return true;
-    if (block->count == 1 && !u->missing_ok && u->at.relation->value->scalar)
-        return define_scalar(u, symbol->variable.first + layout_offset(symbol, block, 0));
-    Value value = evaluate_formula(u, block);
+    Value value = NO_VALUE;
+    if (relation->may_be_of_outcomes) {
+        /* As in BUGS, n <- y1 + y2 is data, and y1 may depend on it. With an unknown in it, that is a cycle.
+         */
+        u->borrowing = true;
+        value = evaluate_formula(u, block);
+        u->borrowing = false;
+        relation->may_be_of_outcomes = scalars_are_constant(value.items, value.length);
+    }
+    if (!relation->may_be_of_outcomes) {
+        if (block->count == 1 && !u->missing_ok && relation->value->scalar)
+            return define_scalar(u, symbol->variable.first + layout_offset(symbol, block, 0));
+        value = evaluate_formula(u, block);
+    }
     for (uint32_t k = 0; value.items && k < block->count; k++) {
         uint32_t offset = layout_offset(symbol, block, k);
         if (transforms(symbol, instance, offset) && !set_transformed(u, offset, value.items[k]))

@@ -193,6 +193,7 @@ static bool size_from_right_side(Unroller *u, Symbol *symbol, Relation *relation
     if (relation->value->scalar)
         return set_size(u, symbol, span, 0, (uint32_t[]){1});
     u->missing_ok = symbol->has_random;
+    u->borrowing = !u->in.is_data;
     Value value = eval(u, relation->value);
     return value.items && set_size(u, symbol, span, value.length == 1 ? 0 : value.rank, value.dims);
 }

@@ -23,7 +23,7 @@ static void read_elements(Unroller *u, Random *random)
         double *value = slot_value(u, slot);
         if (random->p.dist->id == DIST_LOGLIK && number_is_missing(*value))
             *value = 0;
-        if (u->in.redrawn && g_strv_contains(u->in.redrawn, u->at.relation->symbol->variable.name))
+        if (symbol_is_redrawn(u, u->at.relation->symbol))
             *value = NAN;
         bool observed = !number_is_missing(*value) && (!u->in.prior_only || u->in.redrawn);
         random->x[k] = observed ? (Scalar){*value, slot, SCALAR_DATA} : scalar_var(slot);

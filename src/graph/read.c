@@ -158,6 +158,20 @@ static Scalar read_formula(Unroller *u, Slot slot)
     return (Scalar){.ref = slot, .kind = SCALAR_INLINED};
 }
 
+static Scalar read_pending(Unroller *u, const Symbol *symbol, uint32_t offset)
+{
+    Slot slot = symbol->variable.first + offset;
+    if (u->borrowing && !symbol_is_redrawn(u, symbol)) {
+        uint32_t transform = symbol->transforms ? symbol->transforms[offset] : NODE_NONE;
+        if (transform != NODE_NONE && !schedule_needs_instance(u, transform))
+            return NO_SCALAR;
+        if (!isnan(*slot_value(u, slot)))
+            return scalar_folded(u, *slot_value(u, slot));
+    }
+    schedule_needs_instance(u, *slot_owner(u, slot));
+    return NO_SCALAR;
+}
+
 static Scalar read_slot(Unroller *u, Term *term, uint32_t offset)
 {
     const Symbol *symbol = term->symbol;
@@ -170,7 +184,7 @@ static Scalar read_slot(Unroller *u, Term *term, uint32_t offset)
     case SLOT_UNKNOWN: return isnan(value) ? scalar_var(slot) : scalar_folded(u, value); /* see prior_only */
     case SLOT_STORED: return scalar_var(slot);
     case SLOT_INLINED: return read_formula(u, slot);
-    case SLOT_PENDING: schedule_needs_instance(u, *slot_owner(u, slot)); return NO_SCALAR;
+    case SLOT_PENDING: return read_pending(u, symbol, offset);
     default:
         if (symbol->given && (term->missing_ok || u->missing_ok))
             return scalar_folded(u, NAN);

@@ -127,7 +127,7 @@ bool schedule_needs_instance(Unroller *u, uint32_t instance)
 static bool attempt(Unroller *u, Task task)
 {
     unroller_reset(u);
-    u->faulted = u->missing_ok = false;
+    u->faulted = u->missing_ok = u->borrowing = false;
     if (task.kind == TASK_INSTANCE) {
         unroller_enter_instance(u, task.number);
         return u->at.relation->fault_count < FAULTS_COUNTED && define_instance(u, task.number);

@@ -92,6 +92,7 @@ typedef struct {
     uint32_t index, layer;
     uint32_t first_instance, instance_count;
     bool is_random, is_deviance, settled;
+    bool may_be_of_outcomes; /* a formula that reads outcomes, and has not been seen to read unknowns */
 
     /* Formulas in loops each have a bit. These are its own, and those of all that it has inlined. */
     uint64_t inlines[RECURSION_WORDS];

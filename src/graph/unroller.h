@@ -84,6 +84,7 @@ struct Unroller {
     Position at;
 
     bool missing_ok;
+    bool borrowing; /* an outcome's data can be read before its node is made */
     ExprPool *pool;
     uint32_t fold_count;
     GArray *kept_slots;
@@ -174,6 +175,11 @@ static inline const Shape *unroller_shape(const Unroller *u, uint32_t node)
 static inline const Slot *unroller_row(const Unroller *u, uint32_t node)
 {
     return &g_array_index(u->rows, Slot, unroller_node(u, node)->row);
+}
+
+static inline bool symbol_is_redrawn(const Unroller *u, const Symbol *symbol)
+{
+    return u->in.redrawn && g_strv_contains(u->in.redrawn, symbol->variable.name);
 }
 
 static inline LayerKind relation_origin(const Unroller *u, const Relation *relation)

@@ -266,6 +266,16 @@ Test(model, transformed_data_are_observed)
     cr_expect_not(graph->live[test_node(graph, "z[2]")]);
 }
 
+Test(model, an_outcome_may_depend_on_a_constant_that_it_gives)
+{
+    const Graph *graph = test_graph(
+        "model { p ~ ddirch(c(1, 1)); for (i in 1:2) { n[i] <- a[i] + b[i]; a[i] ~ dbin(p[1], n[i])\n"
+        "  b[i] ~ dpois(1); k[i, 1:2] ~ dmulti(p, sum(k[i, ])); gap[i] <- b[i] - 1 } }",
+        "list(a = c(1, 2), b = c(3, 5), k = structure(.Data = c(1, 2, 3, 4), .Dim = c(2, 2)))");
+    EXPECT_VALUES(graph, "n", 4, 7);
+    EXPECT_VALUES(graph, "gap", 2, 4);
+}
+
 Test(model, dialects)
 {
     TestModel text = {
