@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Usage: docs/figures/make.sh PROGRAM [LESSON.md]...
 #
-# Remakes the pictures by running the lessons. A lesson's picture NN-NAME.svg is the file NAME.svg that its commands write.
+# Remakes the pictures by running the lessons. A lesson's picture NN-NAME.svg is the file NAME.svg that its commands
+# write, itself or in figures/; NN-RUN-NAME.svg may be RUN-figures/NAME.svg.
 set -euo pipefail
 program=$(realpath "$1")
 shift
@@ -15,7 +16,9 @@ for lesson in "$@"; do
     tests/docs/run-page.sh "$program" "$lesson" "$folder"
     for picture in $(grep -oP '\(figures/\K[^)]+' "$lesson"); do
         made=$folder/${picture#*-}
-        [[ -e $made ]] || made=$folder/figures/${picture#*-}
+        rest=${picture#*-}
+        [[ -e $made ]] || made=$folder/figures/$rest
+        [[ -e $made ]] || made=$folder/${rest%%-*}-figures/${rest#*-}
         cp "$made" "docs/tutorial/figures/$picture"
     done
 done

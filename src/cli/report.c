@@ -8,6 +8,7 @@ static const Option own_options[] = {
     {"figures", "DIR", "also save every figure there, as SVG", false},
     {"id", "ID", "a subject to draw (default: twelve, evenly spaced)", true},
     {"by", "COLUMN", "compare runs by leaving out whole subjects", false},
+    {"refits", "N", "the most refits that may repair a run's score, as in compare (default: none)", false},
     {"time", "NAME", "the column of times (default: found from the model)", false},
     {"subject", "NAME", "the column of subjects (default: found from the model)", false},
     {"outcome", "NAME", "an outcome to draw over time (default: all)", true},
@@ -36,7 +37,8 @@ static ExitStatus run_report(Cli *cli)
                                         .outcomes = cli_texts(cli, "outcome")},
                              .ids = cli_texts(cli, "id"),
                              .by = cli_text(cli, "by"),
-                             .threads = cli_threads(cli)};
+                             .refits = (uint32_t)cli_count(cli, "refits", 0, UINT32_MAX, 0),
+ .threads = cli_threads(cli)};
     size_t count = cli->operands->len;
     if (count > REPORT_MOST_RUNS)
         cli_misuse(cli, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);

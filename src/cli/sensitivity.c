@@ -1,7 +1,9 @@
 #include "analysis/sensitivity.h"
 
 #include "cli/commands.h"
+#include "cli/figures.h"
 #include "cli/inputs.h"
+#include "report/analysis_plots.h"
 #include "cli/sampling.h"
 
 #include <math.h>
@@ -200,7 +202,7 @@ static void say_what_moves(const Request *request, const Sensitivity *result)
     say(request, line->str);
 }
 
-static void print_result(const Request *request, const SensitivityFit *fits)
+static bool print_result(const Request *request, const SensitivityFit *fits)
 {
     Arena *arena = request->cli->arena;
     TableFormat format = request->style.format;
@@ -209,14 +211,15 @@ static void print_result(const Request *request, const SensitivityFit *fits)
     bool for_programs = format == FORMAT_CSV || format == FORMAT_JSON;
     if (!for_programs)
         putchar('\n');
-    table_print((for_programs ? sensitivity_long_table : sensitivity_wide_table)(arena, &result), format,
-                stdout);
+    table_print((for_programs ? sensitivity_long_table : sensitivity_wide_table)(arena, &result), format, stdout);
+ return figures_save(request->cli, analysis_plots_sensitivity(arena, &result));
 }
 
 static ExitStatus run_sensitivity(Cli *cli)
 {
     Request request = {.cli = cli, .scenarios = arena_list(cli->arena, sizeof(Scenario))};
-    if (!read_request(&request))
+    figures_require_ending(cli, "figure", ".svg");
+ if (!read_request(&request))
         return EXIT_FAULT;
     diags_print(cli->diags, stderr);
     SensitivityFit *fits = ARENA_NEW(cli->arena, SensitivityFit, request.scenarios->len);
@@ -232,8 +235,7 @@ static ExitStatus run_sensitivity(Cli *cli)
         say_verdict(&request, k, verdict);
         outcome = status == FIT_DONE ? outcome : EXIT_NOT_CONVERGED;
     }
-    print_result(&request, fits);
-    return outcome;
+    return print_result(&request, fits) ? outcome : EXIT_FAULT;
 }
 
 const Command sensitivity_command = {
@@ -245,6 +247,6 @@ const Command sensitivity_command = {
     .example = "bcpc sensitivity mine.bcp --data visits.csv --scenario 'tau ~ dgamma(1, 1)' vague.bcp",
     .options =
         (const Option *const[]){own_options, model_options, start_options, chain_options, stopping_options,
-                                engine_options, plan_options, thread_options, format_options, NULL},
+                                engine_options, plan_options, thread_options, format_options, figure_options, NULL},
     .run = run_sensitivity,
 };

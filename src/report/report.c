@@ -91,7 +91,7 @@ static bool write_summary(const Reporter *r, const Fitted *fitted)
 static bool write_comparison(const Reporter *r)
 {
     page_section(r->page, "Comparison");
-    CompareOptions options = {.by = r->options->by, .refits = COMPARE_REFITS, .threads = r->options->threads};
+    CompareOptions options = {.by = r->options->by, .refits = r->options->refits, .threads = r->options->threads};
     Diags *reasons = diags_new();
     const Comparison *comparison =
         compare_runs(r->arena, r->runs, r->count, &options, r->options->by ? r->diags : reasons);

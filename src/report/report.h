@@ -11,7 +11,8 @@ typedef struct {
     CohortOptions cohort;
     const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
     const char *by;         /* as for compare */
-    uint32_t threads;
+    uint32_t refits;        /* likewise */
+ uint32_t threads;
 } ReportOptions;
 
 typedef struct {

@@ -216,6 +216,8 @@ Test(report, other_commands_draw_their_results)
     expect_contains(text_of_svg(desk, "a.svg"), "95% interval");
     desk_run(desk, 0, "study mean.bcp --observe y --fit mean.bcp --label '<m>' --replications 5 --seed 1 --figure b.svg");
     expect_contains(text_of_svg(desk, "b.svg"), "<m>");
+    desk_run(desk, 0, "sensitivity mean.bcp --data data.csv --scenario 'mu ~ dnorm(9, 9 * (1 < 2))' --figure c.svg");
+    expect_contains(text_of_svg(desk, "c.svg"), "1: mu ~ dnorm(9, 9 * (1 < 2))");
 }
 
 Test(report, ticks_are_distinct_and_leave_room_for_their_labels)
