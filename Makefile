@@ -91,6 +91,10 @@ REFERENCE ?= ../shared
 bench: all
 	@python3 tests/bench $(BUILD)/bcpc $(BENCH) --reference $(REFERENCE)
 
+.PHONY: figures
+figures: all
+	docs/figures/make.sh $(BUILD)/bcpc
+
 C_FILES = $(wildcard src/*/*.[ch] runtime/*.[ch] runtime/*/*.[ch] tests/*/*.[ch])
 TIDY_FLAGS = $(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -DWIDTH=2 \
 	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))

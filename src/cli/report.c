@@ -7,7 +7,8 @@ static const Option own_options[] = {
     {"out", "FILE.html", "the page to write (default: report.html)", false},
     {"figures", "DIR", "also save every figure there, as SVG", false},
     {"id", "ID", "a subject to draw (default: twelve, evenly spaced)", true},
-    {"by", "COLUMN", "compare runs by leaving out whole subjects", false},
+    {"by", "COLUMN", "what the comparison leaves out at once (default: the subjects, if known)", false},
+ {"no-compare", NULL, "leave out the comparison of runs, which is the slowest part", false},
     {"refits", "N", "the most refits that may repair a run's score, as in compare (default: none)", false},
     {"time", "NAME", "the column of times (default: found from the model)", false},
     {"subject", "NAME", "the column of subjects (default: found from the model)", false},
@@ -38,6 +39,7 @@ static ExitStatus run_report(Cli *cli)
                              .ids = cli_texts(cli, "id"),
                              .by = cli_text(cli, "by"),
                              .refits = (uint32_t)cli_count(cli, "refits", 0, UINT32_MAX, 0),
+ .compares = !cli_has(cli, "no-compare"),
  .threads = cli_threads(cli)};
     size_t count = cli->operands->len;
     if (count > REPORT_MOST_RUNS)

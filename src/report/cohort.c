@@ -39,14 +39,17 @@ static const AstExpr *centre_of(Arena *arena, const AstExpr *call, const Dist *d
     }
 }
 
-/* "t = age - 65", if --set says so. */
-static const char *label_of(const Builder *b, const char *name)
+const char *cohort_label(Arena *arena, const Model *model, const char *name)
 {
-    const AstStatement *formula = roles_data_formula(b->model, name);
+    const AstStatement *formula = roles_data_formula(model, name);
     if (!formula || !formula->span.source || strcmp(formula->span.source->name, "--set") != 0)
         return name;
-    const char *value = ast_expr_text(b->cohort->arena, formula->value);
-    return formula->value->kind == AST_NAME ? formula->value->name : value;
+    return formula->value->kind == AST_NAME ? formula->value->name : ast_expr_text(arena, formula->value);
+}
+
+static const char *label_of(const Builder *b, const char *name)
+{
+    return cohort_label(b->cohort->arena, b->model, name);
 }
 
 static const char *subject_label(const Builder *b, const Role *subject)

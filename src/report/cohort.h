@@ -55,6 +55,9 @@ typedef struct {
 } Visits;
 Visits cohort_visits(const Cohort *cohort, const Series *series, const char *id);
 
+/* What to call a name on an axis: "age - 65", if --set made it so. */
+const char *cohort_label(Arena *arena, const Model *model, const char *name);
+
 /* A name that no model can have. */
 const AstExpr *series_any_time(Arena *arena);
 

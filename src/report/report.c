@@ -88,10 +88,20 @@ static bool write_summary(const Reporter *r, const Fitted *fitted)
     return true;
 }
 
+/* The column of subjects, if every run's table has the first's. */
+static const char *subject_column(const Reporter *r)
+{
+    const char *name = r->fits[0]->cohort->subject_label;
+    for (size_t k = 0; name && k < r->count; k++)
+        if (!r->fits[k]->model->table || !dataset_find(r->fits[k]->model->table, name))
+            return NULL;
+    return name;
+}
+
 static bool write_comparison(const Reporter *r)
 {
     page_section(r->page, "Comparison");
-    CompareOptions options = {.by = r->options->by, .refits = r->options->refits, .threads = r->options->threads};
+    CompareOptions options = {.by = r->options->by ? r->options->by : subject_column(r), .refits = r->options->refits, .threads = r->options->threads};
     Diags *reasons = diags_new();
     const Comparison *comparison =
         compare_runs(r->arena, r->runs, r->count, &options, r->options->by ? r->diags : reasons);
@@ -109,7 +119,7 @@ static bool write_comparison(const Reporter *r)
     page_paragraph(r->page,
                    "Lower dic and waic are better, and higher lpml and elpd_loo. The last two leave out one "
                    "%s at a time.",
-                   comparison->by ? comparison->by : "observation");
+                   comparison->by ? arena_printf(r->arena, "subject (%s)", comparison->by) : "observation");
     for (guint k = 0; k < comparison->notes->len; k++)
         page_paragraph(r->page, "%s", g_array_index(comparison->notes, const char *, k));
     return true;
@@ -244,7 +254,7 @@ static bool write_page(const Reporter *r)
                   "The 95% interval runs from q2.5 to q97.5. The last four columns judge the sampler: rhat "
                   "should be under 1.01.",
                   write_summary);
-    if (r->count > 1 && !write_comparison(r))
+    if (r->count > 1 && r->options->compares && !write_comparison(r))
         return false;
     write_curves(r);
     return write_section(r, "Chains",

@@ -10,9 +10,10 @@ enum { REPORT_MOST_RUNS = 12 };
 typedef struct {
     CohortOptions cohort;
     const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
-    const char *by;         /* as for compare */
+    const char *by;         /* as for compare; by default the subjects, if they are known */
     uint32_t refits;        /* likewise */
  uint32_t threads;
+ bool compares;
 } ReportOptions;
 
 typedef struct {
