@@ -8,7 +8,7 @@ static const Option own_options[] = {
     {"figures", "DIR", "also save every figure there, as SVG", false},
     {"id", "ID", "a subject to draw (default: twelve, evenly spaced)", true},
     {"by", "COLUMN", "what the comparison leaves out at once (default: the subjects, if known)", false},
- {"no-compare", NULL, "leave out the comparison of runs, which is the slowest part", false},
+    {"no-compare", NULL, "leave out the comparison of runs, which is the slowest part", false},
     {"refits", "N", "the most refits that may repair a run's score, as in compare (default: none)", false},
     {"time", "NAME", "the column of times (default: found from the model)", false},
     {"subject", "NAME", "the column of subjects (default: found from the model)", false},
@@ -39,8 +39,8 @@ static ExitStatus run_report(Cli *cli)
                              .ids = cli_texts(cli, "id"),
                              .by = cli_text(cli, "by"),
                              .refits = (uint32_t)cli_count(cli, "refits", 0, UINT32_MAX, 0),
- .compares = !cli_has(cli, "no-compare"),
- .threads = cli_threads(cli)};
+                             .compares = !cli_has(cli, "no-compare"),
+                             .threads = cli_threads(cli)};
     size_t count = cli->operands->len;
     if (count > REPORT_MOST_RUNS)
         cli_misuse(cli, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);

@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
-#include "report/analysis_plots.h"
 #include "cli/sampling.h"
+#include "report/analysis_plots.h"
 
 #include <math.h>
 #include <string.h>
@@ -211,15 +211,16 @@ static bool print_result(const Request *request, const SensitivityFit *fits)
     bool for_programs = format == FORMAT_CSV || format == FORMAT_JSON;
     if (!for_programs)
         putchar('\n');
-    table_print((for_programs ? sensitivity_long_table : sensitivity_wide_table)(arena, &result), format, stdout);
- return figures_save(request->cli, analysis_plots_sensitivity(arena, &result));
+    table_print((for_programs ? sensitivity_long_table : sensitivity_wide_table)(arena, &result), format,
+                stdout);
+    return figures_save(request->cli, analysis_plots_sensitivity(arena, &result));
 }
 
 static ExitStatus run_sensitivity(Cli *cli)
 {
     Request request = {.cli = cli, .scenarios = arena_list(cli->arena, sizeof(Scenario))};
     figures_require_ending(cli, "figure", ".svg");
- if (!read_request(&request))
+    if (!read_request(&request))
         return EXIT_FAULT;
     diags_print(cli->diags, stderr);
     SensitivityFit *fits = ARENA_NEW(cli->arena, SensitivityFit, request.scenarios->len);
@@ -245,8 +246,8 @@ const Command sensitivity_command = {
     .most_operands = SIZE_MAX, /* the words after a --scenario's first */
     .about = "Fit under several priors, and show how far each parameter moves",
     .example = "bcpc sensitivity mine.bcp --data visits.csv --scenario 'tau ~ dgamma(1, 1)' vague.bcp",
-    .options =
-        (const Option *const[]){own_options, model_options, start_options, chain_options, stopping_options,
-                                engine_options, plan_options, thread_options, format_options, figure_options, NULL},
+    .options = (const Option *const[]){own_options, model_options, start_options, chain_options,
+                                       stopping_options, engine_options, plan_options, thread_options,
+                                       format_options, figure_options, NULL},
     .run = run_sensitivity,
 };

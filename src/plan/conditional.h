@@ -1,4 +1,4 @@
-/* conditional.h: a node's full conditional, or what keeps it from having one, in the model's own names. */
+/* conditional.h: a node's full conditional, in the model's own names. */
 #pragma once
 
 #include "plan/conjugacy.h"
@@ -20,7 +20,3 @@ typedef struct {
 
 /* Whole lines. */
 void conditional_write(const Neighbourhood *node, GString *out);
-
-/* The part of a child's statement through which a name enters it, on a line. */
-void conditional_write_obstacle(const Outline *outline, const char *name, const AstStatement *child,
-                                GString *out);

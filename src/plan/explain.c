@@ -2,6 +2,7 @@
 
 #include "plan/conditional.h"
 #include "plan/factors.h"
+#include "plan/obstacle.h"
 #include "runtime/update/linear.h"
 
 #include <string.h>
@@ -98,8 +99,8 @@ static void teach_statement(const Explainer *e, const StepNote *note, Slots slot
         return;
     conjugacy_classify(e->planner, owner, &around.conjugacy);
     if (!note->exact && around.conjugacy.breaker)
-        conditional_write_obstacle(e->outline, around.prior.definition->statement->target->name,
-                                   e->model->statement_trees[around.conjugacy.breaker - 1], lesson);
+        obstacle_write(e->outline, around.prior.definition->statement->target->name,
+                       e->model->statement_trees[around.conjugacy.breaker - 1], lesson);
     if (!note->exact || around.conjugacy.family == FAMILY_NONE ||
         owner.width < node_shape(&e->graph->table, node)->value_count)
         return;

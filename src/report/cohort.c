@@ -95,6 +95,9 @@ static Series *new_series(const Builder *b, const Definition *definition, const 
     const AstExpr *mean = centre_of(arena, definition->statement->value, dist);
     mean = mean ? outline_apply(b->cohort->outline, definition, element, mean) : NULL;
     series->mean = mean ? outline_expand(b->cohort->outline, mean, NULL) : NULL;
+    if (series->mean && dist->id == DIST_BIN)
+        series->trials =
+            outline_apply(b->cohort->outline, definition, element, definition->statement->value->args[1]);
     return series;
 }
 
@@ -123,7 +126,7 @@ static void find_changes(Builder *b, Series *series)
 {
     Arena *arena = b->cohort->arena;
     if (!b->options->change && series->curve)
- series->changes = change_points_find(arena, b->model->graph, series->curve, series_any_time(arena));
+        series->changes = change_points_find(arena, b->model->graph, series->curve, series_any_time(arena));
     if (!b->options->change || !series->mean)
         return;
     const GPtrArray *references = ast_references(arena, series->mean);
@@ -163,7 +166,7 @@ static void add_series(Builder *b, Series *series, const Roles *roles)
 
 static bool mentions(const Role *role, const AstExpr *counter)
 {
- return role->values && ast_contains(role->expr, counter);
+    return role->values && ast_contains(role->expr, counter);
 }
 
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */

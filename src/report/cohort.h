@@ -30,8 +30,10 @@ typedef struct {
     const char *name, *label;
     const Variable *variable;
     const AstExpr *element;
-    const AstExpr *mean;           /* NULL if no parameter is the distribution's centre */
-    const AstExpr *curve; /* the mean at series_any_time; NULL if more than time changes it within a subject */
+    const AstExpr *mean;   /* NULL if no parameter is the distribution's centre */
+    const AstExpr *trials; /* of a binomial, which are in its mean but are no time; else NULL */
+    const AstExpr
+        *curve; /* the mean at series_any_time; NULL if more than time changes it within a subject */
     GArray *changes;
     GArray *visits; /* those observed, by subject and then time */
 } Series;

@@ -47,8 +47,11 @@ static void append_visits(GArray *x, GArray *y, Visits visits)
 {
     size_t count = MIN(visits.count, MOST_POINTS);
     for (size_t k = 0; k < count; k++) {
-        g_array_append_val(x, visits.visits[k * visits.count / count].time);
-        g_array_append_val(y, visits.visits[k * visits.count / count].value);
+        /* A regular step would fall in with the subjects' schedule of visits. */
+        size_t offset = (size_t)(fmod((double)k * (sqrt(5) - 1) / 2, 1) * (double)visits.count);
+        const Visit *visit = &visits.visits[(k * visits.count + offset) / count];
+        g_array_append_val(x, visit->time);
+        g_array_append_val(y, visit->value);
     }
 }
 
@@ -139,10 +142,11 @@ static Figure *population(const CohortView *view)
                           ? "The population's curve: that of a subject whose effects are at the centres of "
                             "their distributions, and whose covariates are at their means."
                           : "The data, and their fitted mean.";
-    bool change = false;
+    bool change = false, thinned = false;
     for (guint s = 0; s < cohort->series->len; s++) {
         const Series *series = cohort->series->pdata[s];
         Panel *panel = NULL;
+        thinned |= series->visits->len > MOST_POINTS;
         for (size_t r = 0; r < view->count; r++) {
             const SeriesCurves *curves = curves_of(view->runs[r], series);
             if (!curves || curves->typical.means.count == 0)
@@ -156,6 +160,9 @@ static Figure *population(const CohortView *view)
             change |= add_curve(figure, panel, view->runs[r]->curves, &curves->typical, pen_series(r), true);
         }
     }
+    if (thinned)
+        figure->caption = arena_printf(cohort->arena, "%s The dots are a sample of %d observations.",
+                                       figure->caption, MOST_POINTS);
     add_run_keys(figure, view, true, change);
     return figure;
 }
@@ -318,8 +325,9 @@ static void add_pair(const CohortView *view, const Series *a, const Series *b, G
                          ? arena_printf(arena, "%u evenly spaced", view->wanted.sampled->len)
                          : "the",
                      cohort->time_label, b->label);
-    pair.lag->caption = arena_printf(
-        arena, "Which outcome changes first, in the population and in single subjects.%s", findings->str);
+    pair.lag->caption =
+        arena_printf(arena, "Which outcome changes first, in the population and in %s subjects.%s",
+                     view->wanted.sampled->len < cohort->ids->len ? "a sample of" : "single", findings->str);
     share_axes(pair.scatter, true);
     g_ptr_array_add(figures, pair.scatter);
     if (findings->len > 0)

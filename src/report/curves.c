@@ -74,8 +74,9 @@ static const AstExpr *centre(void *context, const AstExpr *part)
     static const AstExpr blank = {.kind = AST_BLANK};
     const Centring *centring = context;
     const Writer *w = centring->w;
-    
-    if (part->kind != AST_INDEX || !has_counter(w->series, part) || ast_contains(part, series_any_time(w->arena)))
+
+    if (part->kind != AST_INDEX || !has_counter(w->series, part) ||
+        ast_contains(part, series_any_time(w->arena)))
         return NULL;
     const AstExpr *location = centring->depth < GRAPH_MAX_RANK ? location_of(w->cohort->outline, part) : NULL;
     if (location)
@@ -98,9 +99,9 @@ static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, con
         const Visit *visit = &visits.visits[series->curve ? 0 : k * visits.count / count];
         times[k] = series->curve ? times[k] : visit->time;
         add_column(w, &curve->means, visit,
-                   series->curve
-                       ? rewrite_one(w->arena, mean, series_any_time(w->arena), rewrite_number(w->arena, times[k]))
-                       : mean);
+                   series->curve ? rewrite_one(w->arena, mean, series_any_time(w->arena),
+                                               rewrite_number(w->arena, times[k]))
+                                 : mean);
     }
     curve->times = times;
 }

@@ -45,7 +45,7 @@ static void choose_plotted(Fitted *fitted, size_t most)
     GArray *plotted = fitted->plotted = arena_list(fitted->arena, sizeof(size_t));
     /* Of monitors that are one number under several names, as in a symmetric matrix, the last stands for all.
      */
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, have_same_draws);
+    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, have_same_draws);
     for (size_t k = fitted->monitors.count; k-- > 0;)
         if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
             g_array_append_val(plotted, k);

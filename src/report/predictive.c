@@ -73,8 +73,8 @@ static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
     for (const Variable *variable = known->variables; variable < known->variables + known->variable_count;
          variable++) {
         const Variable *own = graph_variable(fitted->model->graph, variable->name);
-        Outcome outcome = {cohort_label(arena, fitted->observed, variable->name), arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)),
-                           .bins = 0};
+        Outcome outcome = {cohort_label(arena, fitted->observed, variable->name),
+                           arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)), .bins = 0};
         bool varies = false;
         for (uint32_t k = 0; own && own->length == variable->length && k < variable->length; k++) {
             if (known->slot_kind[variable->first + k] != SLOT_OBSERVED)
@@ -162,7 +162,8 @@ static void add_panel(Figure *figure, const Outcome *outcome, Bands bands)
     band.kind = MARK_BAND;
     band.top = sorted_steps(arena, outcome->window, bands.high + STATISTICS, outcome->bins, band.pen).y;
     panel_add(panel, band);
-    panel_add(panel, sorted_steps(arena, outcome->window, bands.mean + STATISTICS, outcome->bins, pen_generated()));
+    panel_add(panel,
+              sorted_steps(arena, outcome->window, bands.mean + STATISTICS, outcome->bins, pen_generated()));
     panel_add(panel,
               sorted_steps(arena, outcome->window, outcome->rows + STATISTICS, outcome->bins, pen_data));
 }
@@ -204,7 +205,7 @@ bool predictive_check(const Fitted *fitted, Predictive *check, Diags *diags)
                      left_out->len ? " Not checked: " : "", left_out->str, left_out->len ? "." : "");
     figure_add_key(check->figure, "Observed", MARK_LINE, pen_data);
     figure_add_key(check->figure, "Generated", MARK_LINE, pen_generated());
- figure_add_key(check->figure, "95%", MARK_BAND, pen_series(0));
+    figure_add_key(check->figure, "95%", MARK_BAND, pen_series(0));
     for (guint k = 0; k < outcomes->len; k++) {
         const Outcome *outcome = &g_array_index(outcomes, Outcome, k);
         Bands bands = sorted_bands(arena, outcome->rows + row_length(outcome), draws, row_length(outcome),

@@ -69,7 +69,7 @@ static void write_opening(const Reporter *r)
         write_verdict(r, r->fits[k]);
         same &= provenance_same_data(r->fits[0], r->fits[k]);
     }
-    page_paragraph(r->page, "Convergence says that the sampler did its job. Whether the model suits the data "
+    page_paragraph(r->page, "The verdict is on the sampler alone. Whether the model suits the data "
                             "is for the predictive check to say.");
     page_section(r->page, "Data");
     if (same)
@@ -101,7 +101,9 @@ static const char *subject_column(const Reporter *r)
 static bool write_comparison(const Reporter *r)
 {
     page_section(r->page, "Comparison");
-    CompareOptions options = {.by = r->options->by ? r->options->by : subject_column(r), .refits = r->options->refits, .threads = r->options->threads};
+    CompareOptions options = {.by = r->options->by ? r->options->by : subject_column(r),
+                              .refits = r->options->refits,
+                              .threads = r->options->threads};
     Diags *reasons = diags_new();
     const Comparison *comparison =
         compare_runs(r->arena, r->runs, r->count, &options, r->options->by ? r->diags : reasons);

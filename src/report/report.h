@@ -12,8 +12,8 @@ typedef struct {
     const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
     const char *by;         /* as for compare; by default the subjects, if they are known */
     uint32_t refits;        /* likewise */
- uint32_t threads;
- bool compares;
+    uint32_t threads;
+    bool compares;
 } ReportOptions;
 
 typedef struct {

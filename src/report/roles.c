@@ -1,6 +1,7 @@
 #include "report/roles.h"
 
 #include "report/change_point.h"
+#include "report/sorted.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,8 +15,8 @@ typedef struct {
     const Series *series;
     const Visit *visits;
     size_t count;
- const size_t *firsts;
- GArray *data, *subscripts; /* of Role: the candidates for time, and for the subject */
+    const size_t *firsts;
+    GArray *data, *subscripts; /* of Role: the candidates for time, and for the subject */
 } Finder;
 
 const AstStatement *roles_data_formula(const Model *model, const char *name)
@@ -78,7 +79,7 @@ static const double *evaluate(const Finder *f, const AstExpr *expr)
 
 static size_t count_levels(const Finder *f, const double *values)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, g_double_equal);
     for (size_t v = 0; v < f->count; v++)
         g_hash_table_add(seen, (void *)&values[v]);
     return g_hash_table_size(seen);
@@ -129,7 +130,7 @@ static void add_candidates(const Finder *f, const AstExpr *expr)
 static const size_t *first_visits(const Finder *f, const Role *subject)
 {
     size_t *firsts = ARENA_NEW(f->arena, size_t, f->count);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_double_hash, g_double_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, g_double_equal);
     for (size_t v = 0; subject->values && v < f->count; v++) {
         const double *first = g_hash_table_lookup(seen, &subject->values[v]);
         firsts[v] = first ? (size_t)(first - subject->values) : v;
@@ -181,7 +182,8 @@ static bool hides_time(const Finder *f, const Role *time)
     const GPtrArray *references = ast_references(f->arena, f->series->mean);
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
-        if (reference->arg_count > 0 && !candidate_for(f->data, reference) && outline_named(f->outline, reference->name) &&
+        if (reference->arg_count > 0 && !candidate_for(f->data, reference) &&
+            outline_named(f->outline, reference->name) &&
             outline_reads(f->outline, rewrite_name(f->arena, reference->name), time->name))
             return true;
     }
@@ -193,16 +195,20 @@ static const AstExpr *curve_of(const Finder *f, const Role *time)
     if (!f->series->mean || !time->expr || hides_time(f, time))
         return NULL;
     Arena *arena = f->arena;
-    const AstExpr **from = ARENA_NEW(arena, const AstExpr *, f->data->len), **to = ARENA_NEW(arena, const AstExpr *, f->data->len);
-    const AstExpr *any_time = series_any_time(arena), *since = rewrite_binary(arena, AST_SUBTRACT, any_time, time->expr);
+    const AstExpr **from = ARENA_NEW(arena, const AstExpr *, f->data->len),
+                  **to = ARENA_NEW(arena, const AstExpr *, f->data->len);
+    const AstExpr *any_time = series_any_time(arena),
+                  *since = rewrite_binary(arena, AST_SUBTRACT, any_time, time->expr);
     for (guint k = 0; k < f->data->len; k++) {
         const Role *datum = &g_array_index(f->data, Role, k);
         double pace = pace_of(f, datum->values, time->values);
         if (isnan(pace))
             return NULL;
         from[k] = datum->expr;
-        to[k] = ast_same(datum->expr, time->expr) ? any_time :
-            rewrite_binary(arena, AST_ADD, datum->expr, rewrite_binary(arena, AST_MULTIPLY, rewrite_number(arena, pace), since));
+        to[k] = ast_same(datum->expr, time->expr)
+                    ? any_time
+                    : rewrite_binary(arena, AST_ADD, datum->expr,
+                                     rewrite_binary(arena, AST_MULTIPLY, rewrite_number(arena, pace), since));
     }
     return rewrite_all(arena, f->series->mean, from, to, f->data->len);
 }
@@ -269,7 +275,8 @@ static void choose_time(const Finder *f, Roles *roles)
     size_t count = 0;
     for (guint k = 0; k < f->data->len; k++) {
         const Role *role = &g_array_index(f->data, Role, k);
-        if (role->levels < LEAST_TIMES || !varies_within(f, role->values))
+        if (role->levels < LEAST_TIMES || !varies_within(f, role->values) ||
+            (f->series->trials && ast_contains(f->series->trials, role->expr)))
             continue;
         roles->time = *role;
         if (change_points_find(f->arena, f->model->graph, f->series->mean, role->expr)->len > 0)
@@ -278,11 +285,14 @@ static void choose_time(const Finder *f, Roles *roles)
     }
     if (count > 1)
         roles->time = (Role){0};
-    if (count != 1 && roles->subject.values)
+    if (count > 1 && roles->subject.values)
         roles->doubt = arena_printf(
-            f->arena,
-            "The model does not show which column is time%s%s%s. Name it with --time to draw %s over time.",
-            count ? " (" : "", names->str, count ? ")" : "", f->series->name);
+            f->arena, "The model does not show which is time (%s). Name it with --time to draw %s.",
+            names->str, f->series->name);
+    if (count == 0 && roles->subject.values && f->model->table)
+        roles->doubt =
+            arena_printf(f->arena, "If %s was measured over time, name that column with --time to draw it.",
+                         f->series->name);
 }
 
 Roles roles_find(const Outline *outline, const Model *model, const Series *series,
@@ -294,7 +304,9 @@ Roles roles_find(const Outline *outline, const Model *model, const Series *serie
                 model,
                 series,
                 (const Visit *)series->visits->data,
-                series->visits->len, NULL, arena_list(arena, sizeof(Role)),
+                series->visits->len,
+                NULL,
+                arena_list(arena, sizeof(Role)),
                 arena_list(arena, sizeof(Role))};
     if (series->mean)
         add_candidates(&f, series->mean);
@@ -307,8 +319,8 @@ Roles roles_find(const Outline *outline, const Model *model, const Series *serie
     Roles roles = {.subject = options->subject ? named_role(&f, f.subscripts, options->subject)
                                                : likely_subject(&f)};
     f.firsts = first_visits(&f, &roles.subject);
- if (options->time)
- roles.time = named_role(&f, f.data, options->time);
+    if (options->time)
+        roles.time = named_role(&f, f.data, options->time);
     else
         choose_time(&f, &roles);
     roles.curve = curve_of(&f, &roles.time);

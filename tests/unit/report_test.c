@@ -20,8 +20,10 @@ static const char *cohort_table(Arena *arena)
     for (int i = 0; i < 8; i++) {
         for (int day = 0; day <= 10; day++) {
             double score = 20 + i - 2 * fmax(day - 3.5 - i / 2.0, 0) + (day % 2 ? 0.02 : -0.02);
-            g_string_append_printf(text, "%s,%d,%d,%d,%g,%s\n", i ? arena_printf(arena, "s%d", i) : "\"<b>\"\"a\"\"&'b'\"", day,
-                                   60 + i + day, day * day % 7, score, i == 1 && day < 2 ? "NA" : arena_printf(arena, "%g", score));
+            g_string_append_printf(text, "%s,%d,%d,%d,%g,%s\n",
+                                   i ? arena_printf(arena, "s%d", i) : "\"<b>\"\"a\"\"&'b'\"", day,
+                                   60 + i + day, day * day % 7, score,
+                                   i == 1 && day < 2 ? "NA" : arena_printf(arena, "%g", score));
         }
     }
     return arena_printf(arena, "%s", text->str);
@@ -43,7 +45,8 @@ static const char *cohort_model(Arena *arena, const char *outcome, const char *m
 static const Cohort *cohort_of(const char *mean, CohortOptions options)
 {
     Arena *arena = arena_new();
-    Model *model = test_model((TestModel){.model = cohort_model(arena, "score", mean), .data = cohort_table(arena)});
+    Model *model =
+        test_model((TestModel){.model = cohort_model(arena, "score", mean), .data = cohort_table(arena)});
     arena_adopt(model->arena, arena, (GDestroyNotify)arena_free);
     return cohort_find(model->arena, model, &options, diags_new());
 }
@@ -63,7 +66,9 @@ Test(report, time_subject_and_change_point_are_found_from_the_model)
     cr_expect_eq(cohort->ids->len, 8);
     cr_expect_eq(cohort_visits(cohort, cohort->series->pdata[0], HOSTILE_ID).count, 11);
     cr_expect_str_eq(change_text(cohort), "at[who.n[r]]");
-    cr_expect_str_eq(change_text(cohort_of("a[who.n[r]] + b * tanh((age[r] - 65 - at0) / 2)", (CohortOptions){0})), "-(-65 - at0)");
+    cr_expect_str_eq(
+        change_text(cohort_of("a[who.n[r]] + b * tanh((age[r] - 65 - at0) / 2)", (CohortOptions){0})),
+        "-(-65 - at0)");
 }
 
 Test(report, a_doubtful_time_is_asked_for)
@@ -78,7 +83,8 @@ Test(report, a_doubtful_time_is_asked_for)
 Test(report, a_wide_table_has_a_subject_in_each_row)
 {
     Model *model = test_model((TestModel){
-        .model = "model { for (i in 1:5) { for (j in 1:3) { y[i, j] ~ dnorm(a[i] + x[j], 1) }; a[i] ~ dnorm(0, 1) } }",
+        .model = "model { for (i in 1:5) { for (j in 1:3) { y[i, j] ~ dnorm(a[i] + x[j], 1) }; a[i] ~ "
+                 "dnorm(0, 1) } }",
         .data = "{\"x\": [8, 15, 22], \"y\": [[1, 2, 3], [4, 5, 6], [7, 8, 9], [1, 1, 1], [2, 2, 2]]}"});
     const Cohort *cohort = cohort_find(model->arena, model, &(CohortOptions){0}, diags_new());
     Visits visits = cohort_visits(cohort, cohort->series->pdata[0], "2");
@@ -103,8 +109,10 @@ Test(report, curves_are_the_models_own_on_any_clock)
     for (int by_age = 0; by_age <= 1; by_age++) {
         Arena *arena = arena_new();
         const Fitted *fitted = fitted_new(arena, run, 1, 1, diags);
-        const Cohort *cohort = cohort_find(arena, fitted->model, &(CohortOptions){.time = by_age ? "age" : NULL}, diags);
-        const Curves *curves = curves_compute(run, cohort, cohort_plots_choose(cohort, (const char *[]){"s4", NULL}), diags);
+        const Cohort *cohort =
+            cohort_find(arena, fitted->model, &(CohortOptions){.time = by_age ? "age" : NULL}, diags);
+        const Curves *curves =
+            curves_compute(run, cohort, cohort_plots_choose(cohort, (const char *[]){"s4", NULL}), diags);
         cr_assert(curves, "%s", diags_take_text(diags));
         const Curve *own = &curves->series->shown[0];
         Bands means = curves_bands(arena, curves, own->means);
@@ -112,7 +120,8 @@ Test(report, curves_are_the_models_own_on_any_clock)
         for (size_t k = 0; k < own->means.count; k++)
             cr_expect_float_eq(means.mean[k], 24 - 2 * fmax(own->times[k] - start - 5.5, 0), 0.1);
         cr_expect_float_eq(*curves_bands(arena, curves, own->changes).mean, start + 5.5, 0.05);
-        /* The population's change point has the spread of at0, about 1.5 / sqrt(8), and not that of the subjects' mean. */
+        /* The population's change point has the spread of at0, about 1.5 / sqrt(8), and not that of the
+         * subjects' mean. */
         Bands typical = curves_bands(arena, curves, curves->series->typical.changes);
         cr_expect_float_eq(*typical.mean, (by_age ? 63.5 : 0) + 5.23, 0.1);
         cr_expect_float_eq(*typical.high - *typical.low, 3.92 * 0.513, 0.25);
@@ -166,7 +175,8 @@ Test(report, it_says_what_was_dropped_or_missing_and_how_to_fit_again)
     const char *html = desk_read(desk, "report.html");
     expect_contains(html, "kept 86 and dropped 2: rows 11, 22.");
     expect_contains(html, "84 observed, and 2 missing, in rows 12–13.");
-    expect_contains(html, "bcpc fit model.bcp --data data.csv --seed 1 --iter 500 --out run --where &apos;day &lt; 10");
+    expect_contains(
+        html, "bcpc fit model.bcp --data data.csv --seed 1 --iter 500 --out run --where &apos;day &lt; 10");
     expect_contains(desk_run(desk, 2, "report run").err, "report.html exists");
     expect_contains(desk_run(desk, 2, "report run --out data.csv").err, "ends in .html");
     expect_contains(desk_run(desk, 1, "report run --out a.html --id s9").err, "--id s9 is not a subject");
@@ -194,17 +204,23 @@ Test(report, chromium_opens_it_with_no_message_and_no_request)
     g_autoptr(Desk) desk = fitted_desk(HOSTILE_COLUMN, "");
     desk_run(desk, 0, DESK_FIT "--iter 500 --out other --prior 'b ~ dnorm(0, sd = 0.01)'");
     desk_run(desk, 0, "report run other --out page.html");
-    /* The page's policy forbids every request, and Chromium logs each that it blocks, as it does a malformed drawing. */
+    /* The page's policy forbids every request, and Chromium logs each that it blocks, as it does a malformed
+     * drawing. */
     desk_copy(desk, desk_path(desk, "page.html"), "faulty.html");
     desk_replace(desk, "faulty.html", "<nav>", "<img src=\"absent.png\"><nav>");
     desk->program = chromium;
     for (int faulty = 0; faulty <= 1; faulty++) {
-        Outcome outcome = desk_run(desk, 0, arena_printf(desk->arena,
-            "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update "
-            "--disable-sync %s --user-data-dir=profile --enable-logging=stderr --dump-dom 'file://%s'",
-            geteuid() == 0 ? "--no-sandbox" : "", desk_path(desk, faulty ? "faulty.html" : "page.html")));
+        Outcome outcome = desk_run(
+            desk, 0,
+            arena_printf(
+                desk->arena,
+                "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+                "--disable-component-update "
+                "--disable-sync %s --user-data-dir=profile --enable-logging=stderr --dump-dom 'file://%s'",
+                geteuid() == 0 ? "--no-sandbox" : "", desk_path(desk, faulty ? "faulty.html" : "page.html")));
         cr_expect_eq(strstr(outcome.err, ":CONSOLE") != NULL, faulty, "%s", outcome.err);
-        cr_expect(strstr(outcome.out, "who &lt;b&gt;\"a\"&amp;'b'</text>") && strstr(outcome.out, "elpd_loo"));
+        cr_expect(strstr(outcome.out, "who &lt;b&gt;\"a\"&amp;'b'</text>") &&
+                  strstr(outcome.out, "elpd_loo"));
     }
 }
 
@@ -214,21 +230,27 @@ Test(report, other_commands_draw_their_results)
     desk_write(desk, "mean.bcp", "model { for (r in 1:12) { y[r] ~ dnorm(mu, 1) }; mu ~ dnorm(0, 0.1) }");
     desk_run(desk, 0, "profile mean.bcp --data data.csv --over mu --from 0 --to 4 --step 0.5 --figure a.svg");
     expect_contains(text_of_svg(desk, "a.svg"), "95% interval");
-    desk_run(desk, 0, "study mean.bcp --observe y --fit mean.bcp --label '<m>' --replications 5 --seed 1 --figure b.svg");
+    desk_run(
+        desk, 0,
+        "study mean.bcp --observe y --fit mean.bcp --label '<m>' --replications 5 --seed 1 --figure b.svg");
     expect_contains(text_of_svg(desk, "b.svg"), "<m>");
-    desk_run(desk, 0, "sensitivity mean.bcp --data data.csv --scenario 'mu ~ dnorm(9, 9 * (1 < 2))' --figure c.svg");
+    desk_run(desk, 0,
+             "sensitivity mean.bcp --data data.csv --scenario 'mu ~ dnorm(9, 9 * (1 < 2))' --figure c.svg");
     expect_contains(text_of_svg(desk, "c.svg"), "1: mu ~ dnorm(9, 9 * (1 < 2))");
 }
 
 Test(report, ticks_are_distinct_and_leave_room_for_their_labels)
 {
-    const Extent extents[] = {{0, 1}, {-3e-9, 2e-9}, {1e9, 1e9 + 0.3}, {5, 5}, {0, 0}, {-1e308, 1e308}, {1851, 1962}, EXTENT_EMPTY};
+    const Extent extents[] = {{0, 1}, {-3e-9, 2e-9},   {1e9, 1e9 + 0.3}, {5, 5},
+                              {0, 0}, {-1e308, 1e308}, {1851, 1962},     EXTENT_EMPTY};
     for (size_t k = 0; k < G_N_ELEMENTS(extents); k++) {
         Scale scale = scale_new(&(Axis){.extent = extents[k]}, 200, true);
         cr_expect_geq(scale.tick_count, 1, "extent %zu", k);
         for (size_t t = 1; t < scale.tick_count; t++) {
             cr_expect_str_neq(scale.labels[t], scale.labels[t - 1]);
-            cr_expect_gt(200 * (scale_share(&scale, scale.ticks[t]) - scale_share(&scale, scale.ticks[t - 1])), scale.widest);
+            cr_expect_gt(200 *
+                             (scale_share(&scale, scale.ticks[t]) - scale_share(&scale, scale.ticks[t - 1])),
+                         scale.widest);
         }
     }
 }
@@ -238,10 +260,12 @@ static void expect_tidy(const DagItem *plate)
     for (guint k = 0; k < plate->members->len; k++) {
         const DagItem *a = plate->members->pdata[k];
         cr_expect(a->x > plate->x && a->x + a->width < plate->x + plate->width && a->y > plate->y &&
-                      a->y + a->height < plate->y + plate->height, "%s leaves its plate", a->label);
+                      a->y + a->height < plate->y + plate->height,
+                  "%s leaves its plate", a->label);
         for (guint j = 0; j < k; j++) {
             const DagItem *b = plate->members->pdata[j];
-            cr_expect(a->x > b->x + b->width || b->x > a->x + a->width || a->y > b->y + b->height || b->y > a->y + a->height,
+            cr_expect(a->x > b->x + b->width || b->x > a->x + a->width || a->y > b->y + b->height ||
+                          b->y > a->y + a->height,
                       "%s overlaps %s", a->label, b->label);
         }
         if (a->members)
