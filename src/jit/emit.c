@@ -138,7 +138,7 @@ static LLVMValueRef emit_instr(const Function *f, uint32_t at, LLVMValueRef entr
                                                    : load_lanes(f, made->array, entry);
     default: break;
     }
-    uint32_t operands[MAX_OPERANDS];
+    uint32_t operands[MAX_OPERANDS] = {0};
     LLVMValueRef in[MAX_OPERANDS];
     unsigned count = instr_operands(f->program->code, instr, operands);
     for (unsigned k = 0; k < count; k++)

@@ -77,7 +77,7 @@ static void supported_if_count(Density *d, Expr x)
 static void gaussian(Density *d)
 {
     ExprPool *pool = d->pool;
-    g_autofree GaussianRow *rows = g_new(GaussianRow, d->n);
+    g_autofree GaussianRow *rows = g_new0(GaussianRow, d->n);
     density_gaussian_rows(pool, d->shape, d->x, rows);
     for (size_t k = 0; k < d->n; k++) {
         /* A weight that is not positive needs no test: its log is NaN or -inf. */

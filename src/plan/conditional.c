@@ -149,15 +149,14 @@ static const AstExpr *sole_mention(const Writer *w, const AstExpr *expr, size_t 
     *count = 0;
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
-        if (strcmp(reference->name, w->target->name) == 0 && may_be_formula(w->node->outline, reference)) {
+        bool same_name = strcmp(reference->name, w->target->name) == 0;
+        if (same_name
+                ? may_be_formula(w->node->outline, reference)
+                : outline_reads(w->node->outline, rewrite_name(w->arena, reference->name), w->target->name)) {
             *count += 2;
         } else if (ast_may_overlap(reference, w->target)) {
             found = reference;
             ++*count;
-        } else if (strcmp(reference->name, w->target->name) != 0 &&
-                   outline_reads(w->node->outline, rewrite_name(w->arena, reference->name),
-                                 w->target->name)) {
-            *count += 2;
         }
     }
     return *count == 1 ? found : NULL;

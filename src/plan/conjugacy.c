@@ -253,9 +253,10 @@ void conjugacy_classify(Planner *planner, Owners owners, Conjugacy *found)
     for (uint32_t i = 0; i < owners.count; i++)
         families[i] = (1U << FAMILY_COUNT) - 1;
     /* Priors first, so that a child is judged against the right family. */
-    for (guint t = 0; t < 2 * terms->len; t++)
-        if (term_is_own(terms->pdata[t % terms->len]) == (t < terms->len))
-            classify_by_term(planner, owners, terms->pdata[t % terms->len], families, found);
+    for (int own = 1; own >= 0; own--)
+        for (guint t = 0; t < terms->len; t++)
+            if (term_is_own(terms->pdata[t]) == own)
+                classify_by_term(planner, owners, terms->pdata[t], families, found);
     for (uint32_t i = 0; i < owners.count; i++) {
         if (families[i] == 1U << FAMILY_BETA && !is_probability(planner, owners.slots[i])) {
             found[i].reason = "its uniform prior reaches outside 0 to 1";

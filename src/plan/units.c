@@ -107,12 +107,13 @@ static void add_runs(Finder *finder, GArray *runs)
 {
     g_array_sort(runs, by_kind);
     g_autoptr(GArray) slots = g_array_new(FALSE, FALSE, sizeof(Slot));
-    for (guint k = 0; k < runs->len; k++) {
+    for (guint k = 0, first = 0; k < runs->len; k++) {
         const Run *run = &g_array_index(runs, Run, k);
         for (uint32_t j = 0; j < run->width; j++)
             g_array_append_val(slots, finder->planner->elements[run->first + j].slot);
         if (k + 1 == runs->len || by_kind(run, run + 1) != 0) {
-            add_siblings(finder, (Owners){(Slot *)slots->data, slots->len / run->width, run->width});
+            add_siblings(finder, (Owners){(Slot *)slots->data, k + 1 - first, run->width});
+            first = k + 1;
             g_array_set_size(slots, 0);
         }
     }
