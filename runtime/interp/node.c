@@ -12,6 +12,20 @@ uint32_t shape_whitening_root(const Shape *shape)
     return shape_bounds_root(shape) + (shape->bounds == BOUNDS_NONE ? 0 : 2);
 }
 
+bool shape_root_is_constant(const Shape *shape, uint32_t root)
+{
+    Op op = shape->code[shape->roots[root]].op;
+    return op == OP_CONST || op == OP_DATA;
+}
+
+bool shape_has_fixed_prior(const Shape *shape)
+{
+    for (uint32_t r = shape->value_count; r < shape->root_count; r++)
+        if (!shape_root_is_constant(shape, r))
+            return false;
+    return true;
+}
+
 Slot node_element(const NodeTable *table, uint32_t node, uint32_t element)
 {
     const Shape *shape = node_shape(table, node);

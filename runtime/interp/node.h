@@ -68,6 +68,10 @@ static inline const Slot *node_row(const NodeTable *table, uint32_t node)
 uint32_t shape_bounds_root(const Shape *shape);
 uint32_t shape_whitening_root(const Shape *shape);
 
+bool shape_root_is_constant(const Shape *shape, uint32_t root);
+/* Whether a random node's parameters and bounds are all constant. */
+bool shape_has_fixed_prior(const Shape *shape);
+
 Slot node_element(const NodeTable *table, uint32_t node, uint32_t element);
 
 /* The values of the node's roots, in `scratch`. */

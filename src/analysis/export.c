@@ -56,7 +56,7 @@ bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags 
     fprintf(output.stream, "%s.chain,.iteration,.draw\n", heading->str);
 
     Buffer buffer = {.stream = output.stream};
-    DrawsCursor cursor = draws_cursor(named->draws, (Range){0, width});
+    DrawsCursor cursor = draws_cursor(named->draws, (Indices){0, width});
     for (uint64_t draw = 1; !stop_requested(stop) && draws_next(&cursor, diags); draw++) {
         for (size_t k = 0; k < width; k++)
             put_number(&buffer, cursor.values[k], places[k], ',');
@@ -93,7 +93,8 @@ static bool write_coda_chain(const NamedDraws *named, uint32_t chain, uint64_t w
     bool ok = true;
     for (size_t column = 0; column < draws->width; column += width)
         for (uint64_t row = 0; ok && row < rows; row += length) {
-            Range down = {row, MIN(length, rows - row)}, across = {column, MIN(width, draws->width - column)};
+            Indices down = {row, MIN(length, rows - row)},
+                    across = {column, MIN(width, draws->width - column)};
             ok = draws_read(draws, chain, down, across, block, diags);
             for (size_t k = 0; ok && k < across.count; k++) {
                 int places = decimal_places(named->statistics[column + k].sd);

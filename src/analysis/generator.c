@@ -242,9 +242,9 @@ static bool load_stored_draw(const Generator *generator, const Recipe *recipe, R
 {
     const Draws *draws = generator->inputs.run->unknowns;
     uint32_t chain = (uint32_t)rng_below(rng, draws->chains);
-    Range row = {rng_below(rng, draws_rows(draws)), 1};
+    Indices row = {rng_below(rng, draws_rows(draws)), 1};
     g_autofree double *stored = g_new(double, draws->width + 1);
-    if (!draws_read(draws, chain, row, (Range){0, draws->width}, stored, diags))
+    if (!draws_read(draws, chain, row, (Indices){0, draws->width}, stored, diags))
         return false;
     for (Slot slot = 0; slot < recipe->model->graph->slot_count; slot++)
         if (recipe->column[slot] != COLUMN_NONE)

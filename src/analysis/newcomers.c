@@ -99,7 +99,7 @@ bool newcomers_visit(const Newcomers *newcomers, uint32_t chain, uint64_t row)
 {
     NewcomerChain *own = &newcomers->chains[chain];
     const Draws *stored = newcomers->extension->run->unknowns;
-    if (!draws_read(stored, chain, (Range){row, 1}, (Range){0, stored->width}, own->draw, own->faults))
+    if (!draws_read(stored, chain, (Indices){row, 1}, (Indices){0, stored->width}, own->draw, own->faults))
         return false;
     extension_load(newcomers->extension, own->draw, own->values, own->scratch);
     if (!newcomers->sampler)
@@ -259,7 +259,7 @@ bool newcomers_start(const Extension *extension, const SamplerOptions *options, 
     Arena *arena = extension->arena;
     const Draws *stored = extension->run->unknowns;
     double *draw = ARENA_NEW(arena, double, stored->width);
-    if (!draws_read(stored, 0, (Range){0, 1}, (Range){0, stored->width}, draw, diags))
+    if (!draws_read(stored, 0, (Indices){0, 1}, (Indices){0, stored->width}, draw, diags))
         return false;
     const Graph *view = held_view(extension, draw);
     *newcomers = (Newcomers){.extension = extension,

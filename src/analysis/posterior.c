@@ -13,7 +13,7 @@ static const Sample *read_sample(Arena *arena, const Graph *graph, const Draws *
     uint64_t stride = (rows * draws->chains + most - 1) / most;
     Sample *sample = sample_new(arena, graph, rows / stride * draws->chains, draws->chains);
     g_autofree double *scratch = g_new(double, graph->table.scratch_length);
-    DrawsCursor cursor = draws_cursor(draws, (Range){0, sampled.count});
+    DrawsCursor cursor = draws_cursor(draws, (Indices){0, sampled.count});
     for (size_t state = 0; draws_next(&cursor, diags);) {
         if ((cursor.row + 1) % stride != 0)
             continue;

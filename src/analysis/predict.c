@@ -128,7 +128,7 @@ static const Statistics *simulate(Job *job, uint32_t threads, Diags *diags)
     Statistics *statistics = ARENA_NEW(arena, Statistics, width);
     bool ok = newcomers_each_chain(job->newcomers, predict_chain, job, diags) &&
               draws_check(job->results, diags) &&
-              summarise_draws(job->results, (Range){0, width}, threads, NULL, statistics, diags);
+              summarise_draws(job->results, (Indices){0, width}, threads, NULL, statistics, diags);
     draws_free(job->results);
     return ok ? statistics : NULL;
 }

@@ -1,17 +1,12 @@
 #include "analysis/scope.h"
 
+#include "base/compare.h"
 #include "graph/derive.h"
 #include "plan/disjoint.h"
 
-static int compare_numbers(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
-}
-
 void scope_sort(GArray *numbers)
 {
-    g_array_sort(numbers, compare_numbers);
+    g_array_sort(numbers, compare_uint32);
     guint kept = 0;
     for (guint k = 0; k < numbers->len; k++)
         if (kept == 0 || scope_at(numbers, k) != scope_at(numbers, kept - 1))
@@ -22,7 +17,7 @@ void scope_sort(GArray *numbers)
 uint32_t scope_find(const GArray *numbers, uint32_t number)
 {
     guint at = 0;
-    return g_array_binary_search((GArray *)numbers, &number, compare_numbers, &at) ? at : NODE_NONE;
+    return g_array_binary_search((GArray *)numbers, &number, compare_uint32, &at) ? at : NODE_NONE;
 }
 
 void scope_add_unknowns(const Graph *graph, uint32_t node, GArray *slots)

@@ -175,8 +175,8 @@ static double rank_of(const Draws *draws, size_t column, double truth, Rng *rng,
     for (uint64_t k = 0; k < RANKED_DRAWS; k++) {
         uint64_t place = (k + 1) * total / RANKED_DRAWS - 1;
         double value = NAN;
-        if (!draws_read(draws, (uint32_t)(place / rows), (Range){place % rows, 1}, (Range){column, 1}, &value,
-                        diags))
+        if (!draws_read(draws, (uint32_t)(place / rows), (Indices){place % rows, 1}, (Indices){column, 1},
+                        &value, diags))
             return NAN;
         below += value < truth;
         ties += value == truth;

@@ -102,7 +102,7 @@ static bool derive_from_monitored(const Run *run, const Model *model, SlotList m
     const GArray *nodes = nodes_between(model->arena, graph, monitors, wanted);
     double *values = arena_copy(model->arena, graph->values, graph->slot_count, sizeof(double));
     double *scratch = ARENA_NEW(model->arena, double, graph->table.scratch_length);
-    DrawsCursor cursor = draws_cursor(run->monitored, (Range){0, monitors.count});
+    DrawsCursor cursor = draws_cursor(run->monitored, (Indices){0, monitors.count});
     while (draws_next(&cursor, diags)) {
         for (size_t k = 0; k < monitors.count; k++)
             values[monitors.slots[k]] = cursor.values[k];
@@ -148,7 +148,7 @@ bool summary_of_slots(const Run *run, const Model *model, SlotList wanted, uint3
         ok = (stored ? derive_from_stored(run, model, part, draws, diags)
                      : derive_from_monitored(run, model, monitors, part, draws, diags)) &&
              draws_check(draws, diags) &&
-             summarise_draws(draws, (Range){0, part.count}, threads, NULL, statistics, diags);
+             summarise_draws(draws, (Indices){0, part.count}, threads, NULL, statistics, diags);
         draws_free(draws);
         for (size_t k = 0, next = 0; k < wanted.count; k++)
             if (from_stored[k] == stored)

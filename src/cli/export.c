@@ -20,7 +20,7 @@ static ExitStatus run_export(Cli *cli)
     size_t count = run->monitored->width;
     Statistics *statistics = ARENA_NEW(cli->arena, Statistics, count);
     NamedDraws named = {run->monitored, run->names, statistics};
-    bool ok = summarise_draws(run->monitored, (Range){0, count}, threads, NULL, statistics, cli->diags) &&
+    bool ok = summarise_draws(run->monitored, (Indices){0, count}, threads, NULL, statistics, cli->diags) &&
               export_coda(&named, run->options.sampler.warmup, stem, cli_has(cli, "overwrite"), cli->diags);
     if (ok)
         printf("Wrote %sindex.txt, and %schainN.txt for N from 1 to %u.\n", stem, stem,

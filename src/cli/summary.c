@@ -15,7 +15,7 @@ static bool print_monitored(Cli *cli, const Run *run, uint32_t threads, TableFor
 {
     size_t count = run->monitored->width;
     Statistics *statistics = ARENA_NEW(cli->arena, Statistics, count);
-    if (!summarise_draws(run->monitored, (Range){0, count}, threads, NULL, statistics, cli->diags))
+    if (!summarise_draws(run->monitored, (Indices){0, count}, threads, NULL, statistics, cli->diags))
         return false;
     table_print(summary_table(cli->arena, run->names, statistics, count), format, stdout);
     return true;

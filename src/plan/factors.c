@@ -1,5 +1,7 @@
 #include "plan/factors.h"
 
+#include "base/compare.h"
+
 #include <string.h>
 
 typedef struct {
@@ -42,15 +44,9 @@ static void search_owner(Search *search, const Slot *slots, uint32_t width)
     unmark(search->planner, search->stored, first_stored);
 }
 
-static gint by_number(gconstpointer a, gconstpointer b)
-{
-    uint32_t left = *(const uint32_t *)a, right = *(const uint32_t *)b;
-    return (left > right) - (left < right);
-}
-
 static NodeList keep_in_order(Planner *planner, GArray *nodes)
 {
-    g_array_sort(nodes, by_number);
+    g_array_sort(nodes, compare_uint32);
     uint32_t *list = (uint32_t *)nodes->data, count = 0;
     for (guint k = 0; k < nodes->len; k++)
         if (count == 0 || list[k] != list[count - 1])
@@ -87,7 +83,7 @@ static gint by_factor_count(gconstpointer a, gconstpointer b, gpointer starts)
     const uint32_t *left = (uint32_t *)starts + *(const uint32_t *)a,
                    *right = (uint32_t *)starts + *(const uint32_t *)b;
     uint32_t counts[] = {left[1] - left[0], right[1] - right[0]};
-    return by_number(&counts[1], &counts[0]);
+    return compare_uint32(&counts[1], &counts[0]);
 }
 
 void factors_sort_owners(Planner *planner, Owners owners)

@@ -173,21 +173,13 @@ static void add_normal_block(Planner *planner, Unit *const *units, size_t count)
         units[k]->taken = true;
 }
 
-static bool has_fixed_prior(const Planner *planner, const Unit *unit)
-{
-    const Shape *shape = node_shape(planner->table, unit->node);
-    for (uint32_t r = shape->value_count; r < shape->root_count; r++)
-        if (!shape_root_is_constant(shape, r))
-            return false;
-    return true;
-}
-
 static bool suits_block(const Planner *planner, const Unit *unit, Family family)
 {
     const Dist *dist = node_shape(planner->table, unit->node)->dist;
     return !unit->taken && unit->slots.count == 1 && !dist->discrete && dist->tie == TIE_NONE &&
            unit->conjugacy.family == family && (family == FAMILY_NONE || !unit->conjugacy.bounded) &&
-           (unit->crowded || (unit->siblings <= MOST_FIXED_EFFECTS && has_fixed_prior(planner, unit)));
+           (unit->crowded || (unit->siblings <= MOST_FIXED_EFFECTS &&
+                              shape_has_fixed_prior(node_shape(planner->table, unit->node))));
 }
 
 static uint32_t *join_by_factors(Planner *planner, Arena *arena, const GPtrArray *units)

@@ -93,12 +93,6 @@ Slots planner_keep(Planner *planner, Slots slots)
     return (Slots){kernel_set_table(planner->kernels, slots.slots, slots.count * sizeof(Slot)), slots.count};
 }
 
-bool shape_root_is_constant(const Shape *shape, uint32_t root)
-{
-    Op op = shape->code[shape->roots[root]].op;
-    return op == OP_CONST || op == OP_DATA;
-}
-
 Slot planner_root_slot(const Planner *planner, uint32_t node, uint32_t root)
 {
     const Shape *shape = node_shape(planner->table, node);

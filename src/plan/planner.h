@@ -70,7 +70,6 @@ static inline Slots owners_slots(Owners owners)
 /* A lasting copy. */
 Slots planner_keep(Planner *planner, Slots slots);
 
-bool shape_root_is_constant(const Shape *shape, uint32_t root);
 /* The slot of a root that is a bare OP_VAR hole; else SLOT_NONE. */
 Slot planner_root_slot(const Planner *planner, uint32_t node, uint32_t root);
 

@@ -63,7 +63,7 @@ static bool read_draws(Fitted *fitted, Diags *diags)
     fitted->stride = every * all->stride;
     double *draws = ARENA_NEW(fitted->arena, double, fitted->plotted->len * fitted->chains * fitted->length);
     fitted->draws = draws;
-    DrawsCursor cursor = draws_cursor(all, (Range){0, all->width});
+    DrawsCursor cursor = draws_cursor(all, (Indices){0, all->width});
     while (draws_next(&cursor, diags))
         for (size_t k = 0; (cursor.row + 1) % every == 0 && k < fitted->plotted->len; k++)
             draws[(k * fitted->chains + cursor.chain) * fitted->length + cursor.row / every] =
@@ -84,7 +84,7 @@ Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t t
     fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
     Statistics *statistics = ARENA_NEW(arena, Statistics, fitted->monitors.count);
     fitted->statistics = statistics;
-    if (!summarise_draws(run->monitored, (Range){0, fitted->monitors.count}, threads, NULL, statistics,
+    if (!summarise_draws(run->monitored, (Indices){0, fitted->monitors.count}, threads, NULL, statistics,
                          diags))
         return NULL;
     choose_plotted(fitted, most_plotted);

@@ -177,7 +177,7 @@ bool draws_flush(Draws *draws, Diags *diags)
     return draws_check(draws, diags);
 }
 
-static void copy_columns(const double *rows, size_t count, size_t width, Range columns, double *out)
+static void copy_columns(const double *rows, size_t count, size_t width, Indices columns, double *out)
 {
     if (columns.count == width) {
         memcpy(out, rows, count * width * sizeof *out);
@@ -187,8 +187,8 @@ static void copy_columns(const double *rows, size_t count, size_t width, Range c
         memcpy(out + r * columns.count, rows + r * width + columns.first, columns.count * sizeof *out);
 }
 
-static bool read_written(const Draws *draws, const ChainDraws *own, Range rows, Range columns, double *out,
-                         Diags *diags)
+static bool read_written(const Draws *draws, const ChainDraws *own, Indices rows, Indices columns,
+                         double *out, Diags *diags)
 {
     size_t size = row_bytes(draws), wanted = columns.count * sizeof *out;
     if (wanted == size)
@@ -208,17 +208,17 @@ static bool read_written(const Draws *draws, const ChainDraws *own, Range rows, 
     return true;
 }
 
-bool draws_read(const Draws *draws, uint32_t chain, Range rows, Range columns, double *out, Diags *diags)
+bool draws_read(const Draws *draws, uint32_t chain, Indices rows, Indices columns, double *out, Diags *diags)
 {
     const ChainDraws *own = &draws->chain[chain];
     size_t on_disk = rows.first < own->written ? MIN(rows.count, own->written - rows.first) : 0;
     if (on_disk < rows.count)
         copy_columns(own->latest + (rows.first + on_disk - own->written) * draws->width, rows.count - on_disk,
                      draws->width, columns, out + on_disk * columns.count);
-    return on_disk == 0 || read_written(draws, own, (Range){rows.first, on_disk}, columns, out, diags);
+    return on_disk == 0 || read_written(draws, own, (Indices){rows.first, on_disk}, columns, out, diags);
 }
 
-DrawsCursor draws_cursor(const Draws *draws, Range columns)
+DrawsCursor draws_cursor(const Draws *draws, Indices columns)
 {
     size_t length = rows_in(BLOCK_BYTES, columns.count) * columns.count;
     return (DrawsCursor){.draws = draws, .columns = columns, .block = g_new(double, length + 1)};
@@ -235,7 +235,7 @@ bool draws_next(DrawsCursor *cursor, Diags *diags)
             cursor->next = 0;
         }
         size_t most = rows_in(BLOCK_BYTES, cursor->columns.count);
-        cursor->held = (Range){cursor->next, MIN(most, rows - cursor->next)};
+        cursor->held = (Indices){cursor->next, MIN(most, rows - cursor->next)};
         if (!draws_read(cursor->draws, cursor->chain, cursor->held, cursor->columns, cursor->block, diags)) {
             cursor->failed = true;
             return false;
@@ -261,7 +261,7 @@ Draws *draws_thinned(const Draws *draws, uint64_t stride, StopFlag stop, Diags *
     bool ok = true;
     for (uint32_t c = 0; c < draws->chains; c++)
         for (uint64_t row = step - 1; ok && row < rows; row += step)
-            ok = !stop_requested(stop) && draws_read(draws, c, (Range){row, 1}, (Range){0, draws->width},
+            ok = !stop_requested(stop) && draws_read(draws, c, (Indices){row, 1}, (Indices){0, draws->width},
                                                      draws_add(thinned, c), diags);
     if (ok && draws_check(thinned, diags))
         return thinned;

@@ -63,10 +63,10 @@ uint64_t draws_rows(const Draws *draws);
 typedef struct {
     uint64_t first;
     size_t count;
-} Range;
+} Indices;
 
 /* A block of one chain, row after row. */
-bool draws_read(const Draws *draws, uint32_t chain, Range rows, Range columns, double *out, Diags *diags);
+bool draws_read(const Draws *draws, uint32_t chain, Indices rows, Indices columns, double *out, Diags *diags);
 
 /* Visits every row, chain after chain:
  *
@@ -79,13 +79,13 @@ typedef struct {
     uint64_t row;
 
     const Draws *draws;
-    Range columns, held;
+    Indices columns, held;
     uint64_t next;
     double *block;
     bool failed;
 } DrawsCursor;
 
-DrawsCursor draws_cursor(const Draws *draws, Range columns);
+DrawsCursor draws_cursor(const Draws *draws, Indices columns);
 bool draws_next(DrawsCursor *cursor, Diags *diags);
 bool draws_cursor_end(DrawsCursor *cursor); /* false if a read failed */
 

@@ -223,7 +223,7 @@ static bool make_round(Fit *fit, Diags *diags)
     return draws_check(fit->monitored, diags) && draws_check(fit->unknowns, diags);
 }
 
-static bool summarise(Fit *fit, Range columns, StopFlag stop, Diags *diags)
+static bool summarise(Fit *fit, Indices columns, StopFlag stop, Diags *diags)
 {
     return summarise_draws(fit->monitored, columns, fit->options.sampler.threads, stop,
                            fit->statistics + columns.first, diags);
@@ -240,7 +240,7 @@ static bool judge(Fit *fit, StopFlag stop, Diags *diags)
                          .chains = fit->options.sampler.chains,
                          .iterations = fit_iterations(fit),
                          .draws = draws_rows(fit->monitored)};
-    if (!summarise(fit, (Range){0, fit->monitors.count}, stop, diags) ||
+    if (!summarise(fit, (Indices){0, fit->monitors.count}, stop, diags) ||
         !verdict_find_unmoved(fit->arena, fit->graph, fit->sampled, fit->unknowns, &evidence.unmoved, diags))
         return false;
     evidence.invalid = sampler_invalid_proposals(fit->sampler, fit->arena, &evidence.invalid_count);
@@ -264,7 +264,7 @@ static size_t find_laggard(const Fit *fit)
 static bool check_convergence(Fit *fit, Diags *diags)
 {
     if (fit->laggard != SIZE_MAX) {
-        if (!summarise(fit, (Range){fit->laggard, 1}, fit->options.stop, diags))
+        if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.stop, diags))
             return false;
         if (!verdict_accepts(&fit->statistics[fit->laggard], fit->options.ess))
             return true;

@@ -234,7 +234,7 @@ RunReader *run_reader_new(const Run *run, const Model *model, SlotList wanted, D
                         .forward = forward_plan(arena, graph, wanted, run->options.sampler.seed),
                         .sampled = sampled,
                         .scratch = ARENA_NEW(arena, double, graph->table.scratch_length),
-                        .cursor = draws_cursor(run->unknowns, (Range){0, sampled.count})};
+                        .cursor = draws_cursor(run->unknowns, (Indices){0, sampled.count})};
     return arena_copy(arena, &reader, 1, sizeof reader);
 }
 

@@ -1,5 +1,6 @@
 #include "run/start.h"
 
+#include "run/start_guess.h"
 #include "run/start_state.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ uint64_t start_trial_sweeps(const Plan *plan, uint64_t warmup)
 }
 
 /* The effects' own densities are left out: they are huge wherever a variance is small, which is no
- * sign of mass. So are priors other than normal ones, some of which are huge near 0. */
+ * sign of mass. So are the priors of positive unknowns, some of which are huge near 0. */
 static bool counts_towards_fit(const Graph *graph, uint32_t node)
 {
     const Shape *shape = node_shape(&graph->table, node);
@@ -44,8 +45,7 @@ static bool counts_towards_fit(const Graph *graph, uint32_t node)
         return false;
     if (graph->slot_kind[graph->table.nodes[node].slot] == SLOT_OBSERVED)
         return true;
-    return shape->dist->id == DIST_NORM && shape->length == shape->root_count &&
-           shape->code[shape->roots[2]].op != OP_VAR;
+    return start_guess_is_location(shape->dist) && shape_has_fixed_prior(shape);
 }
 
 static double fit_of(const Graph *graph, Chain *chain)

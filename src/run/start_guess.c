@@ -10,9 +10,16 @@ static double central_probability(Rng *rng)
     return 0.2 + 0.6 * rng_uniform(rng);
 }
 
-static void guess_location(const Shape *shape, bool modest, bool fixed_prior, Rng *rng, double *x,
-                           const double *p)
+bool start_guess_is_location(const Dist *dist)
 {
+    DistId id = dist->id;
+    return id == DIST_NORM || id == DIST_T || id == DIST_CAUCHY || id == DIST_LOGIS || id == DIST_DEXP ||
+           id == DIST_MNORM || id == DIST_MNORM_VCOV || id == DIST_MT;
+}
+
+static void guess_location(const Shape *shape, bool modest, Rng *rng, double *x, const double *p)
+{
+    bool fixed_prior = shape_has_fixed_prior(shape);
     shape->dist->draw(rng, x, p, shape->size);
     for (uint32_t k = 0; k < shape->value_count; k++) {
         double unit = fmax(1, fabs(p[k]) / 4), offset = SHRINK * (x[k] - p[k]);
@@ -45,18 +52,14 @@ static void concentrate(const Shape *shape, double *p)
     }
 }
 
-static void guess_unbounded(const Shape *shape, bool modest, bool fixed_prior, Rng *rng, double *x, double *p)
+static void guess_unbounded(const Shape *shape, bool modest, Rng *rng, double *x, double *p)
 {
     const Dist *dist = shape->dist;
+    if (start_guess_is_location(dist)) {
+        guess_location(shape, modest, rng, x, p);
+        return;
+    }
     switch (dist->id) {
-    case DIST_NORM:
-    case DIST_T:
-    case DIST_CAUCHY:
-    case DIST_LOGIS:
-    case DIST_DEXP:
-    case DIST_MNORM:
-    case DIST_MNORM_VCOV:
-    case DIST_MT: guess_location(shape, modest, fixed_prior, rng, x, p); break;
     case DIST_GAMMA:
     case DIST_INVGAMMA:
     case DIST_LNORM:
@@ -88,14 +91,6 @@ static double guess_between(const Dist *dist, bool modest, Rng *rng, const doubl
                                                                                                       : x;
 }
 
-static bool has_fixed_prior(const Shape *shape)
-{
-    for (uint32_t r = shape->value_count; r < shape_bounds_root(shape); r++)
-        if (shape->code[shape->roots[r]].op != OP_DATA && shape->code[shape->roots[r]].op != OP_CONST)
-            return false;
-    return true;
-}
-
 const double *start_guess(const NodeTable *table, uint32_t node, bool modest, Rng *rng, const double *values,
                           double *scratch)
 {
@@ -110,7 +105,7 @@ const double *start_guess(const NodeTable *table, uint32_t node, bool modest, Rn
     }
     double lower = 0, upper = 0;
     dist->support(p, shape->size, &lower, &upper);
-    guess_unbounded(shape, modest, has_fixed_prior(shape), rng, x, p);
+    guess_unbounded(shape, modest, rng, x, p);
     if (modest && dist->rank == RANK_SCALAR && !dist->discrete && lower == 0 && *x > 2)
         *x = 2 * central_probability(rng);
     const double *bounds = x + shape_bounds_root(shape);

@@ -1,5 +1,6 @@
 #include "run/start_state.h"
 
+#include "base/compare.h"
 #include "run/start_guess.h"
 
 #include <math.h>
@@ -97,11 +98,6 @@ static void find_suspects(Repair *repair, uint32_t node)
     forget(repair, nodes);
 }
 
-static gint by_number(gconstpointer a, gconstpointer b)
-{
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 static void find_affected(Repair *repair, uint32_t changed)
 {
     const Graph *graph = repair->state.graph;
@@ -118,7 +114,7 @@ static void find_affected(Repair *repair, uint32_t changed)
         }
     }
     forget(repair, nodes);
-    g_array_sort(nodes, by_number);
+    g_array_sort(nodes, compare_uint32);
 }
 
 /* Recomputes the affected stored nodes on the way. */

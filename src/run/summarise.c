@@ -39,7 +39,7 @@ static void add_moments(Moments *moments, const double *row, size_t width, uint6
     }
 }
 
-static bool load_batch(Job *job, Range columns, Diags *diags)
+static bool load_batch(Job *job, Indices columns, Diags *diags)
 {
     DrawsCursor cursor = draws_cursor(job->draws, columns);
     uint64_t count = 0;
@@ -71,7 +71,7 @@ static void summarise_column(void *context, size_t column, uint32_t worker)
     }
 }
 
-bool summarise_draws(const Draws *draws, Range columns, uint32_t threads, StopFlag stop, Statistics *out,
+bool summarise_draws(const Draws *draws, Indices columns, uint32_t threads, StopFlag stop, Statistics *out,
                      Diags *diags)
 {
     uint64_t rows = draws_rows(draws), most = SUMMARISE_MAX_DRAWS / draws->chains;
@@ -89,7 +89,7 @@ bool summarise_draws(const Draws *draws, Range columns, uint32_t threads, StopFl
         job.diagnosers[w] = diagnoser_new(draws->chains, job.length);
     bool ok = true;
     for (size_t done = 0; ok && done < columns.count; done += width) {
-        Range part = {columns.first + done, MIN(width, columns.count - done)};
+        Indices part = {columns.first + done, MIN(width, columns.count - done)};
         job.out = out + done;
         ok = load_batch(&job, part, diags);
         if (ok)

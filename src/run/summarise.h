@@ -8,5 +8,5 @@
 enum { SUMMARISE_MAX_DRAWS = 1 << 20 };
 
 /* Fills out[0..columns.count). False on a fault, or if it is stopped. */
-bool summarise_draws(const Draws *draws, Range columns, uint32_t threads, StopFlag stop, Statistics *out,
+bool summarise_draws(const Draws *draws, Indices columns, uint32_t threads, StopFlag stop, Statistics *out,
                      Diags *diags);

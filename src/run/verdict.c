@@ -50,7 +50,8 @@ static bool find_still(const Graph *graph, SlotList sampled, const Draws *draws,
     double *first = g_new(double, 2 * sampled.count + 1), *later = first + sampled.count;
     bool ok = true;
     for (uint64_t row = 0; ok && left > 0 && row < draws_rows(draws); row++) {
-        ok = draws_read(draws, chain, (Range){row, 1}, (Range){0, sampled.count}, row ? later : first, diags);
+        ok = draws_read(draws, chain, (Indices){row, 1}, (Indices){0, sampled.count}, row ? later : first,
+                        diags);
         for (size_t k = 0; ok && row > 0 && k < sampled.count; k++) {
             bool *node_still = &still[graph->slot_node[sampled.slots[k]]];
             if (*node_still && later[k] != first[k]) {

@@ -26,7 +26,7 @@ static Draws *numbered_draws(size_t width, uint64_t rows, bool spill)
     return draws;
 }
 
-static void expect_numbered(const Draws *draws, Range columns, uint64_t rows, Diags *diags)
+static void expect_numbered(const Draws *draws, Indices columns, uint64_t rows, Diags *diags)
 {
     DrawsCursor cursor = draws_cursor(draws, columns);
     uint64_t visited = 0;
@@ -50,11 +50,11 @@ Test(draws, any_block_reads_back_from_memory_or_disk)
     for (size_t k = 0; k < 2 * G_N_ELEMENTS(sizes); k++) {
         size_t width = sizes[k / 2].width, rows = sizes[k / 2].rows;
         Draws *draws = numbered_draws(width, rows, k % 2);
-        expect_numbered(draws, (Range){0, width}, rows, diags);
-        expect_numbered(draws, (Range){width / 2, width / 3}, rows, diags);
-        expect_numbered(draws, (Range){width / 2, MIN(1, width)}, rows, diags);
+        expect_numbered(draws, (Indices){0, width}, rows, diags);
+        expect_numbered(draws, (Indices){width / 2, width / 3}, rows, diags);
+        expect_numbered(draws, (Indices){width / 2, MIN(1, width)}, rows, diags);
         Draws *thinned = draws_thinned(draws, 8, NULL, diags);
-        expect_numbered(thinned, (Range){0, width}, rows / 4, diags);
+        expect_numbered(thinned, (Indices){0, width}, rows / 4, diags);
         draws_free(thinned);
         draws_free(draws);
     }
@@ -100,7 +100,7 @@ static Statistics plain_statistics(const Draws *draws, size_t column, Diags *dia
     uint64_t rows = draws_rows(draws);
     double *values = g_new(double, CHAINS *rows);
     for (uint32_t c = 0; c < CHAINS; c++)
-        cr_assert(draws_read(draws, c, (Range){0, rows}, (Range){column, 1}, values + c * rows, diags));
+        cr_assert(draws_read(draws, c, (Indices){0, rows}, (Indices){column, 1}, values + c * rows, diags));
     Diagnoser *diagnoser = diagnoser_new(CHAINS, rows);
     Statistics statistics = diagnose(diagnoser, values);
     diagnoser_free(diagnoser);
@@ -114,7 +114,7 @@ Test(draws, summaries_are_the_same_in_batches_and_on_threads)
     Diags *diags = diags_new();
     Draws *draws = normal_draws(WIDTH, 1000);
     Statistics all[WIDTH];
-    cr_assert(summarise_draws(draws, (Range){0, WIDTH}, 3, NULL, all, diags));
+    cr_assert(summarise_draws(draws, (Indices){0, WIDTH}, 3, NULL, all, diags));
     for (size_t column = 0; column < WIDTH; column += 107) {
         Statistics plain = plain_statistics(draws, column, diags);
         cr_expect_arr_eq(&all[column], &plain, sizeof plain);
@@ -128,7 +128,7 @@ Test(draws, a_very_long_run_keeps_its_exact_mean_and_sd)
     Diags *diags = diags_new();
     Draws *draws = normal_draws(2, SUMMARISE_MAX_DRAWS / CHAINS + 1001);
     Statistics bounded, plain = plain_statistics(draws, 1, diags);
-    cr_assert(summarise_draws(draws, (Range){1, 1}, 1, NULL, &bounded, diags));
+    cr_assert(summarise_draws(draws, (Indices){1, 1}, 1, NULL, &bounded, diags));
     cr_expect_float_eq(bounded.mean, plain.mean, 3e-7);
     cr_expect_float_eq(bounded.sd, plain.sd, 1e-10);
     cr_expect_float_eq(bounded.upper, plain.upper, 0.02);

@@ -59,8 +59,8 @@ Test(fit, keeps_from_the_asked_number_of_draws_to_twice_that)
         uint64_t stride = fit->unknowns->stride, rows = draws_rows(fit->unknowns);
         cr_expect(stride == cases[k][1] && rows == cases[k][0] / stride, "case %zu", k);
         double kept = 0, monitored = 1;
-        draws_read(fit->unknowns, 3, (Range){rows / 2, 1}, (Range){0, 1}, &kept, bench.diags);
-        draws_read(fit->monitored, 3, (Range){(rows / 2 + 1) * stride - 1, 1}, (Range){0, 1}, &monitored,
+        draws_read(fit->unknowns, 3, (Indices){rows / 2, 1}, (Indices){0, 1}, &kept, bench.diags);
+        draws_read(fit->monitored, 3, (Indices){(rows / 2 + 1) * stride - 1, 1}, (Indices){0, 1}, &monitored,
                    bench.diags);
         cr_expect_eq(kept, monitored);
         fit_free(fit);
