@@ -84,6 +84,8 @@ demo: all
 	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite
 
 include models/studies/paper/paper.mk
+include src/install/install.mk
+include tests/fuzz/fuzz.mk
 
 # BENCH chooses parts and rows, as in BENCH='jags --only rats'; `make bench BENCH=--help` lists them.
 REFERENCE ?= ../shared
@@ -112,6 +114,7 @@ lint: $(PARSERS) $(LEXERS)
 APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev \
 	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev \
 	$(if $(filter 0,$(value JIT)),,llvm-dev) \
+	$(if $(filter deb,$(MAKECMDGOALS)),dpkg-dev) $(if $(filter fuzz,$(MAKECMDGOALS)),clang libclang-rt-dev) \
 	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy) $(MORE_PACKAGES)
 APT_GET = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 .PHONY: setup FORCE

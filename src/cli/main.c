@@ -1,9 +1,10 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
+#include "cli/exhaustion.h"
+#include "cli/manual.h"
 #include "run/output.h"
 #include "run/settings.h"
 
-#include <gsl/gsl_errno.h>
 #include <signal.h>
 #include <string.h>
 
@@ -15,18 +16,17 @@ static const Command *const commands[] = {
 
 static void print_overview(FILE *out)
 {
-    fputs("bcpc compiles Bayesian models in the BUGS language to fast samplers.\n\n"
+    fputs("bcpc " MANUAL_PURPOSE ".\n\n"
           "Usage: bcpc COMMAND [OPTION]...\n\nCommands:\n",
           out);
     for (size_t k = 0; k < G_N_ELEMENTS(commands); k++) {
         g_autofree char *usage = g_strjoin(" ", commands[k]->name, commands[k]->operands, NULL);
         fprintf(out, "  %-18s %s\n", usage, commands[k]->about);
     }
-    fputs(
-        "\nMODEL is a file, or the name of a shipped model. RUN is a folder that fit wrote.\n"
-        "`bcpc COMMAND --help` lists a command's options; `bcpc --version` gives the version.\n"
-        "Exit status: 0 done; 1 a fault in the model, the data or a file; 2 wrong usage; 3 not converged.\n",
-        out);
+    fputs("\n" MANUAL_OPERANDS "\n"
+          "`bcpc COMMAND --help` lists a command's options; `bcpc --version` gives the version.\n"
+          "Exit status: " MANUAL_STATUSES "\n",
+          out);
 }
 
 static void print_help(const Command *command)
@@ -73,6 +73,14 @@ static ExitStatus dispatch(Cli *cli)
         puts("bcpc " BCPC_VERSION);
         return EXIT_DONE;
     }
+    if (strcmp(*words, "--man") == 0) {
+        manual_print_page(commands, G_N_ELEMENTS(commands));
+        return EXIT_DONE;
+    }
+    if (strcmp(*words, "--completion") == 0) {
+        manual_print_completion(cli->arena, commands, G_N_ELEMENTS(commands));
+        return EXIT_DONE;
+    }
     bool help = asks_for_help(words) || strcmp(*words, "help") == 0;
     words += strcmp(*words, "help") == 0;
     if (help && (!*words || **words == '-')) {
@@ -92,7 +100,7 @@ static ExitStatus dispatch(Cli *cli)
 int main(int argc, char **argv)
 {
     (void)argc;
-    gsl_set_error_handler_off();
+    exhaustion_catch();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error that we can report */
     Arena *arena = arena_new();
     Cli cli = {.arena = arena,

@@ -9,6 +9,7 @@
 #   # fails ...                                         It must fail.
 #
 # A make command is a dry run in the checkout, since the tests are themselves run by make.
+# If Rscript or python3 is absent, its commands are left out, and the exit status is 77.
 set -euo pipefail
 program=$(realpath "$1")
 page=$(realpath "$2")
@@ -38,6 +39,8 @@ run() {
     echo "\$ $1" >&2
     if [[ $1 =~ \#\ (slow|installs|.*your\ own) ]]; then
         parse_only "$1"
+    elif [[ $1 =~ ^(Rscript|python3)\  ]] && ! command -v "${BASH_REMATCH[1]}" >/dev/null; then
+        absent+=" ${BASH_REMATCH[1]}"
     elif [[ $1 =~ \#\ fails ]]; then
         if eval "$1"; then return 1; fi
     else
@@ -45,7 +48,7 @@ run() {
     fi
 }
 
-block=none command=''
+block=none command='' absent=''
 while IFS= read -r line <&3; do
     if [[ $line == '```'* ]]; then
         [[ -z ${command//$'\n'/} ]] || { echo "this command is not whole: $command" >&2; exit 1; }
@@ -60,8 +63,9 @@ while IFS= read -r line <&3; do
             command=''
         fi
     elif [[ $block == opening ]]; then
-        [[ $line =~ ^#\ ([a-z0-9_-]+\.[a-z]+)$ ]] && block=file file=${BASH_REMATCH[1]} && : >"$file" || block=other
+        [[ $line =~ ^#\ ([a-z0-9_-]+\.[A-Za-z]+)$ ]] && block=file file=${BASH_REMATCH[1]} && : >"$file" || block=other
     elif [[ $block == file ]]; then
         printf '%s\n' "$line" >>"$file"
     fi
 done 3<"$page"
+[[ -z $absent ]] || { echo "not installed:$absent" >&2; exit 77; }

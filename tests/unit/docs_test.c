@@ -12,7 +12,7 @@ typedef struct {
     char path[200];
 } PageName;
 
-enum { MOST_PAGES = 200 };
+enum { MOST_PAGES = 200, SKIPPED = 77 };
 
 static size_t find_pages(PageName *pages)
 {
@@ -50,6 +50,8 @@ ParameterizedTest(PageName *page, docs, the_commands_of_a_page_work)
 #endif
     g_autoptr(Desk) desk = desk_new();
     Outcome outcome = run_page(desk, page->path);
+    if (outcome.status == SKIPPED)
+        cr_skip_test("%s: %s", page->path, strstr(outcome.err, "not installed:"));
     cr_expect_eq(outcome.status, 0, "%s:\n%s", page->path, outcome.err);
 }
 
