@@ -114,7 +114,7 @@ static void teach_statement(const Explainer *e, const StepNote *note, Slots slot
 static void teach(const Explainer *e, uint32_t step, Slots moved)
 {
     g_autoptr(GString) lesson = g_string_new(NULL);
-    g_autofree GArray **by_statement = g_new0(GArray *, e->graph->statement_count);
+    GArray **by_statement = ARENA_NEW(e->arena, GArray *, e->graph->statement_count);
     for (uint32_t k = 0; k < moved.count; k++) {
         GArray **slots = &by_statement[statement_of(e->graph, moved.slots[k])];
         *slots = *slots ? *slots : arena_list(e->arena, sizeof(Slot));

@@ -145,7 +145,7 @@ static void add_series(Builder *b, Series *series, const Roles *roles)
     const char *by = roles->subject.values ? subject_label(b, &roles->subject) : NULL;
     if (cohort->series->len == MOST_SERIES ||
         (cohort->series->len > 0 &&
-         (strcmp(cohort->time_label, time_label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
+         (g_strcmp0(cohort->time_label, time_label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
         return;
     cohort->time_label = time_label;
     cohort->subject_label = by;

@@ -238,7 +238,7 @@ static void add_subjects_changes(Pair *pair, const CohortView *view, size_t r,
             y[count] += b / (double)curves->rows;
             earlier += a < b;
         }
-        shares[MIN(earlier * BINS / curves->rows, BINS - 1)]++;
+        shares[MIN(earlier * BINS / MAX(curves->rows, 1), BINS - 1)]++;
         count++;
     }
     if (count == 0)

@@ -90,10 +90,12 @@ void page_table(Page *page, const Table *table)
         markup_text(out, table->cells->len && !cells[k].text ? "<th class=\"n\">" : "<th>",
                     table->headings[k], "</th>");
     g_string_append(out, "</tr></thead><tbody>\n");
-    for (size_t k = 0; k < table->cells->len; k++) {
-        g_string_append(out, k % table->width == 0 ? "<tr>" : "");
-        markup_text(out, cells[k].text ? "<td>" : "<td class=\"n\">", table_cell_text(page->arena, cells[k]),
-                    (k + 1) % table->width == 0 ? "</td></tr>\n" : "</td>");
+    for (const Cell *row = cells; row < cells + table->cells->len; row += table->width) {
+        g_string_append(out, "<tr>");
+        for (size_t k = 0; k < table->width; k++)
+            markup_text(out, row[k].text ? "<td>" : "<td class=\"n\">", table_cell_text(page->arena, row[k]),
+                        "</td>");
+        g_string_append(out, "</tr>\n");
     }
     g_string_append(out, "</tbody></table></div>\n");
 }

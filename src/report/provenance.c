@@ -75,7 +75,7 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
 {
     const Graph *graph = model->graph;
     const Dataset *table = whole_table(model);
-    g_autofree bool *rows = g_new0(bool, table ? table->row_count + 1 : 1);
+    bool *rows = ARENA_NEW(page->arena, bool, table ? table->row_count : 0);
     uint32_t observed = 0, censored = 0, missing = 0, placed = 0;
     for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
         observed += graph->slot_kind[slot] == SLOT_OBSERVED;
@@ -87,7 +87,7 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
         }
         missing++;
         uint32_t row = model_node_row(model, graph->slot_node[slot]);
-        if (row != ROW_NONE)
+        if (table && row != ROW_NONE)
             placed += rows[model->kept_rows[row]] = true;
     }
     if (observed == 0)

@@ -48,7 +48,8 @@ static const double *evaluate(const Finder *f, const AstExpr *expr)
 {
     const Graph *graph = f->model->graph;
     const Variable *variable = ast_is_reference(expr) ? graph_variable(graph, expr->name) : NULL;
-    bool is_sum = expr->kind == AST_BINARY && (expr->op == AST_ADD || expr->op == AST_SUBTRACT);
+    bool is_sum =
+        expr->kind == AST_BINARY && expr->arg_count == 2 && (expr->op == AST_ADD || expr->op == AST_SUBTRACT);
     if (!is_sum && expr->kind != AST_NUMBER && !ast_is_reference(expr))
         return NULL;
     const double *args[GRAPH_MAX_RANK];
@@ -61,8 +62,10 @@ static const double *evaluate(const Finder *f, const AstExpr *expr)
         return values;
     for (size_t v = 0; v < f->count; v++) {
         double offset = 0, stride = 1;
-        for (uint32_t d = 0; is_datum && d < expr->arg_count; stride *= variable->dims[d++])
+        for (uint32_t d = 0; is_datum && d < expr->arg_count; d++) {
             offset += (args[d][v] - 1) * stride;
+            stride *= variable->dims[d];
+        }
         if (is_datum)
             values[v] = offset >= 0 && offset < variable->length
                             ? graph->values[variable->first + (Slot)offset]

@@ -47,10 +47,12 @@ Scale scale_new(const Axis *axis, double length, bool horizontal)
     Scale scale = {.low = extent.low - margin, .high = extent.high + margin};
     span = scale.high - scale.low;
     double step = pow(10, floor(log10(span)) - 1);
-    for (step = axis->whole ? fmax(step, 1) : step;; step = next_round_step(step)) {
+    step = axis->whole ? fmax(step, 1) : step;
+    for (;;) {
         place_ticks(&scale, step);
         double gap = step / span * length, needed = horizontal ? fmax(scale.widest + 12, 34) : 24;
         if (gap >= needed && scale.tick_count < SCALE_MOST_TICKS)
             return scale;
+        step = next_round_step(step);
     }
 }

@@ -9,7 +9,7 @@ static const AstExpr *make(Arena *arena, AstExpr expr, const AstExpr *const *arg
     expr.parenthesised = false;
     expr.depth = 1;
     for (uint32_t k = 0; k < expr.arg_count; k++)
-        expr.depth = MAX(expr.depth, args[k]->depth + 1);
+        expr.depth = MAX(expr.depth, expr.args[k]->depth + 1);
     return arena_copy(arena, &expr, 1, sizeof expr);
 }
 
