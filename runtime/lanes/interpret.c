@@ -44,7 +44,7 @@ static inline void copy_block(double *to, const double *from)
         ((Vector *)to)[part] = ((const Vector *)from)[part];
 }
 
-static void load_column(const Pass *pass, const Instr *instr, Block *out)
+static __attribute__((noinline)) void load_column(const Pass *pass, const Instr *instr, Block *out)
 {
     const KernelCall *call = pass->call;
     uint32_t number = column_number(instr);
@@ -65,7 +65,7 @@ static void load_column(const Pass *pass, const Instr *instr, Block *out)
     }
 }
 
-static void look_up(const Pass *pass, Operand slots, Block *out)
+static __attribute__((noinline)) void look_up(const Pass *pass, Operand slots, Block *out)
 {
     for (size_t b = 0; b < pass->count; b++)
         for (size_t l = 0; l < LANES; l++) {
@@ -74,7 +74,7 @@ static void look_up(const Pass *pass, Operand slots, Block *out)
         }
 }
 
-static void apply_to_each_lane(const Pass *pass, const Instr *instr, Block *out)
+static __attribute__((noinline)) void apply_to_each_lane(const Pass *pass, const Instr *instr, Block *out)
 {
     uint32_t operands[MAX_OPERANDS];
     unsigned count = instr_operands(pass->program->code, instr, operands);
@@ -100,7 +100,9 @@ static void apply_to_each_lane(const Pass *pass, const Instr *instr, Block *out)
 #define C parts(c.block)[part]
 #define TRUTH(test) ((Vector)((Bits)(test) & (Bits)vector_all(1)))
 
-static inline void execute(const Pass *pass, uint32_t at)
+/* `pass` is a private copy of `shared`, which stores through vectors cannot alias, so it stays in registers.
+ */
+static inline __attribute__((always_inline)) void execute(const Pass *pass, const Pass *shared, uint32_t at)
 {
     const Instr *instr = &pass->program->code[at];
     if (instr->op == OP_PAIR)
@@ -109,8 +111,8 @@ static inline void execute(const Pass *pass, uint32_t at)
     Operand a = operand(pass, instr->arg[0]), b = operand(pass, instr->arg[1]),
             c = operand(pass, instr->arg[2]);
     switch (instr->op) {
-    case OP_COLUMN: load_column(pass, instr, out); break;
-    case OP_LOOKUP: look_up(pass, a, out); break;
+    case OP_COLUMN: load_column(shared, instr, out); break;
+    case OP_LOOKUP: look_up(shared, a, out); break;
     case OP_SUM: EACH_VECTOR(MUL_ADD(A, B, parts(out)[part]));
     case OP_MUL_ADD: EACH_VECTOR(MUL_ADD(A, B, C));
     case OP_MUL_SUB: EACH_VECTOR(MUL_ADD(A, B, -C));
@@ -135,14 +137,17 @@ static inline void execute(const Pass *pass, uint32_t at)
     case OP_EXPM1: EACH_VECTOR(vector_expm1(A));
     case OP_LOG: EACH_VECTOR(vector_log(A));
     case OP_TANH: EACH_VECTOR(vector_tanh(A));
-    default: apply_to_each_lane(pass, instr, out);
+    default: apply_to_each_lane(shared, instr, out);
     }
 }
 
 static void execute_all(const Pass *pass, uint32_t begin, uint32_t end)
 {
+    const Program program = *pass->program;
+    Pass copy = *pass;
+    copy.program = &program;
     for (uint32_t at = begin; at < end; at++)
-        execute(pass, at);
+        execute(&copy, pass, at);
 }
 
 /* Takes every block's first row, then every second row, over each run of blocks that have one. */

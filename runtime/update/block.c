@@ -257,7 +257,9 @@ void block_update(const void *spec, Chain *chain)
     Walk walk = walk_of(spec, chain);
     begin(&walk);
     move_singly(&walk);
-    for (uint32_t k = 0; walk.tuning->reach > 0 && k < walk.block->proposals; k++)
+    /* A Newton step that is all but an exact draw needs no second. */
+    uint32_t proposals = walk.block->has_gradient && walk.tuning->reach > 0.9 ? 1 : walk.block->proposals;
+    for (uint32_t k = 0; walk.tuning->reach > 0 && k < proposals; k++)
         move_jointly(&walk);
     if (chain_is_tuning(chain)) {
         if (!walk.block->has_gradient)
