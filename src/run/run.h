@@ -60,7 +60,7 @@ typedef struct {
     SlotList sampled;
     double *scratch;
     DrawsCursor cursor;
- uint64_t skipped; /* between two visits */
+    uint64_t skipped; /* between two visits */
 } RunReader;
 
 RunReader *run_reader_new(const Run *run, const Model *model, SlotList wanted, Diags *diags);
