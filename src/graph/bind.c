@@ -184,7 +184,7 @@ static Term *bind_range(Binder *binder, const AstExpr *ast)
 
 static Term *bind_subscripted(Binder *binder, TermKind kind, const AstExpr *ast)
 {
-    g_autofree Term **args = g_new(Term *, ast->arg_count);
+    Term **args = ARENA_NEW(binder->u->work, Term *, ast->arg_count);
     for (uint32_t k = 0; k < ast->arg_count; k++)
         args[k] = bind_range(binder, ast->args[k]);
     if (ast->arg_count > GRAPH_MAX_RANK)

@@ -264,7 +264,7 @@ static Term *bind_shifted_f(Binder *binder, const AstExpr *ast)
 static Term *bind_all(Binder *binder, TermKind kind, const AstExpr *ast, const AstExpr *const *args,
                       uint32_t count)
 {
-    g_autofree Term **terms = g_new(Term *, count);
+    Term **terms = ARENA_NEW(binder->u->work, Term *, count);
     for (uint32_t k = 0; k < count; k++)
         terms[k] = bind_expr(binder, args[k]);
     return bind_term(binder, kind, ast, terms, count);
@@ -327,8 +327,8 @@ static bool can_expand(Binder *binder, const AstFunction *function, const AstExp
 static Term *bind_user_call(Binder *binder, const AstFunction *function, const AstExpr *ast)
 {
     uint32_t count = function->parameter_count;
-    g_autofree const char **names = g_new0(const char *, count + 1);
-    g_autofree const AstExpr **placed = g_new0(const AstExpr *, count + 1);
+    const char **names = ARENA_NEW(binder->u->work, const char *, count + 1);
+    const AstExpr **placed = ARENA_NEW(binder->u->work, const AstExpr *, count + 1);
     for (uint32_t k = 0; k < count; k++)
         names[k] = function->parameters[k]->name;
     if (!match_arguments(binder, ast, names, count, NULL, placed) || !can_expand(binder, function, ast))
@@ -380,7 +380,7 @@ static bool check_count(Binder *binder, const Function *function, const AstExpr 
 static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
 {
     const Function *function = function_get(id);
-    g_autofree const AstExpr **args = g_new(const AstExpr *, ast->arg_count);
+    const AstExpr **args = ARENA_NEW(binder->u->work, const AstExpr *, ast->arg_count);
     uint32_t count = 0;
     bool skips_missing = false;
     for (uint32_t k = 0; k < ast->arg_count; k++) {

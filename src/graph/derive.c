@@ -16,7 +16,7 @@ static void want(const Graph *graph, Slot slot, bool *needed)
 const Derivation *derive_plan(Arena *arena, const Graph *graph, const Slot *wanted, size_t count)
 {
     const NodeTable *table = &graph->table;
-    g_autofree bool *needed = g_new0(bool, table->node_count + 1);
+    bool *needed = g_new0(bool, table->node_count + 1);
     for (size_t k = 0; k < count; k++)
         want(graph, wanted[k], needed);
     Derivation *derivation = ARENA_NEW(arena, Derivation, 1);
@@ -34,6 +34,7 @@ const Derivation *derive_plan(Arena *arena, const Graph *graph, const Slot *want
     for (uint32_t node = 0; node < table->node_count; node++)
         if (needed[node])
             *next++ = node;
+    g_free(needed);
     derivation->graph = graph;
     derivation->nodes = nodes;
     return derivation;
@@ -69,7 +70,7 @@ static double log_marginal(const Shape *shape, const double *roots)
     size_t n = shape->size, m = 0;
     SCRATCH(covariance, n * n);
     SCRATCH(part, 2 * n * (n + 1) + 1);
-    g_autofree size_t *seen = g_new(size_t, n);
+    size_t *seen = g_new(size_t, n);
     for (size_t k = 0; k < n; k++)
         if (shape->code[shape->roots[k]].op == OP_DATA)
             seen[m++] = k;
@@ -84,6 +85,7 @@ static double log_marginal(const Shape *shape, const double *roots)
         for (size_t i = 0; i < m; i++)
             block[i + j * m] = covariance[seen[i] + seen[j] * n];
     }
+    g_free(seen);
     linalg_inverse(matrix, block, m);
     bool is_t = shape->dist->id == DIST_MT;
     matrix[m * m] = is_t ? roots[n * (n + 2)] : 0;

@@ -27,7 +27,7 @@ static void print_expression(const Shape *shape, uint32_t at, bool nested, unsig
     }
     --*budget;
     char buffer[64];
-    uint32_t operands[MAX_OPERANDS];
+    uint32_t operands[MAX_OPERANDS] = {0};
     unsigned count = instr_operands(shape->code, instr, operands);
     const char *text = instr->op == OP_CALL ? call_name((uint32_t)instr->index, buffer) : op_text(instr->op);
     bool infix = count == 2 && !g_ascii_isalpha(*text);

@@ -43,7 +43,7 @@ static void finish_slots(Unroller *u, Graph *graph)
 static void finish_table(Unroller *u, NodeTable *table)
 {
     Shape *shapes = ARENA_NEW(u->in.arena, Shape, u->shapes->len);
-    g_autofree uint32_t *renumbered = g_new0(uint32_t, u->shapes->len);
+    uint32_t *renumbered = ARENA_NEW(u->work, uint32_t, u->shapes->len);
     for (uint32_t k = 0; k < u->nodes->len; k++) {
         Node *node = unroller_node(u, k);
         if (!renumbered[node->shape]) {

@@ -107,7 +107,7 @@ static bool choose(Chooser *chooser, const AstExpr *ast)
 bool model_find_monitors(const Model *model, const Source *text, SlotList *monitors, Diags *diags)
 {
     const AstExpr *list = parse_expression_list(model->arena, text, diags);
-    g_autofree bool *taken = g_new0(bool, model->graph->slot_count + 1);
+    bool *taken = ARENA_NEW(model->arena, bool, model->graph->slot_count + 1);
     Chooser chooser = {model, diags, arena_list(model->arena, sizeof(Slot)), taken};
     bool found = list != NULL;
     for (uint32_t k = 0; list && k < list->arg_count; k++)

@@ -132,7 +132,7 @@ static void check_additions(Unroller *u, const Graph *graph, GHashTable *replace
 
 static void warn_of_improper_draws(Unroller *u, const Graph *graph)
 {
-    g_autofree bool *warned = g_new0(bool, graph->statement_count + 1);
+    bool *warned = ARENA_NEW(u->work, bool, graph->statement_count + 1);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         const Shape *shape = node_shape(&graph->table, node);
         uint32_t statement = graph->table.nodes[node].statement;
@@ -197,7 +197,7 @@ static bool warn_if_partly_used(Unroller *u, Term *read)
 
 static void warn_of_partial_use(Unroller *u)
 {
-    g_autofree bool *warned = g_new0(bool, u->symbols->len + 1);
+    bool *warned = ARENA_NEW(u->work, bool, u->symbols->len + 1);
     for (guint k = 0; k < u->relations->len; k++) {
         const Relation *relation = u->relations->pdata[k];
         for (guint r = 0; r <= relation->reads->len; r++) {

@@ -197,20 +197,21 @@ static const Symbol *next_parent(Visit *visit)
 /* Any order is right. With each symbol after those that it reads, few instances are tried twice. */
 static void define_symbols(Unroller *u)
 {
-    g_autofree bool *seen = g_new0(bool, u->symbols->len);
-    g_autofree Visit *path = g_new(Visit, u->symbols->len);
+    bool *seen = ARENA_NEW(u->work, bool, u->symbols->len);
+    Visit *path = ARENA_NEW(u->work, Visit, u->symbols->len);
     for (guint k = 0; k < u->symbols->len; k++) {
-        const Symbol *next = u->symbols->pdata[k];
-        size_t depth = 0;
-        do {
+        size_t depth = !seen[k];
+        seen[k] = true;
+        path[0] = (Visit){.symbol = u->symbols->pdata[k]};
+        while (depth > 0) {
+            const Symbol *next = next_parent(&path[depth - 1]);
             if (!next) {
                 define_symbol(u, path[--depth].symbol);
             } else if (!seen[next->index]) {
                 seen[next->index] = true;
                 path[depth++] = (Visit){.symbol = next};
             }
-            next = depth > 0 ? next_parent(&path[depth - 1]) : NULL;
-        } while (depth > 0);
+        }
     }
 }
 

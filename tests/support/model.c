@@ -98,10 +98,10 @@ double *test_values(const Model *model, const char *inits)
 
 double test_log_density(const Graph *graph, const double *values)
 {
-    g_autofree double *scratch = g_new(double, graph->table.scratch_length);
-    double sum = 0;
+    double *scratch = g_new(double, graph->table.scratch_length), sum = 0;
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM)
             sum += node_log_density(&graph->table, node, values, scratch);
+    g_free(scratch);
     return sum;
 }

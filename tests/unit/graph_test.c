@@ -32,12 +32,13 @@ static void check_holes(const Graph *graph, uint32_t node, uint32_t *read_counts
 
 static void check_promises(const Graph *graph)
 {
-    g_autofree uint32_t *read_counts = g_new0(uint32_t, graph->slot_count);
+    uint32_t *read_counts = g_new0(uint32_t, graph->slot_count);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         check_holes(graph, node, read_counts);
     bool counted = true;
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         counted &= graph->reader_start[slot] + read_counts[slot] == graph->reader_start[slot + 1];
+    g_free(read_counts);
     cr_assert(counted);
 }
 
