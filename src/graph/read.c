@@ -261,13 +261,13 @@ static bool open_table(Unroller *u, Term *term, Table *table)
 /* Most reads are by counters, from a symbol that is laid out and has nothing wrong with its data. */
 static bool is_routine(const Term *term)
 {
-    const Symbol *symbol = term->symbol;
-    return symbol && symbol->is_sound && term->arg_count == symbol->variable.rank;
+    return term->kind == TERM_READ && term->symbol->is_sound &&
+           term->arg_count == term->symbol->variable.rank;
 }
 
 Scalar read_scalar(Unroller *u, Term *term)
 {
-    Table table = {.term = term, .variable = term->symbol ? &term->symbol->variable : NULL};
+    Table table = {.term = term, .variable = term->kind == TERM_READ ? &term->symbol->variable : NULL};
     Scalar indices[GRAPH_MAX_RANK];
     bool routine = is_routine(term), ready = routine || open_table(u, term, &table);
     uint32_t offset = 0, stride = 1;

@@ -110,12 +110,12 @@ static Statistics plain_statistics(const Draws *draws, size_t column, Diags *dia
 
 Test(draws, summaries_are_the_same_in_batches_and_on_threads)
 {
-    enum { WIDTH = 750 };
+    enum { COLUMNS = 750 };
     Diags *diags = diags_new();
-    Draws *draws = normal_draws(WIDTH, 1000);
-    Statistics all[WIDTH];
-    cr_assert(summarise_draws(draws, (Indices){0, WIDTH}, 3, NULL, all, diags));
-    for (size_t column = 0; column < WIDTH; column += 107) {
+    Draws *draws = normal_draws(COLUMNS, 1000);
+    Statistics all[COLUMNS];
+    cr_assert(summarise_draws(draws, (Indices){0, COLUMNS}, 3, NULL, all, diags));
+    for (size_t column = 0; column < COLUMNS; column += 107) {
         Statistics plain = plain_statistics(draws, column, diags);
         cr_expect_arr_eq(&all[column], &plain, sizeof plain);
     }
