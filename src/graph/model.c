@@ -58,9 +58,11 @@ static void read_data(Compilation *c)
     Model *model = c->model;
     const Dataset **datasets =
         ARENA_NEW(model->arena, const Dataset *, inputs->data_count + inputs->dataset_count);
-    for (const Source *file = inputs->data; file < inputs->data + inputs->data_count; file++)
+    for (size_t k = 0; k < inputs->data_count; k++) {
+        const Source *file = &inputs->data[k];
         datasets[model->dataset_count++] =
             data_read_bytes(model->arena, file->name, file->text, file->length, inputs->dialect, c->diags);
+    }
     for (size_t k = 0; k < inputs->dataset_count; k++)
         datasets[model->dataset_count++] = inputs->datasets[k];
     model->datasets = datasets;
