@@ -125,6 +125,26 @@ static Value without_missing(Unroller *u, Value x)
     return value_vector(kept, count);
 }
 
+/* The fault that follows may be far from here, and no longer know the row. */
+static void warn_of_infinite_data(Unroller *u, const Term *term, Value x)
+{
+    const Term *read = term->args[0];
+    if (u->quiet || read->kind != TERM_READ || !read->symbol->given)
+        return;
+    bool infinite = false;
+    for (uint32_t k = 0; k < x.length; k++)
+        infinite |= isinf(x.items[k].value) != 0;
+    const DataArray *array = &read->symbol->given->array;
+    for (uint32_t k = 0; infinite && k < array->length; k++) {
+        if (isinf(array->values[k])) {
+            Diag *diag = diag_warning(u->in.diags, term->ast->span, "%s takes in an infinite value",
+                                      text_of_term(u, term));
+            fault_note_source(u, diag, read->symbol, k);
+            return;
+        }
+    }
+}
+
 static Scalar summarise(Unroller *u, const Term *term, Value x)
 {
     x = term->skips_missing ? without_missing(u, x) : x;
@@ -134,6 +154,8 @@ static Scalar summarise(Unroller *u, const Term *term, Value x)
               x.length ? "only one value" : "no values");
         return NO_SCALAR;
     }
+    if (term->index == FUNCTION_MEAN || term->index == FUNCTION_SD)
+        warn_of_infinite_data(u, term, x);
     switch (term->index) {
     case FUNCTION_SUM: return apply_sum(u, x.items, x.length);
     case FUNCTION_PROD: return reduce(u, &PRODUCT, x.items, x.length);

@@ -129,6 +129,21 @@ static Value transpose(Unroller *u, Value x)
     return value_matrix(items, x.dims[1], x.dims[0]);
 }
 
+/* How many products of two unknowns a %*% b has. */
+static double count_unknown_products(Value a, Value b)
+{
+    double count = 0;
+    for (size_t k = 0; k < b.dims[0]; k++) {
+        double left = 0, right = 0;
+        for (size_t row = 0; row < a.dims[0]; row++)
+            left += !scalar_is_constant(a.items[k * a.dims[0] + row]);
+        for (size_t column = 0; column < b.dims[1]; column++)
+            right += !scalar_is_constant(b.items[column * b.dims[0] + k]);
+        count += left * right;
+    }
+    return count;
+}
+
 /* A vector is a row or a column, whichever fits; two of one length give their inner product. */
 static Value matrix_product(Unroller *u, Term *term, const Value *values)
 {
@@ -145,7 +160,8 @@ static Value matrix_product(Unroller *u, Term *term, const Value *values)
         fault(u, term->ast->span, "%s is %s, and cannot multiply %s, which is %s",
               text_of_term(u, term->args[0]), text_of_value(u, values[0]), text_of_term(u, term->args[1]),
               text_of_value(u, values[1]));
-    if (!eval_within_limit(u, term, (double)rows * columns))
+    if (!eval_within_limit(u, term, (double)rows * columns) ||
+        !eval_has_room(u, term, count_unknown_products(a, b)))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)rows * columns);
     const Scalar *by_rows = transpose(u, a).items;
