@@ -6,6 +6,7 @@
 #include <math.h>
 
 enum { TRIES_A_NODE = 240, MOST_PASSES = 12, LEAST_BUDGET = 200000, BUDGET_A_NODE = 100 };
+enum { FARTHEST_PUSH = 16, MOST_DEAD_ENDS = 8 };
 
 typedef struct {
     StartState state;
@@ -198,6 +199,67 @@ static bool is_fixed(const Repair *repair)
     return true;
 }
 
+typedef struct {
+    Slot slot;
+    double value, added_fault;
+} Push;
+
+/* Keeps in `best` the value of a discrete suspect that mends the failing node at least harm to others. */
+static void weigh_pushes(Repair *repair, uint32_t failing, Slot slot, Push *best)
+{
+    const StartState *state = &repair->state;
+    uint32_t node = state->graph->slot_node[slot];
+    const Shape *shape = node_shape(repair->table, node);
+    if (!shape->dist->discrete || shape->value_count != 1 || is_given(state, slot))
+        return;
+    double kept = state->values[slot], lower = 0, upper = 0;
+    shape->dist->support(node_roots(repair->table, node, state->values, state->scratch) + 1, shape->size,
+                         &lower, &upper);
+    find_affected(repair, node);
+    double before = affected_fault(repair);
+    for (int step = -FARTHEST_PUSH; step <= FARTHEST_PUSH; step++) {
+        if (step == 0 || kept + step < lower || kept + step > upper)
+            continue;
+        state->values[slot] = kept + step;
+        double added = affected_fault(repair) - before + rng_uniform(state->rng) / 2; /* breaks ties */
+        if (added < best->added_fault && fault_of(repair, failing) == 0)
+            *best = (Push){slot, kept + step, added};
+    }
+    state->values[slot] = kept;
+    affected_fault(repair);
+}
+
+/* In a chain of discrete states, mending one link breaks the next: an animal seen alive was alive at
+ * every earlier time. So the fault is pushed along, never back through a state that it has passed. */
+static void push_fault(Repair *repair, uint32_t first)
+{
+    g_autoptr(GHashTable) passed = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_array_append_val(waiting, first);
+    for (guint next = 0, dead_ends = 0;
+         next < waiting->len && dead_ends < MOST_DEAD_ENDS && repair->budget > 0; next++) {
+        uint32_t node = g_array_index(waiting, uint32_t, next);
+        if (node_shape(repair->table, node)->kind != SHAPE_RANDOM || fault_of(repair, node) == 0)
+            continue;
+        Push best = {.added_fault = INFINITY};
+        find_suspects(repair, node);
+        for (guint k = 0; k < repair->suspects->len; k++) {
+            Slot slot = g_array_index(repair->suspects, Slot, k);
+            if (!g_hash_table_contains(passed, GUINT_TO_POINTER(slot)))
+                weigh_pushes(repair, node, slot, &best);
+        }
+        if (isinf(best.added_fault)) {
+            dead_ends++;
+            continue;
+        }
+        g_hash_table_add(passed, GUINT_TO_POINTER(best.slot));
+        repair->state.values[best.slot] = best.value;
+        find_affected(repair, repair->state.graph->slot_node[best.slot]);
+        affected_fault(repair);
+        g_array_append_vals(waiting, repair->affected->data, repair->affected->len);
+    }
+}
+
 /* Returns the first node that was at fault, mended or not; and spends the budget if it is beyond help. */
 static uint32_t repair_pass(Repair *repair)
 {
@@ -213,6 +275,8 @@ static uint32_t repair_pass(Repair *repair)
             return node;
         }
         first = MIN(first, node);
+        push_fault(repair, node);
+        find_suspects(repair, node);
         for (int tries = 0; tries < TRIES_A_NODE && repair->budget > 0 && fault_of(repair, node) > 0; tries++)
             try_change(repair, node, tries);
     }

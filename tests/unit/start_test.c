@@ -43,6 +43,10 @@ Test(start, repairs_guesses_that_the_data_rule_out)
         {"y[1:3] ~ dmulti(c(1, 1, 50), 40)", "y <- c(30, NA, NA)"},
         {"tau ~ dgamma(1e-6, 1e-6); mu ~ dnorm(0, 1e-12); y ~ dpois(exp(mu + e)); e ~ dnorm(0, tau)",
          "y <- 3"},
+        {"z[1] <- 1; for (t in 2:300) { z[t] ~ dbern(0.1 * z[t - 1]) }; y ~ dbern(0.5 * z[300])", "y <- 1"},
+        {"for (i in 1:20) { z[i, 1] <- 1; y[i] ~ dbern(0.5 * (z[i, 30] == 2));"
+         "for (t in 2:30) { z[i, t] ~ dcat(P[z[i, t - 1], ]) } }",
+         "y <- rep(1, 20); P <- structure(c(1, 0, 0, 1, 1, 0, 9, 9, 1), .Dim = c(3, 3))"},
     };
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
         const Model *model = model_of(cases[k][0], cases[k][1]);
