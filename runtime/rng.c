@@ -140,7 +140,8 @@ double rng_beta(Rng *rng, double a, double b)
     double x = 0;
     if (a < 1 || b < 1) {
         double log_first = rng_log_gamma(rng, a);
-        x = 1 / (1 + exp(rng_log_gamma(rng, b) - log_first));
+        double odds = exp(rng_log_gamma(rng, b) - log_first);
+        x = odds < 1 ? 1 - odds / (1 + odds) : 1 / (1 + odds);
     } else {
         double first = rng_gamma(rng, a);
         x = 1 / (1 + rng_gamma(rng, b) / first);

@@ -1,9 +1,19 @@
 /* The beta distribution, and its relatives the uniform and F. */
 #include "runtime/dist/parts.h"
 
+#include <float.h>
+
+static const double NEAREST_ONE = 1 - DBL_EPSILON / 2;
+
+/* With a small b, much of the mass lies nearer to 1 than any double. The last one stands for all of it, so it
+ * has that tail's mean density, which is 1 / b times its own. Otherwise an unknown b would be biased upwards.
+ */
 static double beta_log_density(const double *x, const double *p, UNUSED size_t n)
 {
-    return *x >= 0 && *x <= 1 ? special_beta_log_density(*x, 1 - *x, p[0], p[1]) : -INFINITY;
+    if (!(*x >= 0 && *x <= 1))
+        return -INFINITY;
+    double tail = *x == NEAREST_ONE && p[1] < 1 ? -log(p[1]) : 0;
+    return special_beta_log_density(*x, 1 - *x, p[0], p[1]) + tail;
 }
 
 static void beta_draw(Rng *rng, double *x, const double *p, UNUSED size_t n)

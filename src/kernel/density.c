@@ -3,6 +3,7 @@
 #include "runtime/func/call.h"
 #include "runtime/linalg.h"
 
+#include <float.h>
 #include <math.h>
 
 #define LGAMMA(a) expr_unary(pool, OP_LGAMMA, a)
@@ -144,6 +145,9 @@ static void beta(Density *d)
     add(d, SUB(LGAMMA(ADD(a, b)), ADD(LGAMMA(a), LGAMMA(b))));
     add(d, times_log(pool, LESS_ONE(a), LOG(x)));
     add(d, times_log(pool, LESS_ONE(b), algebra_log_complement(pool, x)));
+    /* The last double below 1 stands for the tail beyond it; see runtime/dist/beta.c. */
+    add(d,
+        SELECT(LT(x, NUM(1 - DBL_EPSILON / 2)), NUM(0), SELECT(LT(b, NUM(1)), SUB(NUM(0), LOG(b)), NUM(0))));
 }
 
 static void gamma_of(Density *d, Expr shape, Expr rate)

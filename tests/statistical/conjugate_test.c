@@ -96,6 +96,22 @@ Test(conjugate, every_pair_in_the_table)
         cr_expect(tested[k], "child rule %zu has no prior", k);
 }
 
+/* With p integrated out, b has density b B(6, b) on (0, 0.1), whose mean is 0.04816 by quadrature. */
+Test(conjugate, a_beta_draw_that_rounds_to_one_does_not_bias_its_shape)
+{
+    enum { BATCH = 1000 };
+    const Graph *graph =
+        problem_graph((Problem){.model = "b ~ dunif(0, 0.1); p ~ dbeta(1, b); y ~ dbin(p, 5)", "y <- 5"});
+    Sampler *sampler = test_sampler(graph, (SamplerOptions){.warmup = 200});
+    Batches batches = {0};
+    for (int sweep = 0; sweep < BATCHES * BATCH; sweep++) {
+        sampler_sweep(sampler, 0);
+        batches.sums[sweep / BATCH] += sampler_values(sampler, 0)[test_slot(graph, "b")];
+    }
+    Estimate b = batches_estimate(&batches, BATCH);
+    cr_expect_float_eq(b.mean, 0.04816, 4 * b.error);
+}
+
 Test(conjugate, truncated_priors)
 {
     EXPECT_INVARIANT({.model = "u ~ dnorm(0, 1) T(0.5, ); y ~ dnorm(2 * u, 1)", "y <- -1"},
