@@ -11,6 +11,7 @@ enum {
     LARGEST_COLLAPSED_BLOCK = 12,
     MOST_FIXED_EFFECTS = 40,
     LARGEST_BLOCK = 64,
+    MOST_COSTLY_APART = 6,
 };
 
 typedef struct {
@@ -173,13 +174,26 @@ static void add_normal_block(Planner *planner, Unit *const *units, size_t count)
         units[k]->taken = true;
 }
 
+/* Such as the local scales of a shrinkage prior: far from normal, and cheap to move side by side. */
+static bool is_local_hyperparameter(const Planner *planner, const Unit *unit)
+{
+    const Graph *graph = planner->graph;
+    Slot slot = *unit->slots.slots;
+    for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
+        if (node_shape(planner->table, graph->readers[r])->kind != SHAPE_RANDOM ||
+            graph_node_is_observed(graph, graph->readers[r]))
+            return false;
+    return unit->siblings > MOST_SIBLINGS_COLLAPSED;
+}
+
 static bool suits_block(const Planner *planner, const Unit *unit, Family family)
 {
     const Dist *dist = node_shape(planner->table, unit->node)->dist;
     return !unit->taken && unit->slots.count == 1 && !dist->discrete && dist->tie == TIE_NONE &&
            unit->conjugacy.family == family && (family == FAMILY_NONE || !unit->conjugacy.bounded) &&
            (unit->crowded || (unit->siblings <= MOST_FIXED_EFFECTS &&
-                              shape_has_fixed_prior(node_shape(planner->table, unit->node))));
+                              shape_has_fixed_prior(node_shape(planner->table, unit->node)) &&
+                              !is_local_hyperparameter(planner, unit)));
 }
 
 static uint32_t *join_by_factors(Planner *planner, Arena *arena, const GPtrArray *units)
@@ -204,6 +218,36 @@ static uint32_t *join_by_factors(Planner *planner, Arena *arena, const GPtrArray
 
 typedef void AddBlock(Planner *planner, Unit *const *units, size_t count);
 
+static bool feeds_array_function(Planner *planner, Arena *arena, const Unit *unit)
+{
+    NodeList stored = factors_of(planner, arena, unit_owner(unit)).stored;
+    for (uint32_t k = 0; k < stored.count; k++)
+        if (node_shape(planner->table, stored.nodes[k])->kind == SHAPE_ARRAY)
+            return true;
+    return false;
+}
+
+/* A few unknowns that feed a matrix's factorisation would make every move of many others pay for one. So
+ * they are put last; returns the number before them. */
+static size_t set_costly_apart(Planner *planner, Arena *arena, Unit **members, size_t count)
+{
+    if (count <= LARGEST_COLLAPSED_BLOCK)
+        return count;
+    Unit *costly[MOST_COSTLY_APART + 1];
+    size_t found = 0, cheap = 0;
+    for (size_t k = 0; k < count && found <= MOST_COSTLY_APART; k++)
+        if (feeds_array_function(planner, arena, members[k]))
+            costly[found++] = members[k];
+    if (found > MOST_COSTLY_APART)
+        return count;
+    for (size_t k = 0; k < count; k++)
+        if (k - cheap == found || members[k] != costly[k - cheap])
+            members[cheap++] = members[k];
+    for (size_t k = 0; k < found; k++)
+        members[cheap + k] = costly[k];
+    return cheap;
+}
+
 static void add_connected(Planner *planner, GArray *all, Family family, size_t largest, AddBlock *add)
 {
     g_autoptr(GPtrArray) units = g_ptr_array_new();
@@ -218,6 +262,10 @@ static void add_connected(Planner *planner, GArray *all, Family family, size_t l
         for (uint32_t k = first; sets[first] == first && k < units->len; k++)
             if (disjoint_find(sets, k) == first)
                 members[count++] = units->pdata[k];
+        size_t cheap = set_costly_apart(planner, arena, members, count);
+        if (count - cheap > 1)
+            add(planner, members + cheap, count - cheap);
+        count = cheap;
         for (size_t piece = 0, pieces = (count + largest - 1) / largest; count > 1 && piece < pieces; piece++)
             add(planner, members + piece * count / pieces,
                 (piece + 1) * count / pieces - piece * count / pieces);

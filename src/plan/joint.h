@@ -13,3 +13,6 @@ void joint_add_blocks(Planner *planner, GArray *units);
 
 /* Non-centred moves: a hierarchy's parameters, carrying the effects that they govern. */
 void joint_add_carrying(Planner *planner, GArray *units);
+
+/* Centred moves: coefficients, with the random effects that they are added to moving the other way. */
+void joint_add_centring(Planner *planner, const GArray *units);

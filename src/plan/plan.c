@@ -18,6 +18,7 @@ static bool add_steps(Planner *planner)
     ordinary_add_steps(planner, units);
     fixed_sums_add_steps(planner, fixed_sums);
     picks_add_steps(planner);
+    joint_add_centring(planner, units);
     joint_add_carrying(planner, units);
     return true;
 }

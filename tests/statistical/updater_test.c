@@ -187,6 +187,26 @@ Test(block, ranges_with_no_gradient)
         {"a, b, c, d: adaptive Metropolis (1)"});
 }
 
+Test(block, sets_apart_what_feeds_a_factorisation)
+{
+    EXPECT_INVARIANT({.model = "s ~ dunif(1, 2); r ~ dunif(0, 0.5); w[1:12] ~ dmnorm.vcov(m, S)\n"
+                               "for (i in 1:12) { m[i] <- 0; y[i] ~ dbern(ilogit(w[i]))\n"
+                               "for (j in 1:12) { S[i, j] <- s * r^abs(i - j) } }",
+                      NULL,
+                      "y"},
+                     {"s, r: adaptive Metropolis", "w[1:12]: "});
+}
+
+Test(block, leaves_out_local_scales)
+{
+    EXPECT_INVARIANT(
+        {.model = "g ~ dunif(1, 2); for (i in 1:9) { l[i] ~ dexp(1); u[i] ~ dnorm(0, 1 / (g + l[i]))\n"
+                  "y[i] ~ dbern(ilogit(u[i])) }",
+         NULL,
+         "y"},
+        {"l[1:9]: slice"});
+}
+
 Test(block, simplex)
 {
     EXPECT_INVARIANT({.model = "p[1:3] ~ ddirch(w); y ~ dbin(p[1] + p[2] / 2, 5)", DATA, "y"},
@@ -209,6 +229,31 @@ Test(block, correlation)
     EXPECT_INVARIANT(
         {.model = "C[1:3, 1:3] ~ dlkj(2); for (i in 1:2) { y[i, 1:3] ~ dmnorm.vcov(m, C) }", THREE, "y"},
         {"C[1:3,1:3]: adaptive Metropolis (1)"});
+}
+
+#define EFFECTS(priors, predictor)                                                                           \
+    "tau ~ dgamma(4, 2); " priors "; for (i in 1:4) { u[i] ~ dnorm(i / 9, tau * i)\n"                        \
+    "for (j in 1:2) { y[i, j] ~ dbin(ilogit(" predictor "), 3) } }"
+
+Test(centred, coefficients_under_any_prior)
+{
+    EXPECT_INVARIANT(
+        {.model = EFFECTS("a ~ dnorm(1, 2); b ~ dnorm(0, 1)", "a - b * i / 3 + 2 * u[i]"), NULL, "y"},
+        {"a, b: centred draw"});
+    EXPECT_INVARIANT(
+        {.model = EFFECTS("a ~ dunif(-1, 2); b ~ dnorm(0, 1) T(0, )", "(a + b * i - u[i]) * j"), NULL, "y"},
+        {"a, b: centred draw"});
+}
+
+Test(centred, leaves_out_what_the_effects_cannot_offset)
+{
+    EXPECT_INVARIANT(
+        {.model =
+             EFFECTS("a ~ dnorm(0, 1); b ~ dnorm(0, 1); c ~ dnorm(0, 1); d ~ dnorm(0, 1); z ~ dt(d, 1, 3)",
+                     "a + b * j + c + c^2 / 2 + d + u[i]"),
+         NULL,
+         "y z"},
+        {"a: centred draw"});
 }
 
 Test(noncentred, scalar_effects)
