@@ -241,13 +241,39 @@ static bool needs_every_slice(const Walk *walk)
     return !good || (sweep < learning && chain_is_tuning(walk->chain));
 }
 
+static void come_back(const Walk *walk)
+{
+    if (walk->astray) {
+        copy_slots(walk, true);
+        target_undo(&walk->block->target, walk->chain);
+    }
+}
+
+static void slice_along_each(Walk *walk)
+{
+    const Block *block = walk->block;
+    Block lean = *block;
+    if (block->without_gradient.count > 0) {
+        lean.target.sums = block->without_gradient;
+        lean.has_gradient = false;
+        walk->block = &lean;
+        begin(walk);
+    }
+    for (size_t k = 0; k < walk->n; k++)
+        slice_along(walk, k);
+    walk->block = block;
+    if (block->without_gradient.count > 0) {
+        come_back(walk);
+        begin(walk);
+    }
+}
+
 /* A block that stands alone keeps a few slices, which find the tails and modes that its ellipse misses. */
 static void move_singly(Walk *walk)
 {
     uint64_t sweep = walk->chain->sweep, period = walk->tuning->reach > 0.9 ? 16 : 4;
     if (needs_every_slice(walk))
-        for (size_t k = 0; k < walk->n; k++)
-            slice_along(walk, k);
+        slice_along_each(walk);
     else if (!walk->block->backed && sweep % period == 0)
         slice_along(walk, sweep / period % walk->n);
 }
@@ -267,8 +293,5 @@ void block_update(const void *spec, Chain *chain)
         if (ellipse_window_ends(chain->sweep + 1, chain->tuning_sweeps))
             refit(&walk);
     }
-    if (walk.astray) {
-        copy_slots(&walk, true);
-        target_undo(&walk.block->target, chain);
-    }
+    come_back(&walk);
 }

@@ -13,10 +13,11 @@ typedef struct {
     const Chart *charts;
     uint32_t chart_count, dimension, slot_count;
     Target target;
-    bool has_gradient;  /* then every chart is a range */
-    bool backed;        /* other updaters move these nodes too, so the block need not be thorough */
-    uint32_t proposals; /* in each sweep */
-    Slot state;         /* block_state_length slots, starting as 0 */
+    Sums without_gradient; /* the target's sums again, for slices, if the gradient is long; else all 0 */
+    bool has_gradient;     /* then every chart is a range */
+    bool backed;           /* other updaters move these nodes too, so the block need not be thorough */
+    uint32_t proposals;    /* in each sweep */
+    Slot state;            /* block_state_length slots, starting as 0 */
 } Block;
 
 size_t block_state_length(const Block *block);

@@ -12,6 +12,7 @@ enum {
     MOST_FIXED_EFFECTS = 40,
     LARGEST_BLOCK = 64,
     MOST_COSTLY_APART = 6,
+    LONG_GRADIENT = 12,
 };
 
 typedef struct {
@@ -145,6 +146,8 @@ static void add_plain_block(Planner *planner, Unit *const *units, size_t count)
     block->target.sums = smooth ? summing_build(planner, draft.owner, draft.factors,
                                                 (Summands){1 + gradient.count, add_gradient, &gradient})
                                 : summing_log_density(planner, draft.owner, draft.factors);
+    if (smooth && gradient.count >= LONG_GRADIENT)
+        block->without_gradient = summing_log_density(planner, draft.owner, draft.factors);
     block->proposals = block->has_gradient ? 2 : 4;
     for (size_t k = 0; k < count; k++)
         units[k]->taken = true;
