@@ -42,7 +42,9 @@ static void list_elements(Planner *planner)
             planner->cohort_size[element.cohort]++;
         }
     }
-    planner->elements = (Element *)elements->data;
+    /* An empty list has no address, and loops add to this one. */
+    planner->elements =
+        elements->len > 0 ? (Element *)elements->data : ARENA_NEW(planner->scratch, Element, 1);
     planner->element_count = elements->len;
 }
 
