@@ -154,7 +154,7 @@ static bool is_free_scalar(const Planner *planner, const Unit *unit)
            !planner_element(planner, *unit->slots.slots)->held;
 }
 
-static void add_step(const Layer *layer, const GArray *coefficients, double *const *columns)
+static void add_step(const Layer *layer, const GArray *coefficients, const GArray *columns)
 {
     Planner *planner = layer->planner;
     uint32_t n = coefficients->len, count = layer->effects->len;
@@ -165,7 +165,7 @@ static void add_step(const Layer *layer, const GArray *coefficients, double *con
     for (size_t j = 0; j < count; j++) {
         slots[n + j] = slot_of(layer, j);
         for (uint32_t k = 0; k < n; k++)
-            x[j * n + k] = columns[k][j];
+            x[j * n + k] = g_array_index(columns, double, (size_t)k *count + j);
     }
     Shear spec = {
         .effects = {arena_copy(planner->arena, layer->effects->data, count, sizeof(uint32_t)), count},
@@ -187,16 +187,17 @@ static void add_layer(Planner *planner, const GArray *effects, const GArray *can
     Layer layer = {planner, effects, arena_list(arena, sizeof(uint32_t)),
                    ARENA_NEW(arena, Slopes, planner->table->scratch_length)};
     GArray *coefficients = arena_list(arena, sizeof(uint32_t));
-    double *columns[SHEAR_MOST_COEFFICIENTS] = {0};
+    GArray *columns = arena_list(arena, sizeof(double));
+    double *column = ARENA_NEW(arena, double, effects->len);
     const Node *nodes = planner->table->nodes;
     bool plain = mark_children(&layer);
     for (guint k = 0; plain && k < candidates->len && coefficients->len < SHEAR_MOST_COEFFICIENTS; k++) {
         uint32_t node = g_array_index(candidates, uint32_t, k);
-        double **column = &columns[coefficients->len];
-        *column = *column ? *column : ARENA_NEW(arena, double, effects->len);
         if (nodes[node].statement != nodes[g_array_index(effects, uint32_t, 0)].statement &&
-            find_column(&layer, nodes[node].slot, *column))
+            find_column(&layer, nodes[node].slot, column)) {
             g_array_append_val(coefficients, node);
+            g_array_append_vals(columns, column, effects->len);
+        }
     }
     for (guint k = 0; k < layer.children->len; k++)
         planner->node_mark[g_array_index(layer.children, uint32_t, k)] = 0;
