@@ -134,6 +134,12 @@ void emit_draft(Unroller *u, const Scalar *roots, uint32_t count)
     u->draft->root_count = count;
 }
 
+/* A loop's range or a declared size, such as length(sort(x)), can make a node outside any statement. */
+static Relation *current_relation(const Unroller *u)
+{
+    return u->at.relation ? u->at.relation : u->relations->pdata[0];
+}
+
 static uint32_t shape_number(Unroller *u, Shape shape)
 {
     const Draft *draft = u->draft;
@@ -142,7 +148,7 @@ static uint32_t shape_number(Unroller *u, Shape shape)
     shape.roots = draft->roots;
     shape.root_count = draft->root_count;
     shape.hole_count = draft->hole_count;
-    uint32_t *last = &u->at.relation->last_shape;
+    uint32_t *last = &current_relation(u)->last_shape;
     if (*last < u->shapes->len && shape_equal(&shape, &g_array_index(u->shapes, Shape, *last)))
         return *last;
     gpointer found = NULL;
@@ -179,7 +185,7 @@ static Slot hole_slot(Unroller *u, Scalar x)
 
 Node emit_rows(Unroller *u, Shape form, Slot slot)
 {
-    Node node = {shape_number(u, form), u->rows->len, u->at.relation->index, slot};
+    Node node = {shape_number(u, form), u->rows->len, current_relation(u)->index, slot};
     g_array_set_size(u->rows, node.row + u->draft->hole_count);
     for (uint32_t h = 0; h < u->draft->hole_count; h++)
         g_array_index(u->rows, Slot, node.row + h) = hole_slot(u, scalar_of_expr(u, u->draft->holes[h]));
@@ -195,7 +201,7 @@ uint32_t emit_node(Unroller *u, Shape form, Slot slot)
 
 uint32_t emit_holes(Unroller *u, uint32_t shape, const Scalar *holes, Slot slot)
 {
-    Node node = {shape, u->rows->len, u->at.relation->index, slot};
+    Node node = {shape, u->rows->len, current_relation(u)->index, slot};
     uint32_t count = g_array_index(u->shapes, Shape, shape).hole_count;
     Slot *row = unroller_alloc(u, count, sizeof *row);
     for (uint32_t h = 0; h < count; h++)
