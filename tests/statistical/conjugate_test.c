@@ -108,6 +108,7 @@ Test(conjugate, a_beta_draw_that_rounds_to_one_does_not_bias_its_shape)
         sampler_sweep(sampler, 0);
         batches.sums[sweep / BATCH] += sampler_values(sampler, 0)[test_slot(graph, "b")];
     }
+    sampler_free(sampler);
     Estimate b = batches_estimate(&batches, BATCH);
     cr_expect_float_eq(b.mean, 0.04816, 4 * b.error);
 }

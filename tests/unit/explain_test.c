@@ -12,7 +12,8 @@ static const char *const DATA = "list(y = c(1, 0, 3, 2), x = c(1, 2, 4, 7), g = 
 static const char *explained(const char *text, unsigned without)
 {
     Model *model = test_model((TestModel){.model = text, .data = DATA});
-    const Plan *plan = plan_build(model->arena, model->graph, without, diags_new());
+    Diags *diags = arena_adopt(model->arena, diags_new(), (GDestroyNotify)diags_free);
+    const Plan *plan = plan_build(model->arena, model->graph, without, diags);
     cr_assert_not_null(plan);
     return plan_explain(model->arena, plan, model);
 }
