@@ -42,13 +42,18 @@ static const char *cohort_model(Arena *arena, const char *outcome, const char *m
 
 #define STICK "a[who.n[r]] + b * hinge(day[r] - at[who.n[r]])"
 
+static Diags *diags_of(const Model *model)
+{
+    return arena_adopt(model->arena, diags_new(), (GDestroyNotify)diags_free);
+}
+
 static const Cohort *cohort_of(const char *mean, CohortOptions options)
 {
     Arena *arena = arena_new();
     Model *model =
         test_model((TestModel){.model = cohort_model(arena, "score", mean), .data = cohort_table(arena)});
     arena_adopt(model->arena, arena, (GDestroyNotify)arena_free);
-    return cohort_find(model->arena, model, &options, diags_new());
+    return cohort_find(model->arena, model, &options, diags_of(model));
 }
 
 static const char *change_text(const Cohort *cohort)
@@ -86,7 +91,7 @@ Test(report, a_wide_table_has_a_subject_in_each_row)
         .model = "model { for (i in 1:5) { for (j in 1:3) { y[i, j] ~ dnorm(a[i] + x[j], 1) }; a[i] ~ "
                  "dnorm(0, 1) } }",
         .data = "{\"x\": [8, 15, 22], \"y\": [[1, 2, 3], [4, 5, 6], [7, 8, 9], [1, 1, 1], [2, 2, 2]]}"});
-    const Cohort *cohort = cohort_find(model->arena, model, &(CohortOptions){0}, diags_new());
+    const Cohort *cohort = cohort_find(model->arena, model, &(CohortOptions){0}, diags_of(model));
     Visits visits = cohort_visits(cohort, cohort->series->pdata[0], "2");
     cr_assert_eq(visits.count, 3);
     cr_expect(visits.visits[1].time == 15 && visits.visits[1].value == 5);
