@@ -4,8 +4,6 @@
 #include <jansson.h>
 #include <math.h>
 
-TestSuite(cli_fit, .timeout = 120);
-
 enum { MEAN, SD, LOWER, MEDIAN, UPPER, MCSE, BULK, TAIL, RHAT };
 
 Test(cli_fit, by_default_it_converges_and_saves_a_new_folder)

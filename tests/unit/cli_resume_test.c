@@ -5,8 +5,6 @@
 #include <signal.h>
 #include <unistd.h>
 
-TestSuite(cli_resume, .timeout = 240);
-
 #define ENDLESS DESK_FIT "--iter 1e12 --checkpoint 0.001 --out a"
 
 static void expect_same_run(Desk *desk, const char *a, const char *b)

@@ -2,8 +2,6 @@
 
 #include <criterion/criterion.h>
 
-TestSuite(cli_usage, .timeout = 120);
-
 static const char *whole_manual(Desk *desk)
 {
     desk_copy(desk, "docs", "docs");

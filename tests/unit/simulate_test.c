@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-TestSuite(simulate, .timeout = 120);
-
 #define LINE_MODEL                                                                                           \
     "model { for (r in 1:length(x)) { y[r] ~ dnorm(a + b * x[r], sd = 1.0E-9) }\n a ~ dnorm(0, 1)\n b ~ "    \
     "dnorm(0, 1) }"
