@@ -1,6 +1,7 @@
 #include "graph/bind.h"
 
 #include "base/suggest.h"
+#include "graph/by_case.h"
 #include "graph/fault.h"
 #include "syntax/print.h"
 
@@ -104,19 +105,6 @@ static Symbol *visible_symbol(const Binder *binder, Symbol *symbol)
     return own && symbol->replaced ? symbol->replaced : symbol;
 }
 
-static Given *given_by_case(Binder *binder, const AstExpr *ast)
-{
-    Given *column = catalog_find_by_case(binder->u->in.catalog, ast->name);
-    if (!column)
-        return NULL;
-    diag_warning(binder->u->in.diags, ast->name_span, "%s is taken to be the column %s of %s", ast->name,
-                 column->name, column->table->name);
-    column->used = true;
-    Given alias = *column;
-    alias.name = ast->name;
-    return catalog_add(binder->u->in.catalog, alias);
-}
-
 static void note_absent(Binder *binder, const AstExpr *ast)
 {
     Unroller *u = binder->u;
@@ -160,7 +148,7 @@ static Symbol *find_symbol(Binder *binder, const AstExpr *ast)
     if (symbol)
         return visible_symbol(binder, symbol);
     Given *given = catalog_find(u->in.catalog, ast->name);
-    if (given || (given = given_by_case(binder, ast)))
+    if (given || (given = by_case_take(u, ast)))
         return enter_symbol(u, ast->name, LAYER_OF_FILES, given);
     report_unknown(binder, ast);
     return NULL;
@@ -403,5 +391,7 @@ bool bind_layers(Unroller *u)
         enter_computed_data(u);
     for (binder.layer = defining; binder.layer < u->in.layer_count; binder.layer++)
         bind_block(binder, u->in.layers[binder.layer].block);
+    if (!u->in.is_data)
+        by_case_take_outcomes(u);
     return !u->failed && u->unknown_names->len == 0;
 }

@@ -3,6 +3,7 @@
 #include "graph/emit.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/limit.h"
 #include "graph/reach.h"
 
 static Scalar negate(Unroller *u, Scalar x)
@@ -159,7 +160,7 @@ Value apply_over_arrays(Unroller *u, Term *term)
             if (values[a].length != 1)
                 args[a] = values[a].items[k];
         items[k] = apply_elementwise(u, term, args);
-        if (!items[k].kind || !eval_within_limit(u, term, 0))
+        if (!items[k].kind || !limit_steps(u, term, 0))
             return NO_VALUE;
     }
     result.items = items;

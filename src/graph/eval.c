@@ -240,21 +240,3 @@ bool eval_range(Unroller *u, Term *range, double *first, double *length)
     return eval_require_whole(u, range->args[0], low, "the start of a range") &&
            eval_require_whole(u, range->args[1], high, "the end of a range");
 }
-
-bool eval_has_room(Unroller *u, const Term *term, double steps)
-{
-    if (u->pool->length + steps > LIMIT_STATEMENT_STEPS)
-        fault(u, term->ast->span,
-              "this takes over %d operations on unknowns, the limit for one statement; "
-              "write it as a loop",
-              LIMIT_STATEMENT_STEPS);
-    return !u->faulted;
-}
-
-bool eval_within_limit(Unroller *u, const Term *term, double elements)
-{
-    if (elements > LIMIT_ARRAY_LENGTH)
-        fault(u, term->ast->span, "this has %.0f elements, past the limit of %d", elements,
-              LIMIT_ARRAY_LENGTH);
-    return !u->faulted && eval_has_room(u, term, 0);
-}

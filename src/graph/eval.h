@@ -18,11 +18,6 @@ bool eval_range(Unroller *u, Term *range, double *first, double *length);
 /* Reports a value of the term that is not a fixed whole number. `role` is such as "a loop's counter". */
 bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role);
 
-/* Reports an instance that has grown past the limit. */
-bool eval_within_limit(Unroller *u, const Term *term, double elements);
-/* The same for one that would, with this many more operations. */
-bool eval_has_room(Unroller *u, const Term *term, double steps);
-
 /* eval_scalar, with the commonest cases in line. */
 static inline Scalar eval_subscript(Unroller *u, Term *term)
 {

@@ -2,6 +2,7 @@
 
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/limit.h"
 #include "graph/read.h"
 #include "graph/schedule.h"
 
@@ -127,16 +128,12 @@ static Relation *relation_at(const Symbol *symbol, guint k)
 
 static bool set_size(Unroller *u, Symbol *symbol, Span span, uint32_t rank, const uint32_t *dims)
 {
-    double length = 1;
-    for (uint32_t d = 0; d < rank; d++)
-        length *= dims[d];
-    if (length > LIMIT_ARRAY_LENGTH) {
-        fault(u, span, "%s would be %s, past the limit of %d elements", symbol->variable.name,
-              text_of_size(u, rank, dims), LIMIT_ARRAY_LENGTH);
+    if (!limit_array(u, symbol, span, rank, dims))
         return false;
-    }
     symbol->variable.rank = rank;
-    symbol->variable.length = (uint32_t)length;
+    symbol->variable.length = 1;
+    for (uint32_t d = 0; d < rank; d++)
+        symbol->variable.length *= dims[d];
     memcpy(symbol->variable.dims, dims, rank * sizeof *dims);
     return true;
 }
@@ -274,10 +271,8 @@ static bool allocate(Unroller *u, Symbol *symbol, Span span)
     double instances = u->instance_states->len;
     for (guint k = 0; k < symbol->relations->len; k++)
         instances += loop_pass_count(relation_at(symbol, k)->loop);
-    if (MAX(instances, (double)u->banks[0].count + variable->length) > LIMIT_MODEL_SIZE) {
-        fault(u, span, "with %s the model passes the limit of %d elements", variable->name, LIMIT_MODEL_SIZE);
+    if (!limit_model(u, symbol, span, MAX(instances, (double)u->banks[0].count + variable->length)))
         return false;
-    }
     variable->first = unroller_new_slots(u, true, variable->length);
     const DataArray *array = symbol->given ? &symbol->given->array : NULL;
     for (uint32_t k = 0; array && !array->fault && k < variable->length; k++) {

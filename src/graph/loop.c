@@ -2,7 +2,7 @@
 #include "graph/layout.h"
 
 #include "graph/eval.h"
-#include "graph/fault.h"
+#include "graph/limit.h"
 #include "graph/schedule.h"
 
 static bool check_counters(Unroller *u, const Loop *loop, Value range)
@@ -47,9 +47,7 @@ bool layout_loop(Unroller *u, Loop *loop)
     bool ready = true;
     for (uint32_t outer = 0; outer < outer_count && !u->faulted; outer++) {
         ready &= run_once(u, loop, outer, &count, NULL);
-        if (count > LIMIT_LOOP_PASSES)
-            fault(u, loop->range->ast->span, "this loop would run more than %d times%s, which is the limit",
-                  LIMIT_LOOP_PASSES, loop->outer ? " in all" : "");
+        limit_passes(u, loop, count);
     }
     if (!ready || u->faulted)
         return false;

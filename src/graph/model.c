@@ -210,6 +210,7 @@ static void compile(Compilation *c)
                                .dialect = model->dialect,
                                .seed = inputs->seed,
                                .without_patterns = inputs->without_patterns,
+                               .was_fitted = inputs->was_fitted,
                                .data_absent = inputs->data_optional && model->dataset_count == 0};
     if (!gather_data(c))
         return;

@@ -32,6 +32,7 @@ typedef struct {
     bool without_patterns; /* builds every node the long way, which gives the same graph: see pattern.h */
     /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
     bool data_optional;
+    bool was_fitted;       /* it is a run's, so a doubt about what its author meant is no fault */
     struct Recall *recall; /* see recall.h; NULL unless rows will be, or have been, added */
 } ModelInputs;
 

@@ -2,6 +2,7 @@
 
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/limit.h"
 #include "graph/pick.h"
 #include "graph/schedule.h"
 
@@ -341,7 +342,7 @@ static const Axis *evaluate_axes(Unroller *u, Term *term, const Variable *variab
         ready &= evaluate_axis(u, term->arg_count > 0 ? term->args[d] : NULL, variable->dims[d], &axes[d]);
         length *= axes[d].length;
     }
-    if (!ready || !eval_within_limit(u, term, length))
+    if (!ready || !limit_elements(u, term, length))
         return NULL;
     for (uint32_t d = 0; d < size->rank; d++)
         size->dims[d] = (uint32_t)axes[d].length;

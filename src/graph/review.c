@@ -42,13 +42,15 @@ static void check_outcome(Unroller *u, const Graph *graph, const Symbol *symbol)
         (!childless && (symbol->variable.length == 1 || unused->array.length != symbol->variable.length)))
         return;
     const char *name = symbol->variable.name;
-    Diag *diag = (childless ? diag_error : diag_warning)(u->in.diags, relation->target->ast->span,
-                                                         "%s has no data, but the data have an unused %s",
-                                                         name, unused->name);
+    /* A covariate that has a distribution and a latent value for each row look alike, and fit differently. */
+    bool is_fault = childless || (catalog_find_by_case(u->in.catalog, name) == unused && !u->in.was_fitted);
+    Diag *diag = (is_fault ? diag_error : diag_warning)(u->in.diags, relation->target->ast->span,
+                                                        "%s has no data, but the data have an unused %s",
+                                                        name, unused->name);
     diag_note(diag, unused->array.span,
               "if this is meant, spell them alike or add --set '%s = %s'; if not, rename one", name,
               unused->name);
-    u->failed |= childless;
+    u->failed |= is_fault;
 }
 
 /* A parameter that shares its name with some column would quietly take the column's first rows as data. */

@@ -2,6 +2,7 @@
 
 #include "graph/define.h"
 #include "graph/fault.h"
+#include "graph/forecast.h"
 #include "graph/layout.h"
 
 enum { CYCLE_SHOWN = 5 };
@@ -237,6 +238,8 @@ static void number_formulas(Unroller *u)
 
 bool schedule_all(Unroller *u)
 {
+    if (!forecast_within_limits(u))
+        return false;
     u->tasks = arena_list(u->work, sizeof(Task));
     number_formulas(u);
     for (guint k = 0; k < u->loops->len; k++)

@@ -8,13 +8,6 @@
 #include "graph/layers.h"
 #include "graph/term.h"
 
-enum {
-    LIMIT_LOOP_PASSES = 100 * 1000 * 1000, /* of one loop, over all passes of those around it */
-    LIMIT_ARRAY_LENGTH = 250 * 1000 * 1000,
-    LIMIT_MODEL_SIZE = 1000 * 1000 * 1000,    /* named elements; and statement instances */
-    LIMIT_STATEMENT_STEPS = 40 * 1000 * 1000, /* operations on unknowns in one instance */
-};
-
 typedef struct {
     Arena *arena; /* for the results */
     Diags *diags;
@@ -28,7 +21,7 @@ typedef struct {
     bool is_data; /* the data block, --set or --where */
     bool prior_only;
     const char *const *redrawn;
-    bool without_patterns;
+    bool without_patterns, was_fitted;
     bool data_absent; /* so a want of data is no fault */
 } UnrollInputs;
 

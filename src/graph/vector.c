@@ -3,6 +3,7 @@
 #include "graph/emit.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
+#include "graph/limit.h"
 #include "graph/read.h"
 #include "runtime/func/array.h"
 #include "runtime/linalg.h"
@@ -16,7 +17,7 @@ Value apply_concatenate(Unroller *u, const Term *term, const Value *values)
     double length = 0;
     for (uint32_t k = 0; k < term->arg_count; k++)
         length += values[k].length;
-    if (!eval_within_limit(u, term, length))
+    if (!limit_elements(u, term, length))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)length), *next = items;
     for (uint32_t k = 0; k < term->arg_count; next += values[k++].length)
@@ -44,7 +45,7 @@ bool apply_require_square(Unroller *u, const Term *argument, Value value, uint32
 static Value make_range(Unroller *u, Term *term)
 {
     double first = 0, length = 0;
-    if (!eval_range(u, term, &first, &length) || !eval_within_limit(u, term, length))
+    if (!eval_range(u, term, &first, &length) || !limit_elements(u, term, length))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)length);
     for (uint32_t k = 0; k < length; k++)
@@ -80,7 +81,7 @@ static Value repeat(Unroller *u, Term *term, Value x, Value times)
             fault(u, term->args[1]->ast->span, "a number of repeats cannot be negative");
         length += times.items[k].value * (each ? 1 : x.length);
     }
-    if (!eval_within_limit(u, term, length))
+    if (!limit_elements(u, term, length))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)length), *next = items;
     for (uint32_t k = 0; k < times.length; k++)
@@ -160,8 +161,8 @@ static Value matrix_product(Unroller *u, Term *term, const Value *values)
         fault(u, term->ast->span, "%s is %s, and cannot multiply %s, which is %s",
               text_of_term(u, term->args[0]), text_of_value(u, values[0]), text_of_term(u, term->args[1]),
               text_of_value(u, values[1]));
-    if (!eval_within_limit(u, term, (double)rows * columns) ||
-        !eval_has_room(u, term, count_unknown_products(a, b)))
+    if (!limit_elements(u, term, (double)rows * columns) ||
+        !limit_steps(u, term, count_unknown_products(a, b)))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)rows * columns);
     const Scalar *by_rows = transpose(u, a).items;
@@ -170,7 +171,7 @@ static Value matrix_product(Unroller *u, Term *term, const Value *values)
         items[k] =
             apply_dot(u, by_rows + (size_t)(k % rows) * inner, b.items + (size_t)(k / rows) * inner, inner);
         unroller_release(u, mark);
-        if (!eval_within_limit(u, term, 0))
+        if (!limit_steps(u, term, 0))
             return NO_VALUE;
     }
     return value_squeeze(value_matrix(items, rows, columns));

@@ -87,6 +87,7 @@ static bool load(Run *run, bool append, Diags *diags)
     if (!settings_load_options(manifest, &run->options))
         return folder_damaged(run->path, "options", diags);
     run->inputs.model.seed = run->options.sampler.seed;
+    run->inputs.model.was_fitted = true;
     return load_checkpoint(run, diags) && load_columns(run, diags) &&
            load_draws(run, "monitored", append, &run->monitored, diags) &&
            load_draws(run, "unknowns", append, &run->unknowns, diags) &&

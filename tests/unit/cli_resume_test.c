@@ -216,6 +216,19 @@ Test(cli_resume, a_checkpoint_of_another_plan_bars_only_resuming)
 }
 
 /* The folder is never written again: it stands for the runs that users have kept. */
+/* Its model has a latent x, and its table an unused X. */
+Test(cli_resume, a_run_opens_although_fit_would_doubt_its_inputs)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_copy(desk, "tests/data/run-format-1-latent-twin", "a");
+    const char *summary = desk_run(desk, 0, "summary a --monitor m,x --format csv").out;
+    cr_expect_float_eq(csv_number(summary, "m", 0), 1.12884347893939, 1e-12);
+    cr_expect_gt(csv_number(summary, "x[1]", 1), 0);
+    Outcome refit = desk_run(
+        desk, 1, "fit a/inputs/53e821a126947f36-model.bcp --data a/inputs/d3a01afbe89d53c1-data.csv");
+    expect_contains(refit.err, "x has no data, but the data have an unused X");
+}
+
 Test(cli_resume, a_run_of_format_1_opens)
 {
     g_autoptr(Desk) desk = desk_new();
