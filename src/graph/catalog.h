@@ -9,6 +9,12 @@ typedef struct {
     uint32_t count;
 } Levels;
 
+/* A missing element that a summary such as mean(x) took in. */
+typedef struct {
+    const char *name;
+    uint32_t offset;
+} Gap;
+
 typedef struct {
     const char *name;
     DataArray array;
@@ -16,8 +22,10 @@ typedef struct {
     const Dataset *table;   /* the one whose rows its first dimension runs over, or NULL */
     Levels levels;          /* if it is a factor */
     Levels row_levels;      /* if per() gave it */
+    Gap gap;                /* what its own missing values come from, if it has a name */
     bool computed;          /* by the data block or an option */
     bool used;
+    bool blamed; /* for a missing value */
 } Given;
 
 typedef struct {

@@ -147,7 +147,7 @@ static const char *text_of_row(Unroller *u, const Given *given, uint32_t offset)
     return text_of(u, ", from line %u of %s", line, given->table ? given->table->name : "the table");
 }
 
-static Span data_span(Unroller *u, const Given *given, uint32_t offset)
+Span fault_data_span(Unroller *u, const Given *given, uint32_t offset)
 {
     if (given->table && given->array.row_lines)
         return span_of_line(u->work, given->table->name,
@@ -165,7 +165,7 @@ void fault_note_source(Unroller *u, Diag *diag, const Symbol *symbol, uint32_t o
     if (given->computed)
         diag_note(diag, given->array.span, "%s is %s%s", name, value, text_of_row(u, given, offset));
     else
-        diag_note(diag, data_span(u, given, offset), "%s is %s", name, value);
+        diag_note(diag, fault_data_span(u, given, offset), "%s is %s", name, value);
 }
 
 typedef struct {

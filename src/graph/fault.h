@@ -21,6 +21,7 @@ void fault_note_counts(Unroller *u);
 /* Notes the values and places of the data that the term reads. */
 void fault_note_data(Unroller *u, Diag *diag, Term *term);
 void fault_note_source(Unroller *u, Diag *diag, const Symbol *symbol, uint32_t offset);
+Span fault_data_span(Unroller *u, const Given *given, uint32_t offset);
 
 /* Notes the name that is nearest to a missing one, if any is near. */
 void fault_note_nearest(Unroller *u, Diag *diag, const char *name);

@@ -179,6 +179,27 @@ static void inherit_rows(const Symbol *symbol, Given *given)
     }
 }
 
+static bool has_missing(const Given *given)
+{
+    for (uint32_t k = 0; k < given->array.length; k++)
+        if (number_is_missing(given->array.values[k]))
+            return true;
+    return false;
+}
+
+static void inherit_gap(const Symbol *symbol, Given *given)
+{
+    given->gap = symbol->gap;
+    for (guint k = 0; k < symbol->relations->len; k++) {
+        const GPtrArray *reads = ((const Relation *)symbol->relations->pdata[k])->reads;
+        for (guint r = 0; r < reads->len && !given->gap.name; r++) {
+            const Given *source = ((const Term *)reads->pdata[r])->symbol->given;
+            if (source && source->gap.name && has_missing(source))
+                given->gap = source->gap;
+        }
+    }
+}
+
 static Given export_symbol(const Unroller *u, const Symbol *symbol)
 {
     const Variable *variable = &symbol->variable;
@@ -209,6 +230,7 @@ void finish_data(Unroller *u)
             continue;
         symbol->given = arena_copy(u->work, (Given[]){export_symbol(u, symbol)}, 1, sizeof(Given));
         inherit_rows(symbol, symbol->given);
+        inherit_gap(symbol, symbol->given);
     }
     for (guint k = 0; k < u->symbols->len; k++) {
         const Symbol *symbol = u->symbols->pdata[k];

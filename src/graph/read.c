@@ -111,6 +111,28 @@ void read_report_outside(Unroller *u, Term *term, const Variable *variable, cons
                    term->args[d]);
 }
 
+/* The column whose missing cell made this computed datum missing, or NULL. */
+static Given *gap_source(const Unroller *u, const Given *given)
+{
+    Given *source = given->gap.name ? catalog_find(u->in.catalog, given->gap.name) : NULL;
+    bool has_gap =
+        source && given->gap.offset < source->array.length && isnan(source->array.values[given->gap.offset]);
+    return has_gap && source->array.rank == 1 ? source : NULL;
+}
+
+static Scalar report_gap(Unroller *u, Term *term, const char *name, const Given *source)
+{
+    uint32_t offset = term->symbol->given->gap.offset;
+    Diag *diag =
+        fault_of_symbol(u, term->symbol, fault_data_span(u, source, offset),
+                        "%s[%u] is missing, so %s cannot be computed", source->name, offset + 1, name);
+    diag_note(diag, term->ast->span, "it is needed here");
+    diag_note(diag, SPAN_NONE, "%s",
+              source->table ? "drop such rows with --where '!is.na(COLUMN)', or fill the cell"
+                            : "give the value, or summarise with na.rm = TRUE");
+    return NO_SCALAR;
+}
+
 static Scalar report_undefined(Unroller *u, Term *term, uint32_t offset)
 {
     Symbol *symbol = term->symbol;
@@ -122,6 +144,12 @@ static Scalar report_undefined(Unroller *u, Term *term, uint32_t offset)
                   symbol->variable.name);
         return NO_SCALAR;
     }
+    /* One message covers a column's missing cells and all that follows from them. */
+    Given *source = gap_source(u, symbol->given), *cause = source ? source : symbol->given;
+    symbol->blamed |= cause->blamed;
+    cause->blamed |= !u->quiet && !u->faulted;
+    if (source)
+        return report_gap(u, term, name, source);
     Diag *diag = fault_of_symbol(u, symbol, term->ast->span,
                                  "%s is missing in the data, and has no distribution", name);
     fault_note_source(u, diag, symbol, offset);

@@ -129,7 +129,7 @@ static Value without_missing(Unroller *u, Value x)
 static void warn_of_infinite_data(Unroller *u, const Term *term, Value x)
 {
     const Term *read = term->args[0];
-    if (u->quiet || read->kind != TERM_READ || !read->symbol->given)
+    if (u->quiet || read->kind != TERM_READ || !read->symbol->given || read->symbol->warned_infinite)
         return;
     bool infinite = false;
     for (uint32_t k = 0; k < x.length; k++)
@@ -139,15 +139,32 @@ static void warn_of_infinite_data(Unroller *u, const Term *term, Value x)
         if (isinf(array->values[k])) {
             Diag *diag = diag_warning(u->in.diags, term->ast->span, "%s takes in an infinite value",
                                       text_of_term(u, term));
+            read->symbol->warned_infinite = true;
             fault_note_source(u, diag, read->symbol, k);
             return;
         }
     }
 }
 
+/* Whatever needs the summary is then blamed on the missing cell. */
+static void remember_gap(Unroller *u, const Term *read, Value x)
+{
+    bool is_column =
+        read->kind == TERM_READ && read->arg_count == 0 && x.length == read->symbol->variable.length;
+    if (!u->in.is_data || u->quiet || !u->at.relation || !is_column)
+        return;
+    Gap *gap = &u->at.relation->symbol->gap;
+    for (uint32_t k = 0; k < x.length && !gap->name && !read->symbol->gap.name; k++)
+        if (number_is_missing(x.items[k].value))
+            *gap = (Gap){read->symbol->variable.name, k};
+}
+
 static Scalar summarise(Unroller *u, const Term *term, Value x)
 {
-    x = term->skips_missing ? without_missing(u, x) : x;
+    if (term->skips_missing)
+        x = without_missing(u, x);
+    else
+        remember_gap(u, term->args[0], x);
     bool may_be_empty = term->index == FUNCTION_SUM || term->index == FUNCTION_PROD;
     if (!may_be_empty && x.length < (term->index == FUNCTION_SD ? 2U : 1U)) {
         fault(u, term->ast->span, "%s has %s to work on", text_of_term(u, term),

@@ -113,6 +113,7 @@ struct Symbol {
     bool is_sound;   /* laid out, and its data, if any, are numbers */
     bool is_literal; /* a scalar that the text alone fixes */
     bool blamed;     /* for a bad subscript or element, which one message covers */
+    bool warned_infinite;
     uint32_t index, layer;
     uint32_t rows_used; /* how far along its first dimension the model reaches */
     double read_count;  /* by all instances */
@@ -122,6 +123,7 @@ struct Symbol {
     GPtrArray *relations;
     uint32_t *transforms; /* for each element, the formula's instance that gives its data, or NODE_NONE */
     Levels levels, row_levels; /* see Given */
+    Gap gap;                   /* likewise */
 };
 
 static inline void symbol_take_data(Symbol *symbol, Given *given)
