@@ -124,7 +124,7 @@ static RObject *apply_structure(RParser *parser, const RCall *call, Arguments un
         return NULL;
     }
     RValue value = members[data].value;
-    RObject *object = value.object ? value.object : r_vector(parser, value);
+    RObject *object = value.object && value.object->members ? value.object : r_vector(parser, value);
     for (guint i = 0; i < count; i++)
         if (i != data)
             set_attribute(parser, object, &members[i]);
@@ -161,72 +161,77 @@ static RObject *apply_as_number(RParser *parser, const RCall *call, Arguments ar
 
 static RObject *apply_zeros(RParser *parser, const RCall *call, Arguments arguments)
 {
-    RObject *zeros = r_new_vector(parser);
-    guint length = count_or(parser, arguments[0], 0);
-    if (r_reserve(parser, length, call->span))
-        g_array_set_size(zeros->numbers, length);
-    return zeros;
+    return r_deferred(parser, count_or(parser, arguments[0], 0), (RRecipe){.each = 1}, call->span);
 }
 
-static RObject *apply_rep(RParser *parser, const RCall *call, Arguments arguments)
+static RObject *repeat_itemwise(RParser *parser, const RCall *call, RValue values, RValue counts)
 {
-    const RObject *items = r_vector(parser, *arguments[0]);
-    const RObject *times = arguments[1] ? r_vector(parser, *arguments[1]) : NULL;
-    guint length = items->numbers->len;
-    bool itemwise = times && length > 1 && times->numbers->len == length && !arguments[2];
-    guint rounds = itemwise ? 1 : count_or(parser, arguments[1], 1);
-    guint each = count_or(parser, arguments[2], 1);
+    const RObject *items = r_vector(parser, values), *times = r_vector(parser, counts);
     RObject *result = r_new_vector(parser);
-    result->is_factor = items->is_factor;
-    double total = itemwise ? 0 : (double)rounds * each * length;
-    for (guint i = 0; itemwise && i < length; i++)
-        total += count_at(parser, times, i, arguments[1]->span);
-    if (!r_reserve(parser, total, call->span))
-        return result;
-    while (result->numbers->len < total)
-        for (guint i = 0; i < length; i++)
-            for (guint left = itemwise ? (guint)element(times, i) : each; left > 0; left--)
+    double total = 0;
+    for (guint i = 0; i < times->numbers->len; i++)
+        total += count_at(parser, times, i, counts.span);
+    if (r_reserve(parser, total, call->span))
+        for (guint i = 0; i < times->numbers->len; i++)
+            for (guint left = (guint)element(times, i); left > 0; left--)
                 r_append_element(parser, result, items, i);
     return result;
 }
 
-/* R would recycle any number of values. Only one value, or all of them, can be no slip. */
-static bool can_fill(RParser *parser, const RCall *call, const RObject *items, double length)
+static RObject *apply_rep(RParser *parser, const RCall *call, Arguments arguments)
 {
-    if (items->numbers->len != 1 && items->numbers->len != length)
-        fail_misfit(parser, call->span, length, items->numbers->len);
-    return r_reserve(parser, length, call->span);
+    RValue items = *arguments[0];
+    guint length = r_length(parser, items);
+    RObject *result = NULL;
+    if (arguments[1] && length > 1 && r_length(parser, *arguments[1]) == length && !arguments[2]) {
+        result = repeat_itemwise(parser, call, items, *arguments[1]);
+    } else {
+        guint rounds = count_or(parser, arguments[1], 1), each = count_or(parser, arguments[2], 1);
+        result = r_deferred(parser, (double)rounds * each * length, (RRecipe){.items = items, .each = each},
+                            call->span);
+    }
+    result->is_factor = items.object && items.object->is_factor;
+    return result;
+}
+
+/* R would recycle any number of values. Only one value, or all of them, can be no slip. */
+static RObject *filled(RParser *parser, const RCall *call, RValue items, double length)
+{
+    guint given = r_length(parser, items);
+    if (given != 1 && given != length)
+        fail_misfit(parser, call->span, length, given);
+    return r_deferred(parser, length, (RRecipe){.items = items, .each = 1}, call->span);
 }
 
 static RObject *apply_array(RParser *parser, const RCall *call, Arguments arguments)
 {
-    RObject *items = r_vector(parser, *arguments[0]);
     if (!arguments[1])
-        return items;
-    RObject *array = r_new_vector(parser);
-    double length = set_dims(parser, array, *arguments[1]);
-    if (can_fill(parser, call, items, length))
-        for (guint i = 0; i < (guint)length; i++)
-            r_append_element(parser, array, items, i % items->numbers->len);
+        return r_vector(parser, *arguments[0]);
+    RObject shape = {0};
+    RObject *array = filled(parser, call, *arguments[0], set_dims(parser, &shape, *arguments[1]));
+    array->rank = shape.rank;
+    memcpy(array->dims, shape.dims, sizeof shape.dims);
     return array;
 }
 
 static RObject *apply_matrix(RParser *parser, const RCall *call, Arguments arguments)
 {
-    const RObject *items = r_vector(parser, *arguments[0]);
-    guint given = items->numbers->len;
+    guint given = r_length(parser, *arguments[0]);
     guint columns = count_or(parser, arguments[2], 1);
     guint rows = count_or(parser, arguments[1], columns > 0 ? (given + columns - 1) / columns : 0);
     if (!arguments[2] && rows > 0)
         columns = (given + rows - 1) / rows;
     bool by_row = count_or(parser, arguments[3], 0) > 0;
-    RObject *matrix = r_new_vector(parser);
+    RObject *matrix = filled(parser, call, *arguments[0], (double)rows * columns);
     matrix->rank = 2;
     matrix->dims[0] = rows;
     matrix->dims[1] = columns;
-    if (can_fill(parser, call, items, (double)rows * columns))
-        for (guint i = 0; i < rows * columns; i++)
-            r_append_element(parser, matrix, items, (by_row ? i % rows * columns + i / rows : i) % given);
+    if (by_row && given > 1 && !parser->failed) {
+        const RObject *items = r_vector(parser, *arguments[0]);
+        matrix->recipe = NULL;
+        for (guint i = 0; i < given; i++)
+            r_append_element(parser, matrix, items, i % rows * columns + i / rows);
+    }
     return matrix;
 }
 
@@ -311,10 +316,11 @@ void r_call_add(RParser *parser, RCall *call, RMember argument)
     } else if (!argument.value.object) {
         r_append(parser, call->joined, argument.value.number, argument.value.text);
     } else {
+        if (!r_reserve(parser, r_length(parser, argument.value), argument.value.span))
+            return;
         const RObject *part = r_vector(parser, argument.value);
-        if (r_reserve(parser, part->numbers->len, argument.value.span))
-            for (guint i = 0; i < part->numbers->len; i++)
-                r_append_element(parser, call->joined, part, i);
+        for (guint i = 0; i < part->numbers->len; i++)
+            r_append_element(parser, call->joined, part, i);
     }
 }
 

@@ -69,15 +69,12 @@ RValue r_negated(RParser *parser, RValue value, Span span)
 
 RValue r_range(RParser *parser, RValue from, RValue to, Span span)
 {
-    RObject *range = r_new_vector(parser);
     parser->written_by_r = true;
     double count = floor(fabs(to.number - from.number)) + 1;
     if (from.object || from.text || to.object || to.text || isnan(count))
         r_fail(parser, span, "a range needs a number at each end");
-    else if (r_reserve(parser, count, span))
-        for (guint i = 0; i < (guint)count; i++)
-            r_append(parser, range, from.number + (to.number < from.number ? -1.0 : 1.0) * i, NULL);
-    return (RValue){.object = range, .span = span};
+    RRecipe recipe = {.items = from, .step = to.number < from.number ? -1 : 1};
+    return (RValue){.object = r_deferred(parser, count, recipe, span), .span = span};
 }
 
 RObject *r_new_vector(RParser *parser)
@@ -87,8 +84,38 @@ RObject *r_new_vector(RParser *parser)
     return vector;
 }
 
+RObject *r_deferred(RParser *parser, double length, RRecipe recipe, Span span)
+{
+    RObject *vector = r_new_vector(parser);
+    if (r_reserve(parser, length, span)) {
+        recipe.length = (guint)length;
+        vector->recipe = arena_copy(parser->reading->scratch, &recipe, 1, sizeof recipe);
+    }
+    return vector;
+}
+
+static void make_elements(RParser *parser, RObject *vector)
+{
+    const RRecipe *recipe = g_steal_pointer(&vector->recipe);
+    const RObject *items = r_vector(parser, recipe->items);
+    for (guint i = 0; i < recipe->length; i++) {
+        if (recipe->each > 0)
+            r_append_element(parser, vector, items, i / recipe->each % items->numbers->len);
+        else
+            r_append(parser, vector, recipe->items.number + recipe->step * i, NULL);
+    }
+}
+
+guint r_length(RParser *parser, RValue value)
+{
+    bool is_deferred = value.object && value.object->recipe;
+    return is_deferred ? value.object->recipe->length : r_vector(parser, value)->numbers->len;
+}
+
 RObject *r_vector(RParser *parser, RValue value)
 {
+    if (value.object && value.object->recipe)
+        make_elements(parser, value.object);
     if (value.object && value.object->numbers)
         return value.object;
     RObject *vector = r_new_vector(parser);

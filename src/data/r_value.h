@@ -5,11 +5,14 @@
 
 #include "data/forms.h"
 
+typedef struct RRecipe RRecipe;
+
 typedef struct {
-    GArray *numbers;  /* NULL for a list */
-    GPtrArray *texts; /* in step with the numbers, if any element is a string; NULL for the others */
-    GArray *members;  /* of a list: RMember */
-    uint32_t rank;    /* 0 unless it was given dimensions */
+    const RRecipe *recipe; /* if its elements are not made yet */
+    GArray *numbers;       /* NULL for a list */
+    GPtrArray *texts;      /* in step with the numbers, if any element is a string; NULL for the others */
+    GArray *members;       /* of a list: RMember */
+    uint32_t rank;         /* 0 unless it was given dimensions */
     uint32_t dims[LIMIT_RANK];
     bool is_factor, is_frame;
     bool has_dot_data, has_dot_dim; /* BUGS writes structure(.Data = ..., .Dim = ...); R never writes .Data */
@@ -22,6 +25,14 @@ typedef struct {
     const char *text;
     Span span;
 } RValue;
+
+/* A range or a repeat is made only when it is needed, so a file that asks for too much is refused unmade. */
+struct RRecipe {
+    guint length;
+    RValue items; /* to recycle; for a range, its start */
+    guint each;   /* times that an item stands in a row; 0 for a range */
+    double step;
+};
 
 typedef struct {
     const char *name; /* NULL if it has none */
@@ -62,6 +73,9 @@ RValue r_call_finish(RParser *parser, RCall *call, Span whole);
 RObject *r_new_vector(RParser *parser);
 /* The value as a vector. A list is a fault, and gives an empty one. */
 RObject *r_vector(RParser *parser, RValue value);
+guint r_length(RParser *parser, RValue value);
+/* Empty, after a fault, if `length` more values would be too many. */
+RObject *r_deferred(RParser *parser, double length, RRecipe recipe, Span span);
 void r_append(RParser *parser, RObject *vector, double number, const char *text);
 void r_append_element(RParser *parser, RObject *vector, const RObject *from, guint index);
 /* Counts values that are about to be made. False, after a fault, if there would be too many. */

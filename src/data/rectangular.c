@@ -157,6 +157,9 @@ static bool allocate_arrays(const Rectangle *rectangle)
         if (!within_value_limit(rectangle->reading, total))
             return false;
         array->length = (uint32_t)length;
+    }
+    for (guint i = 0; i < rectangle->arrays->len; i++) {
+        DataArray *array = &g_array_index(rectangle->arrays, DataArray, i);
         double *values = ARENA_NEW(rectangle->reading->arena, double, array->length);
         for (uint32_t element = 0; element < array->length; element++)
             values[element] = NAN;

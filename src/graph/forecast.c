@@ -42,6 +42,14 @@ static bool descend(Forecast *f)
     return true;
 }
 
+/* A call of the user's function is its body, and a bare parameter is its argument. NULL for other terms. */
+static const Term *stand_in(const Term *term)
+{
+    if (term->kind == TERM_PARAMETER && term->arg_count == 0)
+        return term->call->args[term->index];
+    return term->kind == TERM_USER ? term->body : NULL;
+}
+
 static double number_of(Forecast *f, const Term *term);
 
 static double number_read(Forecast *f, const Term *read)
@@ -89,6 +97,8 @@ static double number_of(Forecast *f, const Term *term)
         number = f->counters[term->index];
     else if (term->kind == TERM_READ)
         number = number_read(f, term);
+    else if (stand_in(term))
+        number = number_of(f, stand_in(term));
     else if (term->kind == TERM_FUNCTION && term->arg_count > 0)
         number = number_computed(f, term);
     f->depth--;
@@ -108,6 +118,29 @@ static Range range_of(Forecast *f, const Term *term)
     return runs ? (Range){last, last - first + 1} : (Range){NAN, 0};
 }
 
+/* Whether it is a + b * (the counter at this depth), with a and b free of that counter. */
+static bool is_linear(const Term *term, uint32_t depth)
+{
+    if (!(term->counters >> depth & 1) || term->kind == TERM_COUNTER)
+        return true;
+    bool is_sum =
+        term_is(term, FUNCTION_ADD) || term_is(term, FUNCTION_SUBTRACT) || term_is(term, FUNCTION_RANGE);
+    bool is_scaled = term_is(term, FUNCTION_MULTIPLY) &&
+                     !((term->args[0]->counters & term->args[1]->counters) >> depth & 1);
+    return (is_sum || is_scaled) && is_linear(term->args[0], depth) && is_linear(term->args[1], depth);
+}
+
+/* The mean length of a range that is linear in the counter around it; 0 if it may be empty at either end. */
+static double mean_length(Forecast *f, const Loop *loop, Range outer)
+{
+    double *counter = &f->counters[loop->depth - 1];
+    *counter = outer.last;
+    double last = range_of(f, loop->range).length;
+    *counter = outer.last - outer.length + 1;
+    double first = range_of(f, loop->range).length;
+    return first > 0 && last > 0 ? (first + last) / 2 : 0;
+}
+
 /* The passes of `loop` within the current pass of the loop around depth `from`. */
 static double count_passes(Forecast *f, const Loop *loop, uint32_t from)
 {
@@ -120,6 +153,9 @@ static double count_passes(Forecast *f, const Loop *loop, uint32_t from)
         return range.length;
     if (!(counters_read >> from & 1))
         return range.length * count_passes(f, loop, from + 1);
+    double mean = loop->outer == level && is_linear(loop->range, from) ? mean_length(f, loop, range) : 0;
+    if (mean > 0)
+        return range.length * mean;
     double passes = 0;
     for (long k = 0; (double)k < range.length && f->effort > 0; k++) {
         f->counters[from] = range.last - (double)k;
@@ -209,6 +245,19 @@ static Size size_of_function(Forecast *f, const Term *call)
     }
 }
 
+static Size size_by_parts(Forecast *f, const Term *term)
+{
+    for (uint32_t k = 0; k < term->arg_count; k++)
+        size_of(f, term->args[k]);
+    if (term->kind != TERM_PARAMETER || !stand_in(term))
+        return stand_in(term) ? size_of(f, stand_in(term)) : NOTHING;
+    double steps = f->steps; /* the call has counted its arguments' */
+    f->steps = 0;
+    Size size = size_of(f, stand_in(term));
+    f->steps = steps;
+    return size;
+}
+
 /* Checks the term and its parts on the way. */
 static Size size_of(Forecast *f, const Term *term)
 {
@@ -220,9 +269,7 @@ static Size size_of(Forecast *f, const Term *term)
     case TERM_COUNTER: size = ONE_NUMBER; break;
     case TERM_READ: size = size_read(f, term); break;
     case TERM_FUNCTION: size = size_of_function(f, term); break;
-    default:
-        for (uint32_t k = 0; k < term->arg_count; k++)
-            size_of(f, term->args[k]);
+    default: size = size_by_parts(f, term);
     }
     f->depth--;
     return limit_elements(f->u, term, length_of(size)) && limit_steps(f->u, term, f->steps) ? size : NOTHING;

@@ -1,7 +1,7 @@
 /* forecast.h: refuses a model that is sure to pass a limit, before time and memory go into building it.
  *
- * It works from lower bounds, so it refuses nothing that could be built. What it cannot tell quickly counts
- * as small, and meets the same checks (limit.h) as it is built. */
+ * It works from lower bounds. What it cannot tell quickly counts as small, and meets the same checks
+ * (limit.h) as it is built. */
 #pragma once
 
 #include "graph/unroller.h"

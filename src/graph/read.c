@@ -57,14 +57,13 @@ static void note_subscript(Unroller *u, Diag *diag, Term *subscript)
     if (subscript->kind == TERM_COUNTER) {
         const Loop *loop = subscript->loop;
         uint32_t pass = u->at.passes[loop->depth];
-        const Pass *passes = (const Pass *)(void *)loop->passes->data;
-        uint32_t first = pass, last = pass;
-        while (first > 0 && passes[first - 1].outer == passes[pass].outer)
+        uint32_t first = pass, last = pass, outer = loop_pass(loop, pass).outer;
+        while (first > 0 && loop_pass(loop, first - 1).outer == outer)
             first--;
-        while (last + 1 < loop->passes->len && passes[last + 1].outer == passes[pass].outer)
+        while (last + 1 < loop->pass_count && loop_pass(loop, last + 1).outer == outer)
             last++;
-        diag_note(diag, loop->range->ast->span, "this loop runs from %d to %d", passes[first].counter,
-                  passes[last].counter);
+        diag_note(diag, loop->range->ast->span, "this loop runs from %d to %d",
+                  loop_pass(loop, first).counter, loop_pass(loop, last).counter);
         return;
     }
     fault_note_data(u, diag, subscript);

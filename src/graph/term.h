@@ -69,7 +69,11 @@ struct Loop {
     const AstStatement *ast;
     const Loop *outer;
     Term *range;
-    GArray *passes; /* of Pass, over all passes of the outer loops */
+    uint32_t pass_count; /* over all passes of the outer loops */
+    /* If every outer pass has the same first:last, its start and length. Otherwise each Pass is listed. */
+    int32_t first;
+    uint32_t width;
+    GArray *passes;
     uint32_t index, depth;
     uint8_t state;
     bool from_data; /* its range reads some name */
@@ -139,7 +143,15 @@ static inline void symbol_take_data(Symbol *symbol, Given *given)
 
 static inline uint32_t loop_pass_count(const Loop *loop)
 {
-    return loop ? loop->passes->len : 1;
+    return loop ? loop->pass_count : 1;
+}
+
+static inline Pass loop_pass(const Loop *loop, uint32_t pass)
+{
+    if (loop->width == 0)
+        return g_array_index(loop->passes, Pass, pass);
+    uint32_t outer = loop->outer ? pass / loop->width : 0;
+    return (Pass){outer, loop->first + (int32_t)(pass - outer * loop->width)};
 }
 
 static inline bool term_is(const Term *term, FunctionId function)

@@ -96,7 +96,7 @@ void unroller_add_block(Unroller *u, size_t bytes)
 void unroller_enter(Unroller *u, const Loop *loop, uint32_t pass)
 {
     for (; loop; loop = loop->outer) {
-        Pass here = g_array_index(loop->passes, Pass, pass);
+        Pass here = loop_pass(loop, pass);
         u->at.passes[loop->depth] = pass;
         u->at.counters[loop->depth] = here.counter;
         pass = here.outer;

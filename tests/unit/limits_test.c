@@ -22,6 +22,8 @@ Test(limits, sizes_that_only_add_up_to_a_limit_are_refused_unbuilt)
          "this loop would run"},
         {"n <- 10^4; m ~ dexp(1); for (i in 1:(n * n)) { x[i, 3] <- m }",
          "x would be at least a 100000000 x 3 matrix"},
+        {"for (i in 1:1e8) { for (j in i:(i + 1)) { x[j] <- 1 } }", "this loop would run"},
+        {"for (i in 1:round(1e8)) { for (j in c(1, 2)) { x[i, j] <- 1 } }", "this loop would run"},
         {"for (i in 1:1e8) { x[5 * i] ~ dexp(1) }", "x would be at least"},
         {"for (i in 1:1e8) { a[i, 1:2] <- c(1, 2); b[2 * i] <- 1; c[i, 2] <- 1; d[2, i] <- 1; e[i, 2] <- 1;"
          "f[i] <- 1 }",
@@ -51,6 +53,25 @@ Test(limits, a_size_from_the_data_is_refused_unbuilt)
     cr_expect_null(test_compile(text, &messages));
     expect_contains(messages, "this loop would run");
     cr_expect_lt(peak_kilobytes() - before, 100 * 1000);
+}
+
+Test(limits, a_function_or_a_data_file_that_expands_too_far_is_refused_unbuilt)
+{
+    static const TestModel cases[] = {
+        {.model = "f <- function(n) rep(rep(1, n), n)\nmodel { x <- f(1e8) }"},
+        {.model = "model { m ~ dexp(1) }", .data = "a <- rep(1:2e8, 5)"},
+        {.model = "model { m ~ dexp(1) }", .data = "a <- c(1:2e8, 1)"},
+        {.model = "model { m ~ dexp(1) }",
+         .data = "a <- rep(1:2, 5e7); b <- numeric(1e8); c <- matrix(0, 1e4, 1e4)"},
+        {.model = "model { m ~ dexp(1) }", .data = "a[,200000000] b[,200000000]\n1 1\nEND\n"},
+    };
+    long before = peak_kilobytes();
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        const char *messages = NULL;
+        cr_expect_null(test_compile(cases[k], &messages));
+        expect_contains(messages, "the limit of 250");
+        cr_assert_lt(peak_kilobytes() - before, 100 * 1000, "case %zu", k);
+    }
 }
 
 Test(limits, a_huge_size_that_is_never_reached_is_no_fault)
