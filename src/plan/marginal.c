@@ -1,6 +1,7 @@
 #include "plan/marginal.h"
 
 #include "kernel/density.h"
+#include "plan/sign.h"
 #include "runtime/update/gaussian.h"
 
 #include <math.h>
@@ -39,8 +40,9 @@ static Expr *curvature(const Quadratic *q, size_t j, size_t k)
     return &q->summed[gaussian_precision_sum(q->n, MAX(j, k), MIN(j, k))];
 }
 
-/* Takes out of a weight the factor that a loop does not change, so that sums stay valid when it moves. */
-static Expr split_weight(Frame *frame, Expr *weight)
+/* Takes out of a weight the factor that a loop does not change, so that sums stay valid when it moves.
+ * Each factor's log is taken, so they must not both be negative. */
+static Expr split_weight(const Planner *planner, Frame *frame, Expr *weight)
 {
     ExprPool *pool = frame->pool;
     Instr instr = pool->code[*weight];
@@ -52,6 +54,9 @@ static Expr split_weight(Frame *frame, Expr *weight)
     for (unsigned k = 0; k < 2 && (instr.op == OP_MUL || instr.op == OP_MULZ || instr.op == OP_DIV); k++) {
         if (frame_fact(frame, instr.arg[k])->level < LEVEL_ROW && !frame_fact(frame, instr.arg[k])->fixed) {
             Expr sides[] = {instr.arg[0], instr.op == OP_DIV ? DIV(NUM(1), instr.arg[1]) : instr.arg[1]};
+            if (!sign_is_never_negative(planner, frame, sides[k]) &&
+                !sign_is_never_negative(planner, frame, sides[1 - k]))
+                break;
             *weight = sides[1 - k];
             return sides[k];
         }
@@ -59,11 +64,11 @@ static Expr split_weight(Frame *frame, Expr *weight)
     return NUM(1);
 }
 
-static void sum_row(Quadratic *q, uint32_t loop, Row row)
+static void sum_row(Quadratic *q, const Planner *planner, uint32_t loop, Row row)
 {
     ExprPool *pool = q->pool;
     Frame *frame = q->frame;
-    Expr inner = row.weight, outer = split_weight(frame, &inner), *summed = q->summed;
+    Expr inner = row.weight, outer = split_weight(planner, frame, &inner), *summed = q->summed;
     Expr log_weights = ADD(frame_sum(frame, loop, algebra_log(pool, outer)),
                            frame_sum(frame, loop, algebra_log(pool, inner)));
     q->log_weights = ADD(q->log_weights, log_weights);
@@ -114,7 +119,10 @@ static void add_term(Quadratic *q, const Planner *planner, const Term *term, con
     for (size_t r = 0; r < size; r++) {
         Row row = {rows[r].weight, rows[r].residual, ARENA_NEW(frame->arena, Expr, q->n)};
         algebra_derivatives(q->pool, &row.residual, 1, targets, q->n, row.slopes);
-        (summed ? sum_row : keep_row)(q, loop, row);
+        if (summed)
+            sum_row(q, planner, loop, row);
+        else
+            keep_row(q, loop, row);
     }
 }
 

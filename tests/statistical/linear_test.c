@@ -48,6 +48,20 @@ Test(linear, covariates_weights_and_missing_rows)
         {"*" DRAW "*The block mu, beta, gamma*", "tau: gamma draw"});
 }
 
+Test(linear, precisions_whose_two_factors_are_negative)
+{
+    EXPECT_INVARIANT(
+        {.model = INTERCEPTS "k ~ dunif(-2, -0.5)\n" ROWS("y[r] ~ dnorm(a[g[r]], k * (t[r] - 3))"),
+         DATA,
+         "y"},
+        {"*" DRAW});
+    EXPECT_INVARIANT({.model = INTERCEPTS
+                      "k ~ dunif(-2, -0.5)\n" ROWS("w[r] ~ dunif(-2, -1); y[r] ~ dnorm(a[g[r]], w[r] / k)"),
+                      DATA,
+                      "y"},
+                     {"*" DRAW});
+}
+
 Test(linear, wide_groups_and_partly_observed_vectors)
 {
     EXPECT_INVARIANT({.model = "mu ~ dnorm(0, 1); for (i in 1:5) { a[i] ~ dnorm(mu, 1); for (j in 1:5) { "
