@@ -84,6 +84,7 @@ typedef struct {
     Rank rank;
     Tie tie;
     bool discrete;
+    bool centred;    /* its first parameter is its mean, or its point of symmetry */
     bool observable; /* a function of its parents that data constrain: dinterval, dround, dsum */
     bool truncatable;
     unsigned support_params; /* bit k is set if parameter k moves the ends of the support */

@@ -27,17 +27,9 @@ static double weighted_mean(const double *values, const double *weights, size_t 
 
 static double closed_form(DistId id, const double *p, size_t n, uint32_t k)
 {
+    if (dist_get(id)->centred)
+        return p[k];
     switch (id) {
-    case DIST_NORM:
-    case DIST_T:
-    case DIST_CAUCHY:
-    case DIST_LOGIS:
-    case DIST_DEXP:
-    case DIST_POIS:
-    case DIST_BERN:
-    case DIST_MNORM:
-    case DIST_MNORM_VCOV:
-    case DIST_MT: return p[k];
     case DIST_LNORM: return exp(p[0] + 0.5 / p[1]);
     case DIST_GAMMA: return p[0] / p[1];
     case DIST_WEIB: return exp(lgamma_r(1 + 1 / p[0], &(int){0}) - log(p[1]) / p[0]);

@@ -3,6 +3,7 @@
 #include "kernel/density.h"
 #include "plan/blocks.h"
 #include "plan/disjoint.h"
+#include "plan/views.h"
 #include "runtime/update/gaussian.h"
 
 enum {
@@ -26,7 +27,7 @@ static Bearing bearing_of(Planner *planner, const Collapse *collapse, const Unit
     Arena *arena = arena_new();
     Factors factors = factors_of(planner, arena, unit_owner(unit));
     roles_begin(planner, unit_owner(unit), factors);
-    Bearing bearing = collapse_bearing(collapse, factors);
+    Bearing bearing = views_bearing(collapse, factors);
     roles_end(planner, unit_owner(unit), factors);
     arena_free(arena);
     return bearing;
@@ -43,8 +44,7 @@ static bool gains_by_collapse(const Candidate *candidate)
 static void add_collapsed_block(Planner *planner, Collapse *collapse, const GPtrArray *units, bool whole)
 {
     BlockDraft draft = blocks_begin(planner, (Unit *const *)units->pdata, units->len, (Slots){0});
-    Factors others =
-        collapse_add_views(collapse, draft.arena, draft.owner, draft.factors, whole, &draft.block.target);
+    Factors others = views_add(collapse, draft.arena, draft.owner, draft.factors, whole, &draft.block.target);
     draft.block.target.sums = summing_log_density(planner, draft.owner, others);
     draft.block.backed = true;
     const char *reason = NULL;

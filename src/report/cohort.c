@@ -22,17 +22,9 @@ static const AstExpr *centre_of(Arena *arena, const AstExpr *call, const Dist *d
     for (uint32_t k = 0; k < MIN(call->arg_count, dist->id == DIST_BIN ? 2U : 1U); k++)
         if (call->args[k]->label && strcmp(call->args[k]->label, dist->params[k].name) != 0)
             return NULL;
+    if (dist->centred)
+        return call->args[0];
     switch (dist->id) {
-    case DIST_NORM:
-    case DIST_T:
-    case DIST_CAUCHY:
-    case DIST_LOGIS:
-    case DIST_DEXP:
-    case DIST_POIS:
-    case DIST_BERN:
-    case DIST_MNORM:
-    case DIST_MNORM_VCOV:
-    case DIST_MT: return call->args[0];
     case DIST_LNORM: return rewrite_call(arena, "exp", call->args[0]);
     case DIST_BIN: return rewrite_binary(arena, AST_MULTIPLY, call->args[0], call->args[1]);
     default: return NULL;

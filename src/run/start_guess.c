@@ -12,9 +12,7 @@ static double central_probability(Rng *rng)
 
 bool start_guess_is_location(const Dist *dist)
 {
-    DistId id = dist->id;
-    return id == DIST_NORM || id == DIST_T || id == DIST_CAUCHY || id == DIST_LOGIS || id == DIST_DEXP ||
-           id == DIST_MNORM || id == DIST_MNORM_VCOV || id == DIST_MT;
+    return dist->centred && !dist->discrete;
 }
 
 static void guess_location(const Shape *shape, bool modest, Rng *rng, double *x, const double *p)
