@@ -202,10 +202,8 @@ Test(report, a_prior_only_fit_gives_the_prior_and_its_predictions)
 Test(report, chromium_opens_it_with_no_message_and_no_request)
 {
     g_autofree char *chromium = g_find_program_in_path("chromium");
-    if (!chromium) {
-        cr_log_warn("skipped: there is no chromium on PATH");
+    if (!chromium)
         cr_skip_test("there is no chromium on PATH");
-    }
     g_autoptr(Desk) desk = fitted_desk(HOSTILE_COLUMN, "");
     desk_run(desk, 0, DESK_FIT "--iter 500 --out other --prior 'b ~ dnorm(0, sd = 0.01)'");
     desk_run(desk, 0, "report run other --out page.html");
