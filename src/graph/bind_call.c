@@ -25,11 +25,16 @@ static Term *bind_text_comparison(Binder *binder, FunctionId id, const AstExpr *
 {
     bool text_first = ast->args[0]->kind == AST_STRING;
     Term *column = bind_expr(binder, ast->args[text_first]);
+    bool exact = term_is(column, FUNCTION_FACTOR) && column->exact;
+    if (exact)
+        column = column->args[0]; /* factor(x, exact = TRUE) has the texts of x */
     if (column->kind != TERM_READ && !binder->u->failed && !binder->u->in.data_absent)
         bind_error(binder, column->ast->span, "text can only be compared with a column or its elements");
     take_text(column);
     Term *text = bind_term(binder, TERM_TEXT, ast->args[!text_first], NULL, 0);
-    return function_term(binder, id, ast, (Term *[]){column, text}, 2);
+    Term *comparison = function_term(binder, id, ast, (Term *[]){column, text}, 2);
+    comparison->exact = exact;
+    return comparison;
 }
 
 Term *bind_operator(Binder *binder, const AstExpr *ast)
@@ -377,22 +382,29 @@ static bool check_count(Binder *binder, const Function *function, const AstExpr 
     return false;
 }
 
+static bool read_flag(Binder *binder, const AstExpr *arg)
+{
+    if (arg->kind != AST_NUMBER || isnan(arg->number))
+        bind_error(binder, arg->span, "%s must be TRUE or FALSE", arg->label);
+    return arg->number != 0;
+}
+
 static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
 {
     const Function *function = function_get(id);
     const AstExpr **args = ARENA_NEW(binder->u->work, const AstExpr *, ast->arg_count);
     uint32_t count = 0;
-    bool skips_missing = false;
+    bool skips_missing = false, exact = false;
     for (uint32_t k = 0; k < ast->arg_count; k++) {
         const AstExpr *arg = ast->args[k];
         if (!arg->label || (id == FUNCTION_REP && k == 1 && is_labelled(arg, "times")))
             args[count++] = arg;
-        else if (!function->takes_na_rm || !is_labelled(arg, "na.rm"))
-            bind_error(binder, arg->label_span, "%s has no named argument %s", ast->name, arg->label);
-        else if (arg->kind != AST_NUMBER || isnan(arg->number))
-            bind_error(binder, arg->span, "na.rm must be TRUE or FALSE");
+        else if (function->takes_na_rm && is_labelled(arg, "na.rm"))
+            skips_missing = read_flag(binder, arg);
+        else if (id == FUNCTION_FACTOR && is_labelled(arg, "exact"))
+            exact = read_flag(binder, arg);
         else
-            skips_missing = arg->number != 0;
+            bind_error(binder, arg->label_span, "%s has no named argument %s", ast->name, arg->label);
     }
     if (!check_count(binder, function, ast, count))
         return bind_stand_in(binder, ast);
@@ -402,6 +414,7 @@ static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
     Term *term = bind_all(&inner, TERM_FUNCTION, ast, args, count);
     term->index = id;
     term->skips_missing = skips_missing;
+    term->exact = exact;
     read_directly(id, term);
     return term;
 }

@@ -6,6 +6,7 @@
 #include "graph/fault.h"
 #include "graph/read.h"
 #include "graph/recall.h"
+#include "graph/spelling.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -176,6 +177,8 @@ Value apply_column(Unroller *u, Term *term)
     Groups groups;
     if (!values || !find_groups(u, term, values[0], &groups))
         return NO_VALUE;
+    if (read_texts(term->args[0]) && !spelling_check_levels(u, term))
+        return NO_VALUE;
     keep_earlier_numbers(u, term, values[0].length, &groups);
     if (term->index != FUNCTION_GROUP_SIZE)
         remember_levels(u, term, &groups);
@@ -220,6 +223,9 @@ Scalar apply_text_comparison(Unroller *u, Term *term, Scalar element)
               symbol->variable.name);
         return NO_SCALAR;
     }
+    if (texts && !term->spelling_checked && !spelling_check_comparison(u, term))
+        return NO_SCALAR;
+    term->spelling_checked = true;
     if (!term->warned)
         warn_if_absent(u, term, texts ? texts : symbol->levels.labels,
                        texts ? symbol->variable.length : symbol->levels.count);

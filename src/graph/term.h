@@ -49,6 +49,8 @@ struct Term {
     bool missing_ok; /* a read that may give NA */
     bool takes_text; /* a direct read of data that need not be numbers; each `ref` is the element's offset */
     bool skips_missing;
+    bool exact; /* see spelling.h */
+    bool spelling_checked;
     bool exponentiated;
     bool warned;
 

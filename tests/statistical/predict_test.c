@@ -265,3 +265,12 @@ Test(predict, refusals)
     expect_contains(desk_run(desk, 1, "predict n --data new.csv").err,
                     "would change the distribution of centre");
 }
+
+Test(predict, an_id_in_another_case_is_not_taken_for_a_new_subject)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 50 --out a");
+    desk_write(desk, "new.csv", "id,y\nbo,NA\nAnn,NA\n");
+    expect_contains(desk_run(desk, 1, "predict a --data new.csv").err,
+                    "'Ann' here, which may or may not mean 'ann'");
+}

@@ -1,0 +1,77 @@
+#include "graph/spelling.h"
+
+#include "graph/fault.h"
+
+#include <string.h>
+
+/* Without case, width, the way that accents are encoded, or a last full stop. The caller frees it. */
+static char *plain_form(const char *text)
+{
+    g_autofree char *composed = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
+    char *plain = g_utf8_casefold(composed ? composed : text, -1);
+    if (g_str_has_suffix(plain, "."))
+        plain[strlen(plain) - 1] = '\0';
+    return plain;
+}
+
+static bool look_the_same(const char *a, const char *b)
+{
+    g_autofree char *first = g_utf8_normalize(a, -1, G_NORMALIZE_NFC);
+    g_autofree char *second = g_utf8_normalize(b, -1, G_NORMALIZE_NFC);
+    return g_strcmp0(first, second) == 0;
+}
+
+static bool refuse(Unroller *u, const Term *use, uint32_t row, const char *other)
+{
+    const Term *column = use->args[0];
+    const Given *given = column->symbol->given;
+    Diag *diag = fault(u, fault_data_span(u, given, row), "%s has '%s' here, which may or may not mean '%s'",
+                       given->array.name, given->array.texts[row], other);
+    if (look_the_same(given->array.texts[row], other))
+        diag_note(diag, SPAN_NONE, "the two encode an accent in different ways");
+    diag_note(diag, use->ast->span, "it is used here");
+    diag_note(diag, SPAN_NONE,
+              "if it does, spell them alike; if not, use factor(%s, exact = TRUE) in its place",
+              column->ast->name);
+    return false;
+}
+
+/* Numbers and dates may have texts too, but are not words. */
+static const DataArray *words_of(const Unroller *u, const Term *use)
+{
+    const DataArray *array = &use->args[0]->symbol->given->array;
+    return array->fault && !use->exact && !u->in.was_fitted ? array : NULL;
+}
+
+/* `spellings` maps plain forms to texts. With `learns`, it gains those of the rows. */
+static bool check_rows(Unroller *u, const Term *use, GHashTable *spellings, bool learns)
+{
+    const DataArray *array = words_of(u, use);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (uint32_t row = 0; array && row < array->length; row++) {
+        const char *text = array->texts[row];
+        if (!text || !g_hash_table_add(seen, (char *)text))
+            continue;
+        g_autofree char *plain = plain_form(text);
+        const char *other = g_hash_table_lookup(spellings, plain);
+        if (other && strcmp(other, text) != 0)
+            return refuse(u, use, row, other);
+        if (learns)
+            g_hash_table_insert(spellings, g_steal_pointer(&plain), (char *)text);
+    }
+    return true;
+}
+
+bool spelling_check_levels(Unroller *u, const Term *call)
+{
+    g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return check_rows(u, call, spellings, true);
+}
+
+bool spelling_check_comparison(Unroller *u, const Term *comparison)
+{
+    const char *wanted = comparison->args[1]->ast->name;
+    g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_insert(spellings, plain_form(wanted), (char *)wanted);
+    return check_rows(u, comparison, spellings, false);
+}

@@ -1,0 +1,12 @@
+/* spelling.h: texts of a column that may be one word typed in two ways, as "Male" and "male." are.
+ *
+ * They may as well be two, as the genotypes "Aa" and "AA" are, so each check is a fault that names both. */
+#pragma once
+
+#include "graph/unroller.h"
+
+/* For a call of factor, per or count whose first argument has text. */
+bool spelling_check_levels(Unroller *u, const Term *call);
+
+/* For a comparison of such a column with a quoted string. */
+bool spelling_check_comparison(Unroller *u, const Term *comparison);
