@@ -6,9 +6,8 @@
 #pragma once
 
 #include "base/diag.h"
+#include "run/stop.h"
 #include "runtime/interp/code.h"
-
-#include <stdatomic.h>
 
 typedef struct {
     char *path; /* NULL until the first rows are written */
@@ -29,14 +28,6 @@ typedef struct {
     bool temporary; /* the files vanish with the draws */
     ChainDraws *chain;
 } Draws;
-
-/* Set from another thread, or a signal handler, to cut long work short. NULL never stops. */
-typedef const atomic_bool *StopFlag;
-
-static inline bool stop_requested(StopFlag stop)
-{
-    return stop && *stop;
-}
 
 Draws *draws_new(uint32_t chains, size_t width, uint64_t stride);
 void draws_free(Draws *draws); /* the files stay */

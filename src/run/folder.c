@@ -20,6 +20,7 @@ static const char *const parts[] = {FOLDER_INPUTS, FOLDER_STATE};
 struct Folder {
     char *path;
     int lock;
+    StopFlag stop;
     GHashTable *kept; /* the files in `parts` that the manifest on disk may need */
     bool made, fresh; /* we made the directory; it was empty, and nothing is committed yet */
 };
@@ -96,12 +97,21 @@ static GHashTable *list_files(const char *path)
     return files;
 }
 
+/* Freeing a long file takes a while, so after Ctrl-C that is left to the next writer. */
+static bool can_wait(const Folder *folder, const char *name)
+{
+    g_autofree char *file = g_build_filename(folder->path, name, NULL);
+    struct stat status;
+    return stop_requested(folder->stop) && g_str_has_prefix(name, FOLDER_STATE) && stat(file, &status) == 0 &&
+           status.st_size > FOLDER_LONG_FILE;
+}
+
 static void remove_unkept(const Folder *folder)
 {
     g_autoptr(GHashTable) files = list_files(folder->path);
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(files, NULL);
     for (const char **name = names; *name; name++)
-        if (!g_hash_table_contains(folder->kept, *name))
+        if (!g_hash_table_contains(folder->kept, *name) && !can_wait(folder, *name))
             remove_from(folder->path, *name);
 }
 
@@ -201,6 +211,11 @@ void folder_close(Folder *folder)
     g_free(folder);
 }
 
+void folder_hurry_after(Folder *folder, StopFlag stop)
+{
+    folder->stop = stop;
+}
+
 const char *folder_path(const Folder *folder)
 {
     return folder->path;
@@ -239,24 +254,19 @@ static void add_named_files(json_t *value, GHashTable *files)
         add_named_files(json_object_iter_value(member), files);
 }
 
-static bool sync_file(const char *path, const char *name, Diags *diags)
+static bool sync_file(const Folder *folder, const char *name, Diags *diags)
 {
-    g_autofree char *file = g_build_filename(path, name, NULL);
-    int descriptor = open(file, O_RDONLY | O_CLOEXEC);
-    bool ok =
-        (descriptor >= 0 && (fsync(descriptor) == 0 || errno == EINVAL)) || file_fault(diags, "write", file);
-    if (descriptor >= 0)
-        close(descriptor);
-    return ok;
+    g_autofree char *file = g_build_filename(folder->path, name, NULL);
+    return output_sync(file, folder->stop, diags);
 }
 
-static bool sync_files(const char *path, GHashTable *files, Diags *diags)
+static bool sync_files(const Folder *folder, GHashTable *files, Diags *diags)
 {
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(files, NULL);
     for (const char **name = names; *name; name++)
-        if (!sync_file(path, *name, diags))
+        if (!sync_file(folder, *name, diags))
             return false;
-    return sync_file(path, FOLDER_INPUTS, diags) && sync_file(path, FOLDER_STATE, diags);
+    return sync_file(folder, FOLDER_INPUTS, diags) && sync_file(folder, FOLDER_STATE, diags);
 }
 
 static void remove_results(const char *path)
@@ -274,9 +284,9 @@ bool folder_commit(Folder *folder, json_t *manifest, unsigned flags, Diags *diag
     add_named_files(manifest, files);
     g_autofree char *path = g_build_filename(folder->path, MANIFEST, NULL);
     Output output;
-    if ((durable && !sync_files(folder->path, files, diags)) || !output_open(&output, path, diags))
+    if ((durable && !sync_files(folder, files, diags)) || !output_open(&output, path, diags))
         return false;
-    output.durable = durable;
+    output.durable = durable && !stop_requested(folder->stop);
     json_dumpf(manifest, output.stream, JSON_INDENT(1) | JSON_REAL_PRECISION(15));
     fputc('\n', output.stream);
     if (fflush(output.stream) == 0 && !(flags & COMMIT_KEEP_RESULTS))
@@ -286,7 +296,7 @@ bool folder_commit(Folder *folder, json_t *manifest, unsigned flags, Diags *diag
     folder->fresh = false;
     g_hash_table_unref(folder->kept);
     folder->kept = g_steal_pointer(&files);
-    if (durable && !sync_file(folder->path, ".", diags))
+    if (durable && !sync_file(folder, ".", diags))
         return false;
     remove_unkept(folder);
     return true;

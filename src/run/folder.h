@@ -6,10 +6,11 @@
 #pragma once
 
 #include "base/diag.h"
+#include "run/stop.h"
 
 #include <jansson.h>
 
-enum { FOLDER_FORMAT = 1 };
+enum { FOLDER_FORMAT = 1, FOLDER_LONG_FILE = 64 << 20 };
 #define FOLDER_INPUTS "inputs"
 #define FOLDER_STATE "state"
 #define FOLDER_SUMMARY "summary.csv"
@@ -30,6 +31,9 @@ Folder *folder_lock(const char *path, Diags *diags);
 
 /* Removes whatever was not committed: all of a new folder, if nothing was. */
 void folder_close(Folder *folder);
+
+/* Once stopped, it neither waits for the disk nor removes files of over FOLDER_LONG_FILE bytes. */
+void folder_hurry_after(Folder *folder, StopFlag stop);
 
 const char *folder_path(const Folder *folder);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/diag.h"
+#include "run/stop.h"
 
 #define OUTPUT_SUFFIX ".partial"
 
@@ -20,3 +21,6 @@ bool output_bytes(const char *path, const void *bytes, size_t length, bool durab
 
 /* Reports "cannot ACTION PATH" with errno's reason. Returns false. */
 bool file_fault(Diags *diags, const char *action, const char *path);
+
+/* Waits until the disk has a file or directory, or until it is stopped. */
+bool output_sync(const char *path, StopFlag stop, Diags *diags);

@@ -19,6 +19,7 @@ struct Saver {
     json_t *manifest;
     double earlier_seconds; /* of sampling, before the run was resumed */
     double began, saved_at, cost;
+    uint64_t stride; /* of the unknowns, at the last checkpoint */
 };
 
 static void spill(const Saver *saver, Draws *draws, const char *name, size_t memory)
@@ -61,6 +62,8 @@ Saver *saver_continue(Folder *folder, Fit *fit, json_t *manifest, char *const *c
     *saver = (Saver){
         .folder = folder, .fit = fit, .manifest = json_incref(manifest), .began = now, .saved_at = now};
     saver->earlier_seconds = time_of(saver, "sample");
+    saver->stride = fit->unknowns->stride;
+    folder_hurry_after(folder, fit->options.stop);
     spill(saver, fit->monitored, "monitored", MONITORED_MEMORY);
     spill(saver, fit->unknowns, "unknowns", UNKNOWNS_MEMORY);
 
@@ -107,6 +110,11 @@ void saver_free(Saver *saver)
 
 bool saver_due(const Saver *saver, double period)
 {
+    /* Thinning leaves the old draws on disk until the next checkpoint. */
+    const Draws *unknowns = saver->fit->unknowns;
+    if (unknowns->stride != saver->stride &&
+        2 * draws_rows(unknowns) * unknowns->width * sizeof(double) > FOLDER_LONG_FILE)
+        return true;
     return fit_seconds(saver->fit) - saver->saved_at >= period * fmax(1, COST_RATIO * saver->cost / 2);
 }
 
@@ -142,8 +150,7 @@ static bool commit(Saver *saver, const char *status, json_t *verdict, unsigned f
 {
     json_object_set_new(saver->manifest, "status", json_string(status));
     json_object_set_new(saver->manifest, "verdict", verdict);
-    /* After Ctrl-C, stopping promptly comes first. */
-    if (time_of(saver, "sample") >= DURABLE_SECONDS && !stop_requested(saver->fit->options.stop))
+    if (time_of(saver, "sample") >= DURABLE_SECONDS)
         flags |= COMMIT_DURABLE;
     return folder_commit(saver->folder, saver->manifest, flags, diags);
 }
@@ -162,6 +169,7 @@ bool saver_checkpoint(Saver *saver, Diags *diags)
               json_object_set_new(manifest, "unknowns", store_draws(fit->unknowns, diags)) == 0 &&
               json_object_set_new(manifest, "checkpoint", store_chains(saver, diags)) == 0 &&
               commit(saver, "incomplete", json_null(), 0, diags);
+    saver->stride = fit->unknowns->stride;
     saver->saved_at = fit_seconds(fit);
     saver->cost = saver->saved_at - before;
     return ok;

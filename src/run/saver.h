@@ -14,7 +14,8 @@ void saver_free(Saver *saver);
 /* Adds to the seconds that the manifest gives for a stage. */
 void saver_add_time(Saver *saver, const char *stage, double seconds);
 
-/* Whether `period` seconds have passed since the last checkpoint, and many times what it took. */
+/* Whether `period` seconds have passed since the last checkpoint, and many times what it took; or
+ * whether one would free much of the disk. */
 bool saver_due(const Saver *saver, double period);
 
 /* Saves the fit as it stands, marked incomplete. */

@@ -1,3 +1,5 @@
+#include "run/folder.h"
+#include "run/output.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
@@ -82,6 +84,29 @@ Test(cli_resume, ctrl_c_keeps_a_usable_run)
     expect_contains(desk_read(desk, "a/run.json"), "\"interrupted\"");
     expect_contains(desk_run(desk, 0, "summary a --monitor level").err, "incomplete");
     expect_resumes_unbroken(desk);
+}
+
+Test(cli_resume, a_stopped_writer_leaves_long_files_to_the_next)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--iter 50 --out a");
+    desk_write(desk, "a/state/short.bin", "");
+    desk_write(desk, "a/state/long.bin", "");
+    cr_assert_eq(truncate(desk_path(desk, "a/state/long.bin"), FOLDER_LONG_FILE + 1), 0);
+
+    Diags *diags = arena_adopt(desk->arena, diags_new(), (GDestroyNotify)diags_free);
+    Folder *folder = folder_lock(desk_path(desk, "a"), diags);
+    json_auto_t *manifest = folder_manifest(desk_path(desk, "a"), diags);
+    atomic_bool stop = true;
+    folder_hurry_after(folder, &stop);
+    cr_expect(folder_commit(folder, manifest, COMMIT_DURABLE, diags));
+    folder_close(folder);
+    expect_contains(desk_list(desk, "a/state"), "long.bin");
+    cr_expect_null(desk_read(desk, "a/state/short.bin"));
+    cr_expect(output_sync(desk_path(desk, "a/state/long.bin"), NULL, diags));
+
+    desk_run(desk, 0, "resume a --iter 60");
+    cr_expect_null(desk_read(desk, "a/state/long.bin"));
 }
 
 Test(cli_resume, kills_at_any_moment_lose_nothing_that_was_saved)
