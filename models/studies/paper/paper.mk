@@ -9,8 +9,10 @@ PAPER_STUDY = $(BUILD)/bcpc study models/studies/cohort.bcp --set scenario=$* --
 	--replications $(REPLICATIONS) $(PAPER_OPTIONS) --out $(PAPER_OUT)/$@
 PAPER_CHANGES = var.change,cor.change,var.noise
 PAPER_SMOOTH = --fit smooth_polynomial --prior scenario$*
-# Table II's figures need scenario 2's prior on the change points in both scenarios.
-PAPER_OTHERS = $(foreach model,broken_stick bacon_watts,--fit $(model) --prior scenario2 --monitor change,$(PAPER_CHANGES))
+# Table II's figures need a narrower prior on the change points than the paper states. PAPER_SCALE replaces its 10.
+PAPER_RESCALED = --prior 'cov.change[1:2, 1:2] ~ dinvwish($(PAPER_SCALE) * identity, 2)'
+PAPER_OTHERS = $(foreach model,broken_stick bacon_watts,--fit $(model) --prior scenario2 \
+	$(if $(PAPER_SCALE),$(PAPER_RESCALED)) --monitor change,$(PAPER_CHANGES))
 
 PAPER_TABLE1 := table1-scenario1 table1-scenario2
 PAPER_TABLE2 := table2-scenario1 table2-scenario2
