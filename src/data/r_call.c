@@ -229,8 +229,9 @@ static RObject *apply_matrix(RParser *parser, const RCall *call, Arguments argum
     if (by_row && given > 1 && !parser->failed) {
         const RObject *items = r_vector(parser, *arguments[0]);
         matrix->recipe = NULL;
-        for (guint i = 0; i < given; i++)
-            r_append_element(parser, matrix, items, i % rows * columns + i / rows);
+        for (guint column = 0; column < columns; column++)
+            for (guint row = 0; row < rows; row++)
+                r_append_element(parser, matrix, items, row * columns + column);
     }
     return matrix;
 }

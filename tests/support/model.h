@@ -12,8 +12,8 @@ Arena *test_arena(void);
 typedef struct {
     const char *model, *data, *more_data, *where;
     const char *sets[TEST_OPTIONS], *priors[TEST_OPTIONS], *expressions[TEST_OPTIONS];
-    Dialect dialect;
     uint64_t seed;
+    Dialect dialect;
     bool prior_only, data_optional, without_patterns;
 } TestModel;
 
