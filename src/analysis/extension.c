@@ -9,32 +9,17 @@
 
 static const double SAME_DENSITY = 1e-9;
 
-static Model *compile_unheard(const ModelInputs *inputs)
-{
-    Diags *unheard = diags_new();
-    Model *model = model_compile(inputs, unheard);
-    diags_free(unheard);
-    return model;
-}
-
-/* The fit has given the model's warnings already. */
-static Model *compile_quietly(const ModelInputs *inputs, Diags *diags)
-{
-    Model *model = compile_unheard(inputs);
-    return model ? model : model_compile(inputs, diags);
-}
-
 static bool compile_both(Extension *extension, const Dataset *file, Diags *diags)
 {
     ModelInputs inputs = extension->run->inputs.model;
     /* New rows are doubted as a fit's would be, unless the run's own could not pass that. */
     inputs.was_fitted = false;
     inputs.recall = recall_new(extension->arena);
-    extension->fitted = compile_unheard(&inputs);
+    extension->fitted = model_compile_quietly(&inputs, NULL);
     if (!extension->fitted) {
         inputs.was_fitted = true;
         inputs.recall = recall_new(extension->arena);
-        extension->fitted = compile_quietly(&inputs, diags);
+        extension->fitted = model_compile_quietly(&inputs, diags);
     }
     NewRows *rows = &extension->rows;
     if (!extension->fitted || !new_rows_join(extension->arena, extension->fitted, file, rows, diags))
@@ -44,7 +29,7 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     inputs.where = NULL;
     inputs.datasets = rows->datasets;
     inputs.dataset_count = rows->dataset_count;
-    extension->model = compile_quietly(&inputs, diags);
+    extension->model = model_compile_quietly(&inputs, diags);
     if (extension->model)
         return true;
     Diag *diag = diag_file_error(diags, file->name, 0, "the model cannot take these rows after its own %u",

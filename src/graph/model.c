@@ -248,6 +248,14 @@ Model *model_compile(const ModelInputs *inputs, Diags *diags)
     return c.model;
 }
 
+Model *model_compile_quietly(const ModelInputs *inputs, Diags *diags)
+{
+    Diags *unheard = diags_new();
+    Model *model = model_compile(inputs, unheard);
+    diags_free(unheard);
+    return model || !diags ? model : model_compile(inputs, diags);
+}
+
 void model_free(Model *model)
 {
     if (model)

@@ -62,6 +62,8 @@ typedef struct Model {
 
 /* NULL, with the reasons in `diags`, on a fault. Warnings may be added either way. */
 Model *model_compile(const ModelInputs *inputs, Diags *diags);
+/* The same with no warnings, for inputs whose fit has given them. `diags` may be NULL. */
+Model *model_compile_quietly(const ModelInputs *inputs, Diags *diags);
 void model_free(Model *model);
 
 /* The slots that "a,b[1],c[1:2,3]" names, each once, in the order given. Undefined elements of a whole

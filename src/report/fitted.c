@@ -13,9 +13,7 @@ static const Model *with_outcomes(const Fitted *fitted)
 {
     ModelInputs inputs = fitted->run->inputs.model;
     inputs.prior_only = false;
-    Diags *unheard = diags_new();
-    const Model *model = adopt(fitted->arena, model_compile(&inputs, unheard));
-    diags_free(unheard);
+    const Model *model = adopt(fitted->arena, model_compile_quietly(&inputs, NULL));
     return model ? model : fitted->model;
 }
 

@@ -150,11 +150,7 @@ Model *run_compile(const Run *run, const Source *expressions, size_t count, Diag
     ModelInputs inputs = run->inputs.model;
     inputs.expressions = expressions;
     inputs.expression_count = count;
-    /* The fit has given its warnings already. */
-    Diags *unheard = diags_new();
-    Model *model = model_compile(&inputs, unheard);
-    diags_free(unheard);
-    return model ? model : model_compile(&inputs, diags);
+    return model_compile_quietly(&inputs, diags);
 }
 
 static bool refuse_other_reading(const Run *run, Diags *diags)
