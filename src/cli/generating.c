@@ -46,6 +46,7 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
         return;
     own->data = run->data;
     own->data_count = run->data_count;
+    own->was_fitted = run->was_fitted;
     if (!own->where)
         own->where = run->where;
 }

@@ -254,6 +254,19 @@ Test(cli_resume, a_run_opens_although_fit_would_doubt_its_inputs)
     expect_contains(refit.err, "x has no data, but the data have an unused X");
 }
 
+/* Its subjects are Ann, ann and bo. */
+Test(cli_resume, a_run_with_ids_that_differ_by_case_serves_later_commands)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_copy(desk, "tests/data/run-format-1-two-spellings", "a");
+    const char *summary = desk_run(desk, 0, "summary a --monitor l").out;
+    expect_contains(summary, "l[Ann]");
+    expect_contains(summary, "l[ann]");
+    cr_expect_eq(count_lines(desk_run(desk, 0, "simulate a --observe y --seed 1").out), 5);
+    desk_write(desk, "new.csv", "id,y\nAnn,NA\n");
+    expect_contains(desk_run(desk, 0, "predict a --data new.csv").out, "Ann");
+}
+
 Test(cli_resume, a_run_of_format_1_opens)
 {
     g_autoptr(Desk) desk = desk_new();
