@@ -34,7 +34,8 @@ typedef struct {
     uint32_t count;
     bool is_table; /* every array's first dimension runs over the same rows */
     uint32_t row_count;
-    Dialect dialect; /* what the file's form implies */
+    Dialect dialect;    /* what the file's form implies */
+    const char *origin; /* a digest of the file's bytes, by which two runs know one file; NULL if none */
 } Dataset;
 
 const DataArray *dataset_find(const Dataset *dataset, const char *name); /* NULL if there is none */

@@ -86,7 +86,10 @@ static const Dataset *read_and_free(Arena *arena, const char *name, Bytes bytes,
                                     Diags *diags)
 {
     Reading reading = {arena, arena_new(), arena_printf(arena, "%s", name), dialect, diags};
-    const Dataset *dataset = read_any(&reading, &bytes);
+    g_autofree char *origin = g_compute_checksum_for_data(G_CHECKSUM_MD5, (guchar *)bytes.data, bytes.length);
+    Dataset *dataset = read_any(&reading, &bytes);
+    if (dataset)
+        dataset->origin = arena_printf(arena, "%s", origin);
     arena_free(reading.scratch);
     g_free(bytes.data);
     return dataset;
