@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     Dialect dialect; /* the user's choice */
     Diags *diags;
+    bool format_1; /* see data_read_format_1 */
 } Reading;
 
 typedef enum { PACKAGE_SPSS, PACKAGE_STATA, PACKAGE_SAS } StatisticsPackage;

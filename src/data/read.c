@@ -82,28 +82,41 @@ static Dataset *read_any(const Reading *reading, Bytes *bytes)
     return bytes->data ? read_text(reading, *bytes) : NULL;
 }
 
-static const Dataset *read_and_free(Arena *arena, const char *name, Bytes bytes, Dialect dialect,
-                                    Diags *diags)
+static const Dataset *read_and_free(Reading reading, Bytes bytes)
 {
-    Reading reading = {arena, arena_new(), arena_printf(arena, "%s", name), dialect, diags};
+    reading.scratch = arena_new();
+    reading.name = arena_printf(reading.arena, "%s", reading.name);
     g_autofree char *origin = g_compute_checksum_for_data(G_CHECKSUM_MD5, (guchar *)bytes.data, bytes.length);
     Dataset *dataset = read_any(&reading, &bytes);
     if (dataset)
-        dataset->origin = arena_printf(arena, "%s", origin);
+        dataset->origin = arena_printf(reading.arena, "%s", origin);
     arena_free(reading.scratch);
     g_free(bytes.data);
     return dataset;
 }
 
+static Bytes copy_of(const char *bytes, size_t length)
+{
+    return (Bytes){memcpy(g_malloc0(length + 1), bytes, length), length};
+}
+
 const Dataset *data_read(Arena *arena, const char *path, Dialect dialect, Diags *diags)
 {
+    Reading reading = {.arena = arena, .name = path, .dialect = dialect, .diags = diags};
     Bytes bytes = file_read(path, LIMIT_FILE_BYTES, diags);
-    return bytes.data ? read_and_free(arena, path, bytes, dialect, diags) : NULL;
+    return bytes.data ? read_and_free(reading, bytes) : NULL;
 }
 
 const Dataset *data_read_bytes(Arena *arena, const char *name, const char *bytes, size_t length,
                                Dialect dialect, Diags *diags)
 {
-    Bytes copy = {memcpy(g_malloc0(length + 1), bytes, length), length};
-    return read_and_free(arena, name, copy, dialect, diags);
+    Reading reading = {.arena = arena, .name = name, .dialect = dialect, .diags = diags};
+    return read_and_free(reading, copy_of(bytes, length));
+}
+
+const Dataset *data_read_format_1(Arena *arena, const char *name, const char *bytes, size_t length,
+                                  Dialect dialect, Diags *diags)
+{
+    Reading reading = {.arena = arena, .name = name, .dialect = dialect, .diags = diags, .format_1 = true};
+    return read_and_free(reading, copy_of(bytes, length));
 }

@@ -9,3 +9,8 @@ const Dataset *data_read(Arena *arena, const char *path, Dialect dialect, Diags 
 /* The same for a file's bytes, which it does not keep. */
 const Dataset *data_read_bytes(Arena *arena, const char *name, const char *bytes, size_t length,
                                Dialect dialect, Diags *diags);
+
+/* For the copy of a data file in a run or study of format 1, which must give the values and levels that it
+ * was fitted with, even where data_read_bytes reads the file otherwise or refuses it. */
+const Dataset *data_read_format_1(Arena *arena, const char *name, const char *bytes, size_t length,
+                                  Dialect dialect, Diags *diags);
