@@ -2,7 +2,7 @@
 
 #include "analysis/decimal.h"
 #include "analysis/table.h"
-#include "run/output.h"
+#include "run/fit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,11 +40,8 @@ static void put_number(Buffer *buffer, double value, int places, char separator)
     end_field(buffer, decimal_write(buffer->text + buffer->length, value, places), separator);
 }
 
-bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags *diags)
+bool export_csv(const NamedDraws *named, FILE *out, StopFlag stop, Diags *diags)
 {
-    Output output;
-    if (!output_open(&output, path, diags))
-        return false;
     size_t width = named->draws->width;
     g_autoptr(GString) heading = g_string_new(NULL);
     int *places = g_new(int, width + 1);
@@ -53,9 +50,9 @@ bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags 
         g_string_append_c(heading, ',');
         places[k] = decimal_places(named->statistics[k].sd);
     }
-    fprintf(output.stream, "%s.chain,.iteration,.draw\n", heading->str);
+    fprintf(out, "%s.chain,.iteration,.draw\n", heading->str);
 
-    Buffer buffer = {.stream = output.stream};
+    Buffer buffer = {.stream = out};
     DrawsCursor cursor = draws_cursor(named->draws, (Indices){0, width});
     for (uint64_t draw = 1; !stop_requested(stop) && draws_next(&cursor, diags); draw++) {
         for (size_t k = 0; k < width; k++)
@@ -66,7 +63,7 @@ bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags 
     }
     buffer_flush(&buffer);
     g_free(places);
-    return output_close(&output, draws_cursor_end(&cursor) && !stop_requested(stop), diags);
+    return draws_cursor_end(&cursor) && !stop_requested(stop);
 }
 
 /* Readers of CODA split at spaces, and R's takes quotes and # specially. */
@@ -110,34 +107,34 @@ static bool write_coda_chain(const NamedDraws *named, uint32_t chain, uint64_t w
 }
 
 /* File 0 is the index, and file c is chain c. */
-static bool open_coda_file(Output *output, const char *stem, uint32_t file, bool overwrite, Diags *diags)
+static const char *coda_path(Arena *arena, const char *stem, uint32_t file)
 {
-    g_autofree char *path =
-        file == 0 ? g_strconcat(stem, "index.txt", NULL) : g_strdup_printf("%schain%u.txt", stem, file);
-    if (overwrite || !g_file_test(path, G_FILE_TEST_EXISTS))
-        return output_open(output, path, diags);
-    diag_error(diags, SPAN_NONE, "%s exists: choose another stem, or replace it with --overwrite", path);
-    return false;
+    return file == 0 ? arena_printf(arena, "%sindex.txt", stem)
+                     : arena_printf(arena, "%schain%u.txt", stem, file);
 }
 
-bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, bool overwrite, Diags *diags)
+bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, Outputs *outputs, Diags *diags)
 {
-    uint32_t files = named->draws->chains + 1, opened = 0;
-    Output *outputs = g_new0(Output, files);
-    while (opened < files && open_coda_file(&outputs[opened], stem, opened, overwrite, diags))
+    Arena *arena = outputs->arena;
+    for (uint32_t k = 0; k <= FIT_MAX_CHAINS; k++)
+        if (!outputs_allow(outputs, coda_path(arena, stem, k), diags))
+            return false;
+    uint32_t count = named->draws->chains + 1, opened = 0;
+    Output *files = ARENA_NEW(arena, Output, count);
+    while (opened < count && output_create(&files[opened], outputs, coda_path(arena, stem, opened), diags))
         opened++;
-    bool ok = opened == files;
-    for (uint32_t k = 0; ok && k < files; k++) {
+    bool ok = opened == count;
+    for (uint32_t k = 0; ok && k < count; k++) {
         if (k == 0)
-            write_coda_index(named, outputs[k].stream);
+            write_coda_index(named, files[k].stream);
         else
-            ok = write_coda_chain(named, k - 1, warmup, outputs[k].stream, diags);
-        /* No file is put in place until all are written. */
-        ok = ok && ((fflush(outputs[k].stream) == 0 && !ferror(outputs[k].stream)) ||
-                    file_fault(diags, "write", outputs[k].path));
+            ok = write_coda_chain(named, k - 1, warmup, files[k].stream, diags);
+        ok = ok && output_flush(&files[k], diags);
     }
+    /* The old files go only once the new are all written, and before any is in place. */
+    for (uint32_t k = 0; ok && k <= FIT_MAX_CHAINS; k++)
+        ok = outputs_remove(outputs, coda_path(arena, stem, k), diags);
     while (opened > 0)
-        ok = output_close(&outputs[--opened], ok, diags);
-    g_free(outputs);
+        ok = output_close(&files[--opened], ok, diags);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* export.h: draws as text for other programs. Each file appears whole or not at all. */
+/* export.h: draws as text for other programs. */
 #pragma once
 
 #include "run/diagnostics.h"
@@ -11,7 +11,8 @@ typedef struct {
 } NamedDraws;
 
 /* As R's posterior package has them. False on a fault, or if it is stopped. */
-bool export_csv(const NamedDraws *named, const char *path, StopFlag stop, Diags *diags);
+bool export_csv(const NamedDraws *named, FILE *out, StopFlag stop, Diags *diags);
 
-/* STEMindex.txt and STEMchain1.txt, STEMchain2.txt..., as JAGS names them. */
-bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, bool overwrite, Diags *diags);
+/* STEMindex.txt and STEMchain1.txt, STEMchain2.txt..., as JAGS names them. An older export's further
+ * chains are removed. */
+bool export_coda(const NamedDraws *named, uint64_t warmup, const char *stem, Outputs *outputs, Diags *diags);

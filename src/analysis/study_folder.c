@@ -1,19 +1,19 @@
 #include "analysis/study_folder.h"
 
 #include "analysis/generator.h"
-#include "run/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define RECORDS "replications.jsonl"
+#define LOCK "study.lock"
 
-enum { STUDY_FORMAT = 1, TEXT_CHUNK = 4096 };
+enum { STUDY_FORMAT = 1, TEXT_CHUNK = 4096, SYNC_MICROSECONDS = G_USEC_PER_SEC };
+
+static const char *const tables[] = {STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
+static const char *const own_files[] = {STUDY_MANIFEST, RECORDS, STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
 
 static void release_json(void *value)
 {
@@ -28,7 +28,6 @@ static StudyFolder *new_folder(const char *path)
         .arena = arena,
         .path = arena_printf(arena, "%s", path),
         .texts = arena_adopt(arena, g_string_chunk_new(TEXT_CHUNK), (GDestroyNotify)g_string_chunk_free),
-        .lock = -1,
         .file = -1};
     return folder;
 }
@@ -39,8 +38,7 @@ void study_folder_close(StudyFolder *folder)
         return;
     if (folder->file >= 0)
         close(folder->file);
-    if (folder->lock >= 0)
-        close(folder->lock);
+    directory_close(folder->directory);
     arena_free(folder->arena);
 }
 
@@ -102,7 +100,7 @@ static bool store_manifest(StudyFolder *folder, Diags *diags)
                                       (json_int_t)part->replications, "shard", (json_int_t)part->shard,
                                       "shards", (json_int_t)part->shards, "design", part->identity);
     g_autofree char *text = json_dumps(manifest, JSON_INDENT(2));
-    return output_bytes(file_in(folder, STUDY_MANIFEST), text, strlen(text), true, diags);
+    return directory_put(folder->directory, STUDY_MANIFEST, text, strlen(text), true, diags);
 }
 
 /* Replications beyond the number now wanted stay in the file, unused. */
@@ -168,17 +166,12 @@ const char *study_difference(json_t *identity, json_t *other)
     return NULL;
 }
 
-static bool lock_folder(StudyFolder *folder, Diags *diags)
+void study_folder_note_inputs(Outputs *outputs, const char *path)
 {
-    if (g_mkdir_with_parents(folder->path, 0777) != 0 ||
-        (folder->lock = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return file_fault(diags, "create the folder", folder->path);
-    /* Any other failure means a file system with no locks, as on some clusters. */
-    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return true;
-    diag_error(diags, SPAN_NONE, "another bcpc is writing %s; each shard needs an --out of its own",
-               folder->path);
-    return false;
+    for (size_t k = 0; k < G_N_ELEMENTS(own_files); k++) {
+        g_autofree char *file = g_build_filename(path, own_files[k], NULL);
+        outputs_note_input(outputs, file);
+    }
 }
 
 static bool check_empty(const char *path, Diags *diags)
@@ -186,7 +179,7 @@ static bool check_empty(const char *path, Diags *diags)
     g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
     const char *name = NULL;
     while (directory && (name = g_dir_read_name(directory))) {
-        if (strcmp(name, STUDY_MANIFEST OUTPUT_SUFFIX) != 0) {
+        if (strcmp(name, STUDY_MANIFEST OUTPUT_SUFFIX) != 0 && strcmp(name, LOCK) != 0) {
             diag_error(
                 diags, SPAN_NONE,
                 "%s exists and is not the folder of a study, so it is never replaced: choose another --out",
@@ -213,53 +206,71 @@ static bool check_same_study(const char *path, const StudyPart *part, Diags *dia
     return same && !difference;
 }
 
-static bool remove_file(StudyFolder *folder, const char *name, Diags *diags)
-{
-    const char *path = file_in(folder, name);
-    return unlink(path) == 0 || errno == ENOENT || file_fault(diags, "remove", path);
-}
-
-/* The tables go first, so that those in a folder always belong to its manifest. */
-static bool make_way(StudyFolder *folder, const StudyPart *part, bool overwrite, Diags *diags)
+static bool is_available(StudyFolder *folder, const Outputs *outputs, const StudyPart *part, Diags *diags)
 {
     if (!g_file_test(file_in(folder, STUDY_MANIFEST), G_FILE_TEST_EXISTS))
         return check_empty(folder->path, diags);
-    return (overwrite || check_same_study(folder->path, part, diags)) &&
-           remove_file(folder, STUDY_TABLE, diags) && remove_file(folder, STUDY_RANKS, diags) &&
-           remove_file(folder, STUDY_ESTIMATES, diags) && (!overwrite || remove_file(folder, RECORDS, diags));
+    for (size_t k = 0; k < G_N_ELEMENTS(own_files); k++)
+        if (!outputs_spare_inputs(outputs, file_in(folder, own_files[k]), diags))
+            return false;
+    return outputs->overwrite || check_same_study(folder->path, part, diags);
+}
+
+/* It is looked at before the lock, so that a refusal leaves no trace, and again under it. */
+static bool lock_folder(StudyFolder *folder, Outputs *outputs, const StudyPart *part, Diags *diags)
+{
+    return is_available(folder, outputs, part, diags) && outputs_make_folder(outputs, folder->path, diags) &&
+           (folder->directory = directory_lock(outputs, folder->path, LOCK, diags)) &&
+           is_available(folder, outputs, part, diags);
+}
+
+static bool remove_file(StudyFolder *folder, const char *name, Diags *diags)
+{
+    return directory_remove(folder->directory, name) || file_fault(diags, "remove", file_in(folder, name));
+}
+
+/* The tables go first, so that those in a folder always belong to its manifest. */
+static bool make_way(StudyFolder *folder, bool overwrite, Diags *diags)
+{
+    for (size_t k = 0; k < G_N_ELEMENTS(tables); k++)
+        if (!remove_file(folder, tables[k], diags))
+            return false;
+    return (!overwrite || remove_file(folder, RECORDS, diags)) &&
+           directory_sync(folder->directory, ".", NULL, diags);
 }
 
 static bool open_records(StudyFolder *folder, Diags *diags)
 {
-    const char *path = file_in(folder, RECORDS);
     off_t whole = 0;
     if (!load_records(folder, &whole, diags))
         return false;
-    folder->file = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    return (folder->file >= 0 && ftruncate(folder->file, whole) == 0) || file_fault(diags, "write", path);
+    folder->file = directory_append(folder->directory, RECORDS);
+    return (folder->file >= 0 && ftruncate(folder->file, whole) == 0) ||
+           file_fault(diags, "write", file_in(folder, RECORDS));
+}
+
+StudyFolder *study_folder_claim(Outputs *outputs, const char *path, const char *stem, const StudyPart *part,
+                                Diags *diags)
+{
+    if (!path && !(path = directory_reserve(outputs, stem, diags)))
+        return NULL;
+    StudyFolder *folder = new_folder(path);
+    bool valid = take_part(folder, part);
+    g_assert(valid);
+    return kept_if(lock_folder(folder, outputs, part, diags) && make_way(folder, outputs->overwrite, diags) &&
+                       store_manifest(folder, diags) && open_records(folder, diags) &&
+                       study_folder_sync(folder, diags),
+                   folder);
 }
 
 StudyFolder *study_folder_open(const char *path, const StudyPart *part, bool overwrite, Diags *diags)
 {
-    StudyFolder *folder = new_folder(path);
-    bool valid = take_part(folder, part);
-    g_assert(valid);
-    return kept_if(lock_folder(folder, diags) && make_way(folder, part, overwrite, diags) &&
-                       store_manifest(folder, diags) && open_records(folder, diags),
-                   folder);
+    return study_folder_claim(outputs_new(arena_new(), overwrite, ""), path, NULL, part, diags);
 }
 
 const char *study_folder_reserve(Arena *arena, const char *stem, Diags *diags)
 {
-    for (unsigned number = 1;; number++) {
-        const char *path = arena_printf(arena, "%s-%u", stem, number);
-        if (mkdir(path, 0777) == 0)
-            return path;
-        if (errno != EEXIST) {
-            file_fault(diags, "create", path);
-            return NULL;
-        }
-    }
+    return directory_reserve(outputs_new(arena, false, ""), stem, diags);
 }
 
 const GArray *study_folder_pending(StudyFolder *folder)
@@ -276,7 +287,19 @@ bool study_folder_add(StudyFolder *folder, const Replication *replication, Diags
 {
     json_auto_t *record = replication_to_json(replication);
     g_autofree char *text = json_dumps(record, JSON_COMPACT);
-    if (dprintf(folder->file, "%s\n", text) < 0)
+    if (!directory_check_held(folder->directory, diags))
+        return false;
+    /* On NFS a write may fail only when it is synced. Quick replications share one wait for the disk. */
+    bool due = g_get_monotonic_time() - folder->synced_at >= SYNC_MICROSECONDS;
+    if (dprintf(folder->file, "%s\n", text) < 0 || (due && fdatasync(folder->file) != 0))
         return file_fault(diags, "add a replication to", folder->path);
+    if (due)
+        folder->synced_at = g_get_monotonic_time();
     return remember(folder, record);
+}
+
+bool study_folder_sync(const StudyFolder *folder, Diags *diags)
+{
+    return (fdatasync(folder->file) == 0 || file_fault(diags, "add a replication to", folder->path)) &&
+           directory_sync(folder->directory, ".", NULL, diags);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/replication.h"
-#include "base/diag.h"
+#include "run/directory.h"
 
 #define STUDY_MANIFEST "study.json" /* a folder that has it is a study's */
 #define STUDY_TABLE "table.csv"
@@ -29,18 +29,26 @@ typedef struct {
     const Replication **by_number; /* up to part.replications; NULL where one is not done */
 
     GStringChunk *texts;
-    int lock, file; /* -1 if it is only read */
+    Directory *directory; /* NULL if it is only read */
+    int file;
+    int64_t synced_at;
 } StudyFolder;
 
 /* Each returns NULL, with the reason, on a fault. */
 StudyFolder *study_folder_read(const char *path, Diags *diags);
 /* To add to it. A folder that has this shard already goes on, to any number of replications; one with
- * another study is refused, or with `overwrite` emptied. */
+ * another study is refused, or under --overwrite emptied. With no path, it is the first of STEM-1, STEM-2...
+ * that does not exist. */
+StudyFolder *study_folder_claim(Outputs *outputs, const char *path, const char *stem, const StudyPart *part,
+                                Diags *diags);
 StudyFolder *study_folder_open(const char *path, const StudyPart *part, bool overwrite, Diags *diags);
 void study_folder_close(StudyFolder *folder);
 
 /* Creates the first of STEM-1, STEM-2... that does not exist. */
 const char *study_folder_reserve(Arena *arena, const char *stem, Diags *diags);
+
+/* Notes a study's own files as inputs of the command. */
+void study_folder_note_inputs(Outputs *outputs, const char *path);
 
 /* False, and no fault, if the folder holds no study. */
 bool study_folder_seed(const char *path, uint64_t *seed);
@@ -52,6 +60,8 @@ const char *study_difference(json_t *identity, json_t *other);
 const GArray *study_folder_pending(StudyFolder *folder);
 
 bool study_folder_add(StudyFolder *folder, const Replication *replication, Diags *diags);
+/* Waits until the disk has all that was added or written. */
+bool study_folder_sync(const StudyFolder *folder, Diags *diags);
 
 /* Checks that the folders are each shard of one study, once and finished; else names all that is wrong. */
 bool study_shards_complete(StudyFolder *const *shards, size_t count, Diags *diags);

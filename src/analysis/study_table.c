@@ -1,7 +1,5 @@
 #include "analysis/study_table.h"
 
-#include "run/output.h"
-
 #include <math.h>
 
 #define P_STEP 0.001
@@ -144,10 +142,10 @@ static Table *estimates_table(Arena *arena, const StudyFolder *folder)
 
 static bool write_table(const StudyFolder *folder, const char *name, const Table *table, Diags *diags)
 {
-    g_autofree char *path = g_build_filename(folder->path, name, NULL);
     Output output;
-    if (!output_open(&output, path, diags))
+    if (!directory_output(folder->directory, name, &output, diags))
         return false;
+    output.durable = true;
     table_print(table, FORMAT_CSV, output.stream);
     return output_close(&output, true, diags);
 }
@@ -157,9 +155,11 @@ bool study_write_tables(const StudyResults *results, Diags *diags)
     Arena *arena = arena_new();
     const StudyFolder *folder = results->folder;
     bool written =
+        study_folder_sync(folder, diags) &&
         write_table(folder, STUDY_ESTIMATES, estimates_table(arena, folder), diags) &&
         (!has_ranks(results) || write_table(folder, STUDY_RANKS, ranks_table(arena, results), diags)) &&
-        write_table(folder, STUDY_TABLE, study_table(arena, results), diags);
+        write_table(folder, STUDY_TABLE, study_table(arena, results), diags) &&
+        study_folder_sync(folder, diags);
     arena_free(arena);
     return written;
 }

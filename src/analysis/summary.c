@@ -1,7 +1,6 @@
 #include "analysis/summary.h"
 
 #include "analysis/export.h"
-#include "run/output.h"
 #include "run/summarise.h"
 
 #include <math.h>
@@ -32,17 +31,16 @@ Table *summary_table(Arena *arena, const char *const *names, const Statistics *s
     return table;
 }
 
-bool summary_write_results(const Fit *fit, const char *folder, StopFlag stop, Diags *diags)
+bool summary_write_results(const Fit *fit, const Directory *folder, StopFlag stop, Diags *diags)
 {
-    g_autofree char *summary = g_build_filename(folder, FOLDER_SUMMARY, NULL);
-    g_autofree char *draws = g_build_filename(folder, FOLDER_DRAWS, NULL);
     Output output;
-    if (!output_open(&output, summary, diags))
+    if (!directory_output(folder, FOLDER_SUMMARY, &output, diags))
         return false;
     table_print(summary_table(fit->arena, fit->names, fit->statistics, fit->monitors.count), FORMAT_CSV,
                 output.stream);
     NamedDraws named = {fit->monitored, fit->names, fit->statistics};
-    return output_close(&output, true, diags) && export_csv(&named, draws, stop, diags);
+    return output_close(&output, true, diags) && directory_output(folder, FOLDER_DRAWS, &output, diags) &&
+           output_close(&output, export_csv(&named, output.stream, stop, diags), diags);
 }
 
 static bool *mark_slots(Arena *arena, const Graph *graph, SlotList slots)

@@ -7,7 +7,7 @@
 Table *summary_table(Arena *arena, const char *const *names, const Statistics *statistics, size_t count);
 
 /* Writes summary.csv and draws.csv of a concluded fit. False on a fault, or if it is stopped. */
-bool summary_write_results(const Fit *fit, const char *folder, StopFlag stop, Diags *diags);
+bool summary_write_results(const Fit *fit, const Directory *folder, StopFlag stop, Diags *diags);
 
 /* Fills out[0..wanted.count) for a model from run_compile. A slot that follows from the monitored
  * nodes is summarised over all their draws, and any other over the stored draws of every unknown:

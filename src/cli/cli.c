@@ -11,6 +11,7 @@ enum { MAX_THREADS = 1024 };
 
 const Option format_options[] = {{"format", "FORM", "table (default), csv, json or markdown", false}, {0}};
 const Option thread_options[] = {{"threads", "N", "threads to use (default: every processor)", false}, {0}};
+const Option overwrite_options[] = {{"overwrite", NULL, "replace files that exist", false}, {0}};
 
 void cli_misuse(Cli *cli, const char *format, ...)
 {
@@ -58,6 +59,15 @@ static size_t parse_option(Cli *cli, char *const *words)
     return taken;
 }
 
+static const char *overwrite_help(const Command *command)
+{
+    for (const Option *const *group = command->options; *group; group++)
+        for (const Option *option = *group; option->name; option++)
+            if (strcmp(option->name, "overwrite") == 0)
+                return option->help;
+    return overwrite_options->help;
+}
+
 bool cli_parse(Cli *cli, char *const *words)
 {
     bool options_ended = false;
@@ -77,6 +87,7 @@ bool cli_parse(Cli *cli, char *const *words)
     if (!cli->misused && cli->operands->len > command->most_operands)
         cli_misuse(cli, "'%s' is one word too many: %s takes %s, and a value with spaces needs quotes",
                    cli_operand(cli, command->most_operands), command->name, command->operands);
+    cli->outputs = outputs_new(cli->arena, cli_has(cli, "overwrite"), overwrite_help(command));
     return !cli->misused;
 }
 

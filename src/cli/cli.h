@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/table.h"
-#include "base/diag.h"
+#include "run/output.h"
 
 typedef enum { EXIT_DONE, EXIT_FAULT, EXIT_USAGE, EXIT_NOT_CONVERGED } ExitStatus;
 
@@ -36,6 +36,7 @@ struct Cli {
     const Command *command;
     GArray *given;    /* of Given, in the order typed */
     GArray *operands; /* of const char * */
+    Outputs *outputs;
     bool misused;
     int signal; /* if not 0, the program ends by this signal */
 };
@@ -61,6 +62,8 @@ unsigned cli_choices(Cli *cli, const char *name, const char *const *choices); /*
 
 extern const Option format_options[];
 TableFormat cli_format(Cli *cli);
+
+extern const Option overwrite_options[]; /* for a command that writes plain files */
 
 extern const Option thread_options[];
 uint32_t cli_threads(Cli *cli);

@@ -4,9 +4,7 @@
 #include "run/summarise.h"
 
 static const Option own_options[] = {
-    {"coda", "STEM", "write STEMindex.txt, and STEMchain1.txt and so on for each chain", false},
-    {"overwrite", NULL, "replace those files if they exist", false},
-    {0}};
+    {"coda", "STEM", "write STEMindex.txt, and STEMchain1.txt and so on for each chain", false}, {0}};
 
 static ExitStatus run_export(Cli *cli)
 {
@@ -21,7 +19,7 @@ static ExitStatus run_export(Cli *cli)
     Statistics *statistics = ARENA_NEW(cli->arena, Statistics, count);
     NamedDraws named = {run->monitored, run->names, statistics};
     bool ok = summarise_draws(run->monitored, (Indices){0, count}, threads, NULL, statistics, cli->diags) &&
-              export_coda(&named, run->options.sampler.warmup, stem, cli_has(cli, "overwrite"), cli->diags);
+              export_coda(&named, run->options.sampler.warmup, stem, cli->outputs, cli->diags);
     if (ok)
         printf("Wrote %sindex.txt, and %schainN.txt for N from 1 to %u.\n", stem, stem,
                run->monitored->chains);
@@ -36,6 +34,6 @@ const Command export_command = {
     .most_operands = 1,
     .about = "Write the monitored draws for coda and the BUGS tools",
     .example = "bcpc export bs --coda CODA",
-    .options = (const Option *const[]){own_options, thread_options, NULL},
+    .options = (const Option *const[]){own_options, overwrite_options, thread_options, NULL},
     .run = run_export,
 };

@@ -1,7 +1,6 @@
 #include "cli/figures.h"
 
 #include "report/svg.h"
-#include "run/output.h"
 
 const Option figure_options[] = {{"figure", "FILE.svg", "also draw the result", false}, {0}};
 
@@ -16,14 +15,19 @@ void figures_require_ending(Cli *cli, const char *option, const char *ending)
     const char *path = cli_text(cli, option);
     if (path && !figures_has_ending(path, ending))
         cli_misuse(cli, "--%s takes a file whose name ends in %s, not '%s'", option, ending, path);
+    else if (path)
+        outputs_allow(cli->outputs, path, cli->diags);
 }
 
 bool figures_write(Cli *cli, const char *path, const GString *text)
 {
+    Output output;
     g_autofree char *folder = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return file_fault(cli->diags, "create", folder);
-    return output_bytes(path, text->str, text->len, false, cli->diags);
+    if (!outputs_make_folder(cli->outputs, folder, cli->diags) ||
+        !output_create(&output, cli->outputs, path, cli->diags))
+        return false;
+    fwrite(text->str, 1, text->len, output.stream); /* output_close sees a failure */
+    return output_close(&output, true, cli->diags);
 }
 
 bool figures_save(Cli *cli, const Figure *figure)

@@ -9,7 +9,8 @@ extern const Option figure_options[]; /* --figure */
 
 bool figures_has_ending(const char *path, const char *ending); /* in any case */
 
-/* Reports wrong usage if the option is given and its value ends otherwise. */
+/* Reports wrong usage if the option is given and its value ends otherwise, and a fault if that file may not
+ * be written. */
 void figures_require_ending(Cli *cli, const char *option, const char *ending);
 
 /* It makes the folders on the way. */

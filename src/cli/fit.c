@@ -19,9 +19,10 @@ typedef struct {
 static Folder *create_folder(Cli *cli)
 {
     if (cli_has(cli, "out"))
-        return folder_create(cli_text(cli, "out"), cli_has(cli, "overwrite"), cli->diags);
+        return folder_create(cli->outputs, cli_text(cli, "out"), cli->diags);
     g_autofree char *name = g_path_get_basename(cli_operand(cli, 0));
-    return folder_create_numbered(arena_printf(cli->arena, "%.*s-run", (int)strcspn(name + 1, ".") + 1, name),
+    return folder_create_numbered(cli->outputs,
+                                  arena_printf(cli->arena, "%.*s-run", (int)strcspn(name + 1, ".") + 1, name),
                                   cli->diags);
 }
 
@@ -39,7 +40,7 @@ static ExitStatus start_and_sample(Cli *cli, const Request *request, Fit *fit, c
     if (saver) {
         saver_add_time(saver, "compile", request->compile_seconds + planned);
         saver_add_time(saver, "start", started - planned);
-        status = sampling_run(cli, fit, saver, folder_path(folder), request->style);
+        status = sampling_run(cli, fit, saver, folder_directory(folder), request->style);
     }
     saver_free(saver);
     folder_close(folder);
@@ -67,7 +68,7 @@ static ExitStatus run_fit(Cli *cli)
     request.style = sampling_fresh_options(cli, &request.options);
     const char *out = cli_text(cli, "out");
     if (!inputs_load(cli, request.options.sampler.seed, &request.inputs) ||
-        (out && !folder_available(out, cli_has(cli, "overwrite"), cli->diags)))
+        (out && !folder_available(cli->outputs, out, cli->diags)))
         return EXIT_FAULT;
     Model *model = model_compile(&request.inputs.model, cli->diags);
     if (!model)

@@ -63,6 +63,6 @@ const Command graph_command = {
     .most_operands = 1,
     .about = "Draw the model's graph, with plates and updaters",
     .example = "bcpc graph broken_stick --data visits.csv --out graph.svg",
-    .options = (const Option *const[]){model_options, own_options, plan_options, NULL},
+    .options = (const Option *const[]){model_options, own_options, overwrite_options, plan_options, NULL},
     .run = run_graph,
 };

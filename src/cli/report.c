@@ -16,16 +16,55 @@ static const Option own_options[] = {
     {"change", "NAME", "the node that holds the change points (default: found from the model)", false},
     {0}};
 
-static bool save_figures(Cli *cli, const Report *report)
+/* The last line of a saved figure. It depends on the file's name, so a copy under another name is the user's
+ * own. */
+static const char *figure_mark(Cli *cli, const char *name)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
+    return arena_printf(cli->arena, "<!-- bcpc report, figure %.16s -->\n", digest);
+}
+
+/* The paths of the figures that an earlier report saved in the folder. */
+static const GPtrArray *old_figures(Cli *cli, const char *folder)
+{
+    GPtrArray *paths = arena_pointers(cli->arena);
+    g_autoptr(GDir) directory = folder ? g_dir_open(folder, 0, NULL) : NULL;
+    for (const char *name = NULL; directory && (name = g_dir_read_name(directory));) {
+        char *path = arena_adopt(cli->arena, g_build_filename(folder, name, NULL), g_free);
+        g_autofree char *text = NULL;
+        if (g_str_has_suffix(name, ".svg") && g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+            g_file_get_contents(path, &text, NULL, NULL) && g_str_has_suffix(text, figure_mark(cli, name)))
+            g_ptr_array_add(paths, path);
+    }
+    return paths;
+}
+
+static bool allow_all(Cli *cli, const GPtrArray *paths)
+{
+    for (guint k = 0; k < paths->len; k++)
+        if (!outputs_allow(cli->outputs, paths->pdata[k], cli->diags))
+            return false;
+    return true;
+}
+
+/* Nothing is touched unless every file may be written. */
+static bool save_report(Cli *cli, const Report *report, const char *out, const GPtrArray *old)
 {
     const char *folder = cli_text(cli, "figures");
-    for (guint k = 0; folder && k < report->files->len; k++) {
-        const PageFile *file = &g_array_index(report->files, PageFile, k);
-        g_autofree char *path = g_build_filename(folder, file->name, NULL);
-        if (!figures_write(cli, path, file->svg))
-            return false;
+    const PageFile *files = (const PageFile *)report->files->data;
+    GPtrArray *paths = arena_pointers(cli->arena);
+    for (guint k = 0; folder && k < report->files->len; k++)
+        g_ptr_array_add(paths,
+                        arena_adopt(cli->arena, g_build_filename(folder, files[k].name, NULL), g_free));
+    bool ok = allow_all(cli, paths) && figures_write(cli, out, report->html);
+    for (guint k = 0; ok && k < old->len; k++)
+        ok = outputs_remove(cli->outputs, old->pdata[k], cli->diags);
+    for (guint k = 0; ok && k < paths->len; k++) {
+        g_autoptr(GString) text =
+            g_string_append(g_string_new(files[k].svg->str), figure_mark(cli, files[k].name));
+        ok = figures_write(cli, paths->pdata[k], text);
     }
-    return true;
+    return ok;
 }
 
 static ExitStatus run_report(Cli *cli)
@@ -44,18 +83,18 @@ static ExitStatus run_report(Cli *cli)
     size_t count = cli->operands->len;
     if (count > REPORT_MOST_RUNS)
         cli_misuse(cli, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);
-    if (!cli_has(cli, "out") && g_file_test(out, G_FILE_TEST_EXISTS))
-        cli_misuse(cli, "%s exists: give --out another name, or that one to replace it", out);
+    const GPtrArray *old = old_figures(cli, cli_text(cli, "figures"));
     Arena *arena = arena_new();
     Run **runs = ARENA_NEW(arena, Run *, count);
-    bool ok = !cli->misused;
+    bool ok = diags_error_count(cli->diags) == 0 && outputs_allow(cli->outputs, out, cli->diags) &&
+              allow_all(cli, old);
     for (size_t k = 0; ok && k < count; k++) {
         runs[k] = inputs_run(cli, cli_operand(cli, k));
         ok = runs[k] && arena_adopt(arena, runs[k], (GDestroyNotify)run_free);
     }
     Report report;
     ok = ok && report_build(arena, runs, count, &options, &report, cli->diags) &&
-         figures_write(cli, out, report.html) && save_figures(cli, &report);
+         save_report(cli, &report, out, old);
     if (ok)
         printf("The report is %s.\n", out);
     arena_free(arena);
@@ -69,6 +108,6 @@ const Command report_command = {
     .most_operands = SIZE_MAX,
     .about = "Write one self-contained page on a run, or on several",
     .example = "bcpc report bs sp --out report.html",
-    .options = (const Option *const[]){own_options, thread_options, NULL},
+    .options = (const Option *const[]){own_options, overwrite_options, thread_options, NULL},
     .run = run_report,
 };

@@ -15,7 +15,7 @@ static ExitStatus resume_model(Cli *cli, Folder *folder, Run *run, const FitOpti
     if (fit) {
         sampling_catch_signals();
         Saver *saver = saver_continue(folder, fit, run->manifest, cli->argv);
-        status = sampling_run(cli, fit, saver, folder_path(folder), style);
+        status = sampling_run(cli, fit, saver, folder_directory(folder), style);
         saver_free(saver);
     }
     fit_free(fit);
@@ -49,7 +49,7 @@ static ExitStatus resume_run(Cli *cli, Folder *folder, Run *run)
 
 static ExitStatus run_resume_command(Cli *cli)
 {
-    Folder *folder = folder_lock(cli_operand(cli, 0), cli->diags);
+    Folder *folder = folder_lock(cli->outputs, cli_operand(cli, 0), cli->diags);
     Run *run = folder ? run_open_locked(folder, cli->diags) : NULL;
     ExitStatus status = run ? resume_run(cli, folder, run) : EXIT_FAULT;
     run_free(run);

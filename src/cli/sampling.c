@@ -107,7 +107,7 @@ static FitStatus sample(Cli *cli, Fit *fit, Saver *saver, Progress *progress, do
     return status != FIT_FAILED && saver_checkpoint(saver, cli->diags) ? status : FIT_FAILED;
 }
 
-static FitStatus write_results(Cli *cli, Fit *fit, Saver *saver, const char *folder, FitStatus status)
+static FitStatus write_results(Cli *cli, Fit *fit, Saver *saver, const Directory *folder, FitStatus status)
 {
     double began = fit_seconds(fit);
     uint64_t values = draws_rows(fit->monitored) * fit->monitored->chains * (fit->monitors.count + 1);
@@ -138,7 +138,7 @@ static void print_results(Cli *cli, const Fit *fit, const char *folder, FitStatu
     table_print(summary_table(cli->arena, fit->names, fit->statistics, fit->monitors.count), format, stdout);
 }
 
-FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style)
+FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const Directory *folder, SamplingStyle style)
 {
     Progress progress = progress_begin();
     FitStatus status = sample(cli, fit, saver, &progress, style.checkpoint_seconds);
@@ -147,23 +147,27 @@ FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const char *folder
     if (status != FIT_FAILED)
         status = write_results(cli, fit, saver, folder, status);
     progress_clear(&progress);
+    if (status != FIT_FAILED && !directory_is_in_place(folder))
+        diag_warning(cli->diags, SPAN_NONE, "%s was moved meanwhile, and this run is saved where it went",
+                     folder->path);
     diags_print(cli->diags, stderr);
     cli->signal = stop_signal;
     if (status == FIT_FAILED)
-        fprintf(stderr, "%s is incomplete; `bcpc resume` continues it from its last checkpoint.\n", folder);
+        fprintf(stderr, "%s is incomplete; `bcpc resume` continues it from its last checkpoint.\n",
+                folder->path);
     if (status == FIT_STOPPED)
         fprintf(stderr,
                 "Interrupted after %" PRIu64 " iterations. They are in %s; `bcpc resume` continues it.\n",
-                fit_iterations(fit), folder);
+                fit_iterations(fit), folder->path);
     return status;
 }
 
-ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style)
+ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const Directory *folder, SamplingStyle style)
 {
     FitStatus status = sampling_complete(cli, fit, saver, folder, style);
     if (status == FIT_FAILED)
         return EXIT_FAULT;
     if (status != FIT_STOPPED)
-        print_results(cli, fit, folder, status, style.format);
+        print_results(cli, fit, folder->path, status, style.format);
     return status == FIT_DONE ? EXIT_DONE : EXIT_NOT_CONVERGED;
 }

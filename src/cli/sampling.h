@@ -22,5 +22,5 @@ SamplingStyle sampling_fresh_options(Cli *cli, FitOptions *options);
 void sampling_catch_signals(void);
 
 /* Samples to the end and saves; sampling_run then prints the results. */
-FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style);
-ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const char *folder, SamplingStyle style);
+FitStatus sampling_complete(Cli *cli, Fit *fit, Saver *saver, const Directory *folder, SamplingStyle style);
+ExitStatus sampling_run(Cli *cli, Fit *fit, Saver *saver, const Directory *folder, SamplingStyle style);

@@ -17,7 +17,7 @@ static const double NOTABLE_SHIFT = 0.25, NOTABLE_ERRORS = 3;
 static const Option own_options[] = {
     {"scenario", "PRIOR", "a prior to try, as for --prior; several may follow", true},
     {"out", "DIR", "keep the runs, as DIR/0 (the baseline), DIR/1...", false},
-    {"overwrite", NULL, "replace the runs that are already there", false},
+    {"overwrite", NULL, "replace the runs and the figure that are already there", false},
     {0}};
 
 typedef struct {
@@ -30,7 +30,8 @@ typedef struct {
     Cli *cli;
     FitOptions options;
     SamplingStyle style;
-    GArray *scenarios; /* the baseline first */
+    GArray *scenarios;   /* the baseline first */
+    GPtrArray *old_runs; /* the paths of an older result's scenarios */
 } Request;
 
 static void add_scenario(Request *request, const FitInputs *common, const char *word)
@@ -45,11 +46,56 @@ static void add_scenario(Request *request, const FitInputs *common, const char *
         model->priors = (const Source *)priors->data;
         model->prior_count = priors->len;
     }
-    if (cli_has(cli, "out")) {
+    if (cli_has(cli, "out"))
         scenario.folder = arena_printf(cli->arena, "%s/%u", cli_text(cli, "out"), request->scenarios->len);
-        folder_available(scenario.folder, cli_has(cli, "overwrite"), cli->diags);
-    }
     g_array_append_val(request->scenarios, scenario);
+}
+
+static bool is_scenario_run(const char *path)
+{
+    Diags *unheard = diags_new();
+    json_auto_t *manifest = folder_manifest(path, unheard);
+    diags_free(unheard);
+    json_t *command = json_array_get(json_array_get(json_object_get(manifest, "commands"), 0), 1);
+    return g_strcmp0(json_string_value(command), "sensitivity") == 0;
+}
+
+/* An older result may have had more scenarios than this one. */
+static void find_old_runs(Request *request, const char *out)
+{
+    Cli *cli = request->cli;
+    g_autoptr(GDir) directory = g_dir_open(out, 0, NULL);
+    for (const char *name = NULL; directory && (name = g_dir_read_name(directory));) {
+        char *path = arena_printf(cli->arena, "%s/%s", out, name);
+        if (*name != '0' && g_ascii_string_to_unsigned(name, 10, 1, UINT32_MAX, NULL, NULL) &&
+            is_scenario_run(path))
+            g_ptr_array_add(request->old_runs, path);
+    }
+}
+
+static bool check_folders(Request *request)
+{
+    Cli *cli = request->cli;
+    if (!cli_has(cli, "out"))
+        return true;
+    find_old_runs(request, cli_text(cli, "out"));
+    bool ok = true;
+    for (guint k = 0; ok && k < request->scenarios->len; k++)
+        ok =
+            folder_available(cli->outputs, g_array_index(request->scenarios, Scenario, k).folder, cli->diags);
+    for (guint k = 0; ok && k < request->old_runs->len; k++)
+        ok = folder_available(cli->outputs, request->old_runs->pdata[k], cli->diags);
+    return ok;
+}
+
+/* The old scenarios all go as the new baseline begins, so none is ever found beside it. */
+static Folder *create_folder(const Request *request, const Scenario *scenario)
+{
+    Cli *cli = request->cli;
+    bool ok = outputs_make_folder(cli->outputs, cli_text(cli, "out"), cli->diags);
+    while (ok && request->old_runs->len > 0)
+        ok = folder_remove(cli->outputs, g_ptr_array_steal_index_fast(request->old_runs, 0), cli->diags);
+    return ok ? folder_create(cli->outputs, scenario->folder, cli->diags) : NULL;
 }
 
 /* A misspelling in the last scenario should not cost all the fits before it. */
@@ -96,7 +142,7 @@ static bool read_request(Request *request)
         if (word)
             add_scenario(request, &common, word);
     }
-    return check_scenarios(request);
+    return check_folders(request) && check_scenarios(request);
 }
 
 static FitStatus sample(const Request *request, const Scenario *scenario, Fit *fit)
@@ -108,10 +154,10 @@ static FitStatus sample(const Request *request, const Scenario *scenario, Fit *f
         return fit_run(fit, cli->diags);
     }
     sampling_catch_signals();
-    Folder *folder = folder_create(scenario->folder, cli_has(cli, "overwrite"), cli->diags);
+    Folder *folder = create_folder(request, scenario);
     Saver *saver = folder ? saver_begin(folder, fit, &scenario->inputs, cli->argv, cli->diags) : NULL;
     FitStatus status =
-        saver ? sampling_complete(cli, fit, saver, scenario->folder, request->style) : FIT_FAILED;
+        saver ? sampling_complete(cli, fit, saver, folder_directory(folder), request->style) : FIT_FAILED;
     saver_free(saver);
     folder_close(folder);
     return status;
@@ -218,7 +264,9 @@ static bool print_result(const Request *request, const SensitivityFit *fits)
 
 static ExitStatus run_sensitivity(Cli *cli)
 {
-    Request request = {.cli = cli, .scenarios = arena_list(cli->arena, sizeof(Scenario))};
+    Request request = {.cli = cli,
+                       .scenarios = arena_list(cli->arena, sizeof(Scenario)),
+                       .old_runs = arena_pointers(cli->arena)};
     figures_require_ending(cli, "figure", ".svg");
     if (!read_request(&request))
         return EXIT_FAULT;

@@ -1,7 +1,6 @@
 #include "run/draws.h"
 
 #include "run/checksum.h"
-#include "run/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,8 +49,9 @@ void draws_free(Draws *draws)
     g_free(draws);
 }
 
-void draws_spill_to(Draws *draws, const char *stem, size_t memory)
+void draws_spill_to(Draws *draws, const Directory *directory, const char *stem, size_t memory)
 {
+    draws->directory = directory;
     g_free(draws->stem);
     draws->stem = g_strdup(stem);
     draws->memory = memory;
@@ -60,8 +60,7 @@ void draws_spill_to(Draws *draws, const char *stem, size_t memory)
 void draws_spill_to_temporary(Draws *draws, size_t memory)
 {
     g_autofree char *stem = g_build_filename(g_get_tmp_dir(), "bcpc-draws", NULL);
-    draws_spill_to(draws, stem, memory);
-    draws->temporary = true;
+    draws_spill_to(draws, NULL, stem, memory);
 }
 
 uint64_t draws_rows(const Draws *draws)
@@ -115,16 +114,31 @@ bool draws_attach(Draws *draws, uint32_t chain, const char *path, uint64_t rows,
     return !append || ftruncate(own->file, (off_t)length) == 0 || file_fault(diags, "write", path);
 }
 
+static void create_file(Draws *draws, uint32_t chain)
+{
+    ChainDraws *own = &draws->chain[chain];
+    const Directory *directory = draws->directory;
+    if (!directory) {
+        own->path = g_strconcat(draws->stem, "-XXXXXX", NULL);
+        own->file = g_mkstemp_full(own->path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
+        own->error = own->file < 0 || unlink(own->path) != 0 ? errno : 0;
+        return;
+    }
+    do {
+        g_autofree char *name =
+            g_strdup_printf("%s-%u-%06x.bin", draws->stem, chain + 1, g_random_int_range(0, 1 << 24));
+        g_free(own->path);
+        own->path = g_build_filename(directory->path, name, NULL);
+        own->file = audience_create(directory->audience, directory->handle, name, O_RDWR | O_APPEND);
+        own->error = own->file < 0 ? errno : 0;
+    } while (own->error == EEXIST);
+}
+
 static void write_latest(Draws *draws, uint32_t chain)
 {
     ChainDraws *own = &draws->chain[chain];
-    if (!own->path) {
-        own->path = g_strdup_printf("%s-%u-XXXXXX.bin", draws->stem, chain + 1);
-        own->file = g_mkstemp_full(own->path, O_RDWR | O_APPEND | O_CLOEXEC, 0666);
-        own->error = own->file < 0 ? errno : 0;
-        if (draws->temporary && !own->error)
-            unlink(own->path);
-    }
+    if (!own->path)
+        create_file(draws, chain);
     size_t length = own->count * row_bytes(draws);
     for (size_t done = 0; done < length && !own->error;) {
         ssize_t put = write(own->file, (const char *)own->latest + done, length - done);
@@ -255,8 +269,7 @@ bool draws_cursor_end(DrawsCursor *cursor)
 Draws *draws_thinned(const Draws *draws, uint64_t stride, StopFlag stop, Diags *diags)
 {
     Draws *thinned = draws_new(draws->chains, draws->width, stride);
-    draws_spill_to(thinned, draws->stem, draws->memory);
-    thinned->temporary = draws->temporary;
+    draws_spill_to(thinned, draws->directory, draws->stem, draws->memory);
     uint64_t step = stride / draws->stride, rows = draws_rows(draws);
     bool ok = true;
     for (uint32_t c = 0; c < draws->chains; c++)

@@ -5,8 +5,7 @@
  * may be added to on different threads, and any number of threads may read at once. */
 #pragma once
 
-#include "base/diag.h"
-#include "run/stop.h"
+#include "run/directory.h"
 #include "runtime/interp/code.h"
 
 typedef struct {
@@ -23,16 +22,16 @@ typedef struct {
     uint32_t chains;
     size_t width;
     uint64_t stride;
-    char *stem;     /* how the paths of new files begin; NULL to stay in memory */
-    size_t memory;  /* the bytes, over all chains, that may wait to be written */
-    bool temporary; /* the files vanish with the draws */
+    const Directory *directory; /* NULL if the files are to vanish with the draws */
+    char *stem;                 /* how the names of new files begin; NULL to stay in memory */
+    size_t memory;              /* the bytes, over all chains, that may wait to be written */
     ChainDraws *chain;
 } Draws;
 
 Draws *draws_new(uint32_t chains, size_t width, uint64_t stride);
 void draws_free(Draws *draws); /* the files stay */
 
-void draws_spill_to(Draws *draws, const char *stem, size_t memory);
+void draws_spill_to(Draws *draws, const Directory *directory, const char *stem, size_t memory);
 void draws_spill_to_temporary(Draws *draws, size_t memory);
 
 /* Takes a file's first rows as the chain's. False, with the reason, if it lacks them or they have

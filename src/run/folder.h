@@ -5,8 +5,7 @@
  * dies, the folder is whole as of its last manifest. docs/run-folder.md gives the format. */
 #pragma once
 
-#include "base/diag.h"
-#include "run/stop.h"
+#include "run/directory.h"
 
 #include <jansson.h>
 
@@ -19,15 +18,19 @@ enum { FOLDER_FORMAT = 1, FOLDER_LONG_FILE = 64 << 20 };
 /* A folder that this process alone may write. */
 typedef struct Folder Folder;
 
-/* Whether a new run may go there: it is absent or empty or, with `overwrite`, a run folder. */
-bool folder_available(const char *path, bool overwrite, Diags *diags);
+/* Whether a new run may go there: it is absent or empty or, under --overwrite, a run folder whose own files
+ * the command has not read. */
+bool folder_available(const Outputs *outputs, const char *path, Diags *diags);
 
 /* For a new run. An old one stays whole until the first commit. */
-Folder *folder_create(const char *path, bool overwrite, Diags *diags);
+Folder *folder_create(Outputs *outputs, const char *path, Diags *diags);
 /* The same, in the first of STEM-1, STEM-2... that does not exist. */
-Folder *folder_create_numbered(const char *stem, Diags *diags);
+Folder *folder_create_numbered(Outputs *outputs, const char *stem, Diags *diags);
 /* To continue a run. */
-Folder *folder_lock(const char *path, Diags *diags);
+Folder *folder_lock(Outputs *outputs, const char *path, Diags *diags);
+
+/* Removes a run, if folder_available allows, and its folder unless the user has files there. */
+bool folder_remove(Outputs *outputs, const char *path, Diags *diags);
 
 /* Removes whatever was not committed: all of a new folder, if nothing was. */
 void folder_close(Folder *folder);
@@ -36,6 +39,7 @@ void folder_close(Folder *folder);
 void folder_hurry_after(Folder *folder, StopFlag stop);
 
 const char *folder_path(const Folder *folder);
+const Directory *folder_directory(const Folder *folder);
 
 /* Writes a file in FOLDER_INPUTS or FOLDER_STATE. Returns its entry for the manifest, or NULL. */
 json_t *folder_put(Folder *folder, const char *part, const char *name, const void *bytes, size_t length,
@@ -48,13 +52,16 @@ typedef enum {
     COMMIT_KEEP_RESULTS = 1 << 1, /* FOLDER_SUMMARY and FOLDER_DRAWS belong to this manifest */
 } CommitFlags;
 
-/* Replaces the manifest, then removes the files that it does not name. */
+/* Replaces the manifest, then removes the run's files that it does not name. The user's own stay. */
 bool folder_commit(Folder *folder, json_t *manifest, unsigned flags, Diags *diags);
 
 /* Reading needs no lock. */
 
 /* NULL, with the reason, unless it is a run folder of a format that this release reads. */
 json_t *folder_manifest(const char *path, Diags *diags);
+
+/* Notes a run's own files as inputs of the command. */
+void folder_note_inputs(Outputs *outputs, const char *path);
 
 typedef struct {
     const char *path;

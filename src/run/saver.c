@@ -22,12 +22,6 @@ struct Saver {
     uint64_t stride; /* of the unknowns, at the last checkpoint */
 };
 
-static void spill(const Saver *saver, Draws *draws, const char *name, size_t memory)
-{
-    g_autofree char *stem = g_build_filename(folder_path(saver->folder), FOLDER_STATE, name, NULL);
-    draws_spill_to(draws, stem, memory);
-}
-
 static json_t *member_of(json_t *object, const char *name, json_t *(*make)(void))
 {
     json_t *made = make(), *present = json_object_get(object, name);
@@ -64,8 +58,8 @@ Saver *saver_continue(Folder *folder, Fit *fit, json_t *manifest, char *const *c
     saver->earlier_seconds = time_of(saver, "sample");
     saver->stride = fit->unknowns->stride;
     folder_hurry_after(folder, fit->options.stop);
-    spill(saver, fit->monitored, "monitored", MONITORED_MEMORY);
-    spill(saver, fit->unknowns, "unknowns", UNKNOWNS_MEMORY);
+    draws_spill_to(fit->monitored, folder_directory(folder), FOLDER_STATE "/monitored", MONITORED_MEMORY);
+    draws_spill_to(fit->unknowns, folder_directory(folder), FOLDER_STATE "/unknowns", UNKNOWNS_MEMORY);
 
     json_t *words = json_array();
     for (char *const *word = command; *word; word++)

@@ -90,23 +90,23 @@ Test(cli_resume, a_stopped_writer_leaves_long_files_to_the_next)
 {
     g_autoptr(Desk) desk = desk_new();
     desk_run(desk, 0, DESK_FIT "--iter 50 --out a");
-    desk_write(desk, "a/state/short.bin", "");
-    desk_write(desk, "a/state/long.bin", "");
-    cr_assert_eq(truncate(desk_path(desk, "a/state/long.bin"), FOLDER_LONG_FILE + 1), 0);
+    desk_write(desk, "a/state/unknowns-1-short0.bin", "");
+    desk_write(desk, "a/state/unknowns-1-long00.bin", "");
+    cr_assert_eq(truncate(desk_path(desk, "a/state/unknowns-1-long00.bin"), FOLDER_LONG_FILE + 1), 0);
 
     Diags *diags = arena_adopt(desk->arena, diags_new(), (GDestroyNotify)diags_free);
-    Folder *folder = folder_lock(desk_path(desk, "a"), diags);
+    Folder *folder = folder_lock(outputs_new(desk->arena, false, ""), desk_path(desk, "a"), diags);
     json_auto_t *manifest = folder_manifest(desk_path(desk, "a"), diags);
     atomic_bool stop = true;
     folder_hurry_after(folder, &stop);
     cr_expect(folder_commit(folder, manifest, COMMIT_DURABLE, diags));
+    cr_expect(directory_sync(folder_directory(folder), "state/unknowns-1-long00.bin", NULL, diags));
     folder_close(folder);
-    expect_contains(desk_list(desk, "a/state"), "long.bin");
-    cr_expect_null(desk_read(desk, "a/state/short.bin"));
-    cr_expect(output_sync(desk_path(desk, "a/state/long.bin"), NULL, diags));
+    expect_contains(desk_list(desk, "a/state"), "unknowns-1-long00.bin");
+    cr_expect_null(desk_read(desk, "a/state/unknowns-1-short0.bin"));
 
     desk_run(desk, 0, "resume a --iter 60");
-    cr_expect_null(desk_read(desk, "a/state/long.bin"));
+    cr_expect_null(desk_read(desk, "a/state/unknowns-1-long00.bin"));
 }
 
 Test(cli_resume, kills_at_any_moment_lose_nothing_that_was_saved)

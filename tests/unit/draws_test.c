@@ -73,10 +73,10 @@ Test(draws, a_failed_write_is_reported)
 {
     Diags *diags = diags_new();
     Draws *draws = numbered_draws(2, 5, false);
-    draws_spill_to(draws, "Makefile/draws", 1000);
+    draws_spill_to(draws, NULL, "Makefile/draws", 1000);
     cr_expect(!draws_flush(draws, diags));
     g_autofree char *said = diags_take_text(diags);
-    cr_expect(strstr(said, "cannot write Makefile/draws-1-"), "%s", said);
+    cr_expect(strstr(said, "cannot write Makefile/draws-"), "%s", said);
     draws_free(draws);
     diags_free(diags);
 }

@@ -182,7 +182,7 @@ Test(report, it_says_what_was_dropped_or_missing_and_how_to_fit_again)
     expect_contains(html, "84 observed, and 2 missing, in rows 12–13.");
     expect_contains(
         html, "bcpc fit model.bcp --data data.csv --seed 1 --iter 500 --out run --where &apos;day &lt; 10");
-    expect_contains(desk_run(desk, 2, "report run").err, "report.html exists");
+    expect_contains(desk_run(desk, 1, "report run").err, "report.html exists");
     expect_contains(desk_run(desk, 2, "report run --out data.csv").err, "ends in .html");
     expect_contains(desk_run(desk, 1, "report run --out a.html --id s9").err, "--id s9 is not a subject");
 }
