@@ -11,18 +11,6 @@ const Option generator_options[] = {
     {"seed", "N", "the seed of all random numbers (default: random)", false},
     {0}};
 
-static const char *const *read_names(Cli *cli, const char *option)
-{
-    const char *text = cli_joined(cli, option);
-    char **words =
-        arena_adopt(cli->arena, g_strsplit_set(text ? text : "", ", ", -1), (GDestroyNotify)g_strfreev);
-    const char **names = ARENA_NEW(cli->arena, const char *, g_strv_length(words) + 1);
-    for (size_t k = 0, count = 0; words[k]; k++)
-        if (*words[k] && !g_strv_contains(names, words[k]))
-            names[count++] = words[k];
-    return names;
-}
-
 static const Source *joined(Arena *arena, const Source *first, size_t first_count, const Source *second,
                             size_t *count)
 {
@@ -46,6 +34,7 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
         return;
     own->data = run->data;
     own->data_count = run->data_count;
+    own->as_format_1 = run->as_format_1;
     own->was_fitted = run->was_fitted;
     if (!own->where)
         own->where = run->where;
@@ -53,7 +42,8 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
 
 bool generating_inputs(Cli *cli, uint64_t seed, GeneratorInputs *inputs)
 {
-    *inputs = (GeneratorInputs){.observed = read_names(cli, "observe"), .redrawn = read_names(cli, "redraw")};
+    *inputs =
+        (GeneratorInputs){.observed = inputs_names(cli, "observe"), .redrawn = inputs_names(cli, "redraw")};
     if (!*inputs->observed)
         cli_misuse(cli, "%s needs --observe NAMES, the nodes that make up the data set", cli->command->name);
     const char *operand = cli_operand(cli, 0);

@@ -19,6 +19,7 @@ const Option model_options[] = {
 const Option start_options[] = {
     {"inits", "FILE", "starting values: one file for all chains, or one a chain", true},
     {"monitor", "NAMES", "what to record, as a,b[1] (default: nodes not one a row or subject)", true},
+    {"keep-columns", "NAMES", "columns to store in the run though the model reads none, as a,b", true},
     {0}};
 const Option engine_options[] = {
     {"engine", "jit|interp", "what runs the kernels (default: the faster); the draws are the same", false},
@@ -88,6 +89,17 @@ const Source *inputs_texts(Cli *cli, const char *option, size_t *count)
     return load_each(cli, option, NULL, count);
 }
 
+const char *const *inputs_names(Cli *cli, const char *option)
+{
+    const char *text = cli_joined(cli, option);
+    char **words = arena_adopt(cli->arena, g_strsplit(text ? text : "", ",", -1), (GDestroyNotify)g_strfreev);
+    const char **names = ARENA_NEW(cli->arena, const char *, g_strv_length(words) + 1);
+    for (size_t k = 0, count = 0; words[k]; k++)
+        if (*g_strstrip(words[k]) && !g_strv_contains(names, words[k]))
+            names[count++] = words[k];
+    return names;
+}
+
 bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs)
 {
     *inputs = (FitInputs){0};
@@ -95,6 +107,7 @@ bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs)
     model->dialect = (Dialect)cli_choice(cli, "dialect", dialect_names, DIALECT_UNKNOWN);
     model->prior_only = cli_has(cli, "prior-only");
     model->seed = seed;
+    model->kept_columns = inputs_names(cli, "keep-columns");
     if (cli->misused)
         return false;
     size_t wheres = 0;

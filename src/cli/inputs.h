@@ -5,7 +5,7 @@
 #include "run/run.h"
 
 extern const Option model_options[];  /* --data, --set, --where, --prior, --dialect, --prior-only, --seed */
-extern const Option start_options[];  /* --inits, --monitor */
+extern const Option start_options[];  /* --inits, --monitor, --keep-columns */
 extern const Option engine_options[]; /* --engine */
 extern const Option plan_options[];   /* --without */
 
@@ -23,6 +23,9 @@ const Source *inputs_model(Cli *cli, const char *word);
 const Source *inputs_prior(Cli *cli, const char *word);
 /* Each use of an option, as text to parse. */
 const Source *inputs_texts(Cli *cli, const char *option, size_t *count);
+
+/* The distinct names in an option's lists, as a,b. It ends in NULL. */
+const char *const *inputs_names(Cli *cli, const char *option);
 
 /* From --monitor, or the default. */
 bool inputs_monitors(Cli *cli, const Model *model, SlotList *monitors);

@@ -78,7 +78,7 @@ static void declare(Unroller *u, const AstStatement *statement, uint32_t layer)
     symbol->has_formula |= statement->kind == AST_DETERMINISTIC;
     symbol->has_random |= statement->kind == AST_STOCHASTIC;
     if (symbol->given)
-        symbol->given->used = true;
+        catalog_use(u->in.catalog, symbol->given);
 }
 
 static void declare_block(Unroller *u, AstBlock block, uint32_t layer)
@@ -218,7 +218,7 @@ static Term *bind_name(Binder *binder, const AstExpr *ast)
     term->missing_ok = binder->missing_ok;
     symbol->is_read = true;
     if (symbol->given)
-        symbol->given->used = true;
+        catalog_use(u->in.catalog, symbol->given);
     g_ptr_array_add(binder->reads, term);
     return term;
 }

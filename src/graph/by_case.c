@@ -7,7 +7,7 @@ Given *by_case_take(Unroller *u, const AstExpr *name)
         return NULL;
     diag_warning(u->in.diags, name->name_span, "%s is taken to be the column %s of %s", name->name,
                  column->name, column->table->name);
-    column->used = true;
+    catalog_use(u->in.catalog, column);
     Given alias = *column;
     alias.name = name->name;
     return catalog_add(u->in.catalog, alias);

@@ -9,7 +9,15 @@ Catalog *catalog_new(Arena *arena)
     catalog->givens = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     catalog->by_name =
         arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    catalog->columns_read =
+        arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     return catalog;
+}
+
+void catalog_use(const Catalog *catalog, Given *given)
+{
+    given->used = true;
+    g_hash_table_add(catalog->columns_read, (char *)given->array.name);
 }
 
 Given *catalog_find(const Catalog *catalog, const char *name)

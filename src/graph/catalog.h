@@ -32,7 +32,8 @@ typedef struct {
     Arena *arena;
     GPtrArray *givens; /* in order of arrival */
     GHashTable *by_name;
-    GHashTable *mentioned; /* every name in the model's text, or NULL */
+    GHashTable *columns_read; /* the names of the files' arrays that were used, by their addresses */
+    GHashTable *mentioned;    /* every name in the model's text, or NULL */
 } Catalog;
 
 Catalog *catalog_new(Arena *arena);
@@ -41,6 +42,8 @@ void catalog_add_dataset(Catalog *catalog, const Dataset *dataset);
 
 /* Replaces whatever has that name. */
 Given *catalog_add(Catalog *catalog, Given given);
+
+void catalog_use(const Catalog *catalog, Given *given);
 
 Given *catalog_find(const Catalog *catalog, const char *name);
 

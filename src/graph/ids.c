@@ -5,9 +5,10 @@
 
 #include <math.h>
 
-static const Given *find_given(const Catalog *catalog, const char *name, Diags *diags)
+Given *details_find_data(const Model *model, const char *name, Diags *diags)
 {
-    const Given *given = catalog_find(catalog, name);
+    const Catalog *catalog = model->details->catalog;
+    Given *given = catalog_find(catalog, name);
     given = given ? given : catalog_find_by_case(catalog, name);
     if (given)
         return given;
@@ -17,6 +18,9 @@ static const Given *find_given(const Catalog *catalog, const char *name, Diags *
     Diag *diag = diag_error(diags, SPAN_NONE, "the data have no column %s", name);
     if (nearest.name)
         diag_note(diag, SPAN_NONE, "did you mean %s?", nearest.name);
+    if (model->details->is_snapshot)
+        diag_note(diag, SPAN_NONE,
+                  "a run holds only the columns that its model read: fit again with --keep-columns %s", name);
     return NULL;
 }
 
@@ -32,7 +36,7 @@ static const char *text_of(Arena *arena, const Given *given, uint32_t element)
 
 bool ids_find(const Model *model, const char *name, Ids *ids, Diags *diags)
 {
-    const Given *given = find_given(model->details->catalog, name, diags);
+    const Given *given = details_find_data(model, name, diags);
     if (!given ||
         ((given->array.unusable || !given->array.texts) && data_require_numbers(&given->array, diags)))
         return false;

@@ -20,6 +20,7 @@ typedef struct {
     const AstModel **options; /* --set, then --prior */
     const AstExpr *where, **expressions;
     UnrollInputs unroll;
+    Selection *selections;
     Layers layers;
     GPtrArray *absent_names;
 } Compilation;
@@ -52,19 +53,31 @@ static void parse_texts(Compilation *c)
         c->expressions[k] = parse_expression(arena, &inputs->expressions[k], c->diags);
 }
 
+static Selection read_file(const Compilation *c, const Source *file)
+{
+    Arena *arena = c->model->arena;
+    if (snapshot_recognise(file)) {
+        c->details->is_snapshot = true;
+        return snapshot_read(arena, file, c->diags);
+    }
+    return selection_of_all(arena,
+                            (c->inputs->as_format_1.data ? data_read_format_1 : data_read_bytes)(
+                                arena, file->name, file->text, file->length, c->inputs->dialect, c->diags));
+}
+
 static void read_data(Compilation *c)
 {
     const ModelInputs *inputs = c->inputs;
     Model *model = c->model;
-    const Dataset **datasets =
-        ARENA_NEW(model->arena, const Dataset *, inputs->data_count + inputs->dataset_count);
-    for (size_t k = 0; k < inputs->data_count; k++) {
-        const Source *file = &inputs->data[k];
-        datasets[model->dataset_count++] =
-            data_read_bytes(model->arena, file->name, file->text, file->length, inputs->dialect, c->diags);
+    model->dataset_count = inputs->data_count + inputs->dataset_count;
+    model->selections = c->selections = ARENA_NEW(model->arena, Selection, model->dataset_count);
+    const Dataset **datasets = ARENA_NEW(model->arena, const Dataset *, model->dataset_count);
+    for (size_t k = 0; k < model->dataset_count; k++) {
+        c->selections[k] = k < inputs->data_count
+                               ? read_file(c, &inputs->data[k])
+                               : selection_of_all(model->arena, inputs->datasets[k - inputs->data_count]);
+        datasets[k] = c->selections[k].dataset;
     }
-    for (size_t k = 0; k < inputs->dataset_count; k++)
-        datasets[model->dataset_count++] = inputs->datasets[k];
     model->datasets = datasets;
 }
 
@@ -84,18 +97,17 @@ static bool gather_data(Compilation *c)
     for (size_t k = 0; k < model->dataset_count; k++)
         filtered |= c->where && where_applies(c->where, model->datasets[k]);
     for (size_t k = 0; k < model->dataset_count; k++) {
-        KeptRows kept = {.dataset = model->datasets[k]};
-        if (kept.dataset->is_table) {
-            bool applies = c->where && (filtered ? where_applies(c->where, kept.dataset) : !model->table);
-            kept = where_filter(c->unroll, applies ? c->where : NULL, kept.dataset);
-            if (!kept.dataset)
-                return false;
+        Selection *kept = &c->selections[k];
+        bool is_table = kept->dataset->is_table;
+        if (is_table && c->where && (filtered ? where_applies(c->where, kept->dataset) : !model->table))
+            *kept = where_filter(c->unroll, c->where, *kept);
+        if (!kept->dataset)
+            return false;
+        if (is_table && !model->table) {
+            model->table = kept->dataset;
+            model->kept_rows = kept->rows;
         }
-        if (kept.rows && !model->table) {
-            model->table = kept.dataset;
-            model->kept_rows = kept.rows;
-        }
-        catalog_add_dataset(c->unroll.catalog, kept.dataset);
+        catalog_add_dataset(c->unroll.catalog, kept->dataset);
     }
     if (!c->where || model->table || c->unroll.data_absent)
         return true;
@@ -177,23 +189,33 @@ static void describe(Compilation *c, Unroller *u, const GPtrArray *symbols)
         is_by_row[v] = (!table || table == model->table) && symbol->variable.rank > 0 &&
                        symbol->variable.dims[0] == model->table->row_count;
     }
-    c->details->catalog = c->unroll.catalog;
     c->details->is_by_row = is_by_row;
     c->details->is_reported = units_reported(u, graph, symbols);
+}
+
+static void keep_columns(const Compilation *c)
+{
+    for (const char *const *name = c->inputs->kept_columns; name && *name && !c->unroll.data_absent; name++) {
+        Given *given = details_find_data(c->model, *name, c->diags);
+        if (given)
+            catalog_use(c->unroll.catalog, given);
+    }
 }
 
 static void build_graph(Compilation *c, bool has_data)
 {
     add_reported_layers(c);
+    c->details->catalog = c->unroll.catalog;
     Unroller *u = start(c, c->layers.model, false);
     u->failed = !has_data;
     if (unroll(c, u)) {
         GPtrArray *symbols = unroller_list(u);
         units_label(u);
         c->model->graph = finish_graph(u, symbols);
-        review_options(&c->layers, c->unroll.catalog, c->diags);
         if (review_model(u, c->model->graph, c->layers.replaced))
             describe(c, u, symbols);
+        keep_columns(c);
+        review_options(&c->layers, c->unroll.catalog, c->diags);
     }
     unroller_free(u);
 }
@@ -270,4 +292,14 @@ uint32_t model_node_row(const Model *model, uint32_t node)
     if (!variable || !model->details->is_by_row[variable - graph->variables])
         return ROW_NONE;
     return (slot - variable->first) % variable->dims[0];
+}
+
+Source model_snapshot(const Model *model, size_t dataset)
+{
+    Selection selection = model->selections[dataset];
+    bool *kept = ARENA_NEW(model->arena, bool, selection.dataset->count);
+    for (uint32_t k = 0; k < selection.dataset->count; k++)
+        kept[k] =
+            g_hash_table_contains(model->details->catalog->columns_read, selection.dataset->arrays[k].name);
+    return snapshot_write(model->arena, selection, kept);
 }

@@ -2,11 +2,16 @@
 #pragma once
 
 #include "base/diag.h"
-#include "data/dataset.h"
+#include "data/snapshot.h"
 #include "graph/graph.h"
 #include "syntax/ast.h"
 
 #define ROW_NONE UINT32_MAX
+
+/* Where a run of format 1 gave its inputs a meaning that they no longer have. Its draws need that one. */
+typedef struct {
+    bool data; /* see data_read_format_1 */
+} Format1;
 
 /* All of it is borrowed, and must outlive the model. Zero is the default of every field. */
 typedef struct {
@@ -23,6 +28,7 @@ typedef struct {
     /* Each becomes a deterministic variable whose name is the expression's text; see Model.expressions. */
     const Source *expressions;
     size_t expression_count;
+    const char *const *kept_columns; /* data that a run keeps though the model reads none; ends in NULL */
     Dialect dialect;
     uint64_t seed;   /* for `~` in the data block */
     bool prior_only; /* outcomes become unknowns; a model with nothing observed is accepted */
@@ -34,6 +40,7 @@ typedef struct {
     bool data_optional;
     bool was_fitted;       /* it is a run's, so a doubt about what its author meant is no fault */
     struct Recall *recall; /* see recall.h; NULL unless rows will be, or have been, added */
+    Format1 as_format_1;
 } ModelInputs;
 
 typedef struct {
@@ -48,6 +55,7 @@ typedef struct Model {
     Dialect dialect;      /* as given or implied; may still be unknown */
 
     const Dataset *const *datasets; /* as read, before --where */
+    const Selection *selections;    /* the same, after it */
     size_t dataset_count;
     /* The first table among them, with only the rows that --where kept; NULL if there is none.
      * Its row r is row kept_rows[r] of the file, counting from 0. */
@@ -79,3 +87,6 @@ bool model_read_inits(const Model *model, const Source *file, double *values, Di
 
 /* The row of Model.table that holds, or would hold, a random node's value; else ROW_NONE. */
 uint32_t model_node_row(const Model *model, uint32_t node);
+
+/* One of the model's data sets, with only the rows and arrays that it used or was told to keep. */
+Source model_snapshot(const Model *model, size_t dataset);

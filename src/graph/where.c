@@ -55,7 +55,9 @@ static bool evaluate_condition(UnrollInputs inputs, const AstExpr *condition, co
                           .arg_count = 2,
                           .depth = condition->depth + 1};
     Layer layer = layer_of_formula(inputs.arena, LAYER_EXPRESSION, "--where", &test);
+    GHashTable *columns_read = inputs.catalog->columns_read;
     inputs.catalog = catalog_new(inputs.arena);
+    inputs.catalog->columns_read = columns_read;
     catalog_add_dataset(inputs.catalog, table);
     inputs.layers = &layer;
     inputs.layer_count = 1;
@@ -118,13 +120,15 @@ static const Dataset *keep_rows(Arena *arena, const Dataset *table, const GArray
     return kept;
 }
 
-KeptRows where_filter(UnrollInputs inputs, const AstExpr *condition, const Dataset *table)
+Selection where_filter(UnrollInputs inputs, const AstExpr *condition, Selection table)
 {
     GArray *rows = arena_list(inputs.arena, sizeof(uint32_t));
-    if (condition && !evaluate_condition(inputs, condition, table, rows))
-        return (KeptRows){0};
-    for (uint32_t row = 0; !condition && row < table->row_count; row++)
-        g_array_append_val(rows, row);
-    return (KeptRows){condition ? keep_rows(inputs.arena, table, rows) : table,
-                      (const uint32_t *)(void *)rows->data};
+    if (!evaluate_condition(inputs, condition, table.dataset, rows))
+        return (Selection){0};
+    const char *text = condition->span.source->text;
+    return (Selection){
+        keep_rows(inputs.arena, table.dataset, rows),
+        take_rows(inputs.arena, table.rows, sizeof(uint32_t), table.dataset->row_count, table.dataset, rows),
+        table.file_row_count,
+        table.condition ? arena_printf(inputs.arena, "(%s) && (%s)", table.condition, text) : text};
 }

@@ -88,6 +88,8 @@ static bool load(Run *run, bool append, Diags *diags)
         return folder_damaged(run->path, "options", diags);
     run->inputs.model.seed = run->options.sampler.seed;
     run->inputs.model.was_fitted = true;
+    bool is_format_1 = json_integer_value(json_object_get(manifest, "format")) == 1;
+    run->inputs.model.as_format_1 = (Format1){is_format_1};
     return load_checkpoint(run, diags) && load_columns(run, diags) &&
            load_draws(run, "monitored", append, &run->monitored, diags) &&
            load_draws(run, "unknowns", append, &run->unknowns, diags) &&

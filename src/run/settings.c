@@ -22,13 +22,25 @@ json_t *settings_text(const char *bytes)
     return json_string(valid);
 }
 
+FitInputs settings_as_used(const FitInputs *inputs, const Model *model)
+{
+    Source *snapshots = ARENA_NEW(model->arena, Source, model->dataset_count);
+    for (size_t k = 0; k < model->dataset_count; k++)
+        snapshots[k] = model_snapshot(model, k);
+    FitInputs used = *inputs;
+    used.model.data = snapshots;
+    used.model.data_count = model->dataset_count;
+    used.model.where = NULL;
+    return used;
+}
+
 /* An option's text goes in the manifest, where people can read it; a file's is copied. */
 static json_t *store_source(Folder *folder, const Source *source, Diags *diags)
 {
     json_t *text = g_str_has_prefix(source->name, "--") ? json_string(source->text) : NULL;
-    json_t *stored =
-        text ? json_pack("{so}", "text", text)
-             : folder_put(folder, FOLDER_INPUTS, source->name, source->text, source->length, diags);
+    g_autofree char *name = g_strconcat(source->name, snapshot_recognise(source) ? ".used" : "", NULL);
+    json_t *stored = text ? json_pack("{so}", "text", text)
+                          : folder_put(folder, FOLDER_INPUTS, name, source->text, source->length, diags);
     json_object_set_new(stored, "name", settings_text(source->name));
     return stored;
 }

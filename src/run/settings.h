@@ -17,6 +17,9 @@ typedef struct {
     size_t init_count;
 } FitInputs;
 
+/* What a run may hold of them: only the rows and columns that the model used. It borrows the model. */
+FitInputs settings_as_used(const FitInputs *inputs, const Model *model);
+
 /* Copies the inputs into the folder. Returns the manifest's "inputs", or NULL. */
 json_t *settings_store_inputs(Folder *folder, const FitInputs *inputs, Diags *diags);
 /* Leaves the seed for the caller to set. */
