@@ -44,9 +44,10 @@ static bool is_file(const char *word)
 
 static const Source *file_or_shipped(Cli *cli, const char *word)
 {
-    if (is_file(word))
-        return source_load(cli->arena, word, cli->diags);
-    return shipped_load(cli->arena, word, "is neither a file nor the name of a shipped one", cli->diags);
+    if (!is_file(word))
+        return shipped_load(cli->arena, word, "is neither a file nor the name of a shipped one", cli->diags);
+    outputs_note_input(cli->outputs, word);
+    return source_load(cli->arena, word, cli->diags);
 }
 
 const Source *inputs_model(Cli *cli, const char *word)
@@ -62,6 +63,7 @@ const Source *inputs_prior(Cli *cli, const char *word)
 
 static const Source *raw_file(Cli *cli, const char *path)
 {
+    outputs_note_input(cli->outputs, path);
     Bytes bytes = file_read(path, LIMIT_FILE_BYTES, cli->diags);
     if (!bytes.data)
         return NULL;
@@ -167,6 +169,7 @@ bool inputs_inits(Cli *cli, const Model *model, const FitInputs *inputs, uint32_
 
 Run *inputs_run(Cli *cli, const char *path)
 {
+    folder_note_inputs(cli->outputs, path);
     Run *run = run_open(path, cli->diags);
     if (!run)
         return NULL;

@@ -50,6 +50,7 @@ static ExitStatus judge(Cli *cli, const Newcomers *newcomers)
 static ExitStatus predict_rows(Cli *cli, const Run *run, SamplerOptions options, Shown shown,
                                TableFormat format)
 {
+    outputs_note_input(cli->outputs, cli_text(cli, "data"));
     const Dataset *file = data_read(cli->arena, cli_text(cli, "data"), run->inputs.model.dialect, cli->diags);
     Extension *extension = file ? extension_new(run, file, cli->diags) : NULL;
     if (!extension)

@@ -10,7 +10,6 @@ enum { AS_CSV, AS_JSON };
 static const Option own_options[] = {
     {"replication", "N", "give the data set of a study's Nth replication, under its seed (1)", false},
     {"out", "FILE", "the file to write (default: standard output)", false},
-    {"overwrite", NULL, "replace that file if it exists", false},
     {"format", "csv|json", "json holds arrays of any shape (default: csv, or json for a FILE.json)", false},
     {0}};
 
@@ -29,14 +28,8 @@ static bool deliver(Cli *cli, const Simulation *simulation, unsigned format)
     const char *path = cli_text(cli, "out");
     if (!path)
         return write_data(cli, simulation, format, stdout);
-    if (g_file_test(path, G_FILE_TEST_EXISTS) &&
-        !(cli_has(cli, "overwrite") && g_file_test(path, G_FILE_TEST_IS_REGULAR))) {
-        diag_error(cli->diags, SPAN_NONE,
-                   "%s exists: choose another --out, or replace a file with --overwrite", path);
-        return false;
-    }
     Output output;
-    return output_open(&output, path, cli->diags) &&
+    return output_create(&output, cli->outputs, path, cli->diags) &&
            output_close(&output, write_data(cli, simulation, format, output.stream), cli->diags);
 }
 
@@ -69,6 +62,6 @@ const Command simulate_command = {
     .most_operands = 1,
     .about = "Draw a data set from a model, or from a fitted run",
     .example = "bcpc simulate cohort --set scenario=2 --observe id,t,y1,y2 --out visits.csv",
-    .options = (const Option *const[]){generator_options, own_options, NULL},
+    .options = (const Option *const[]){generator_options, own_options, overwrite_options, NULL},
     .run = run_simulate,
 };

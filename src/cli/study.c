@@ -130,9 +130,7 @@ static ExitStatus conclude(Cli *cli, const StudyFolder *folder, TableFormat form
 
 static StudyFolder *open_folder(Cli *cli, const char *stem, const StudyPart *part)
 {
-    const char *path =
-        cli_has(cli, "out") ? cli_text(cli, "out") : study_folder_reserve(cli->arena, stem, cli->diags);
-    StudyFolder *folder = path ? study_folder_open(path, part, cli_has(cli, "overwrite"), cli->diags) : NULL;
+    StudyFolder *folder = study_folder_claim(cli->outputs, cli_text(cli, "out"), stem, part, cli->diags);
     return arena_adopt(cli->arena, folder, (GDestroyNotify)study_folder_close);
 }
 
@@ -149,9 +147,11 @@ static ExitStatus run_merge(Cli *cli, TableFormat format)
         return EXIT_USAGE;
     size_t count = cli->operands->len;
     StudyFolder **shards = ARENA_NEW(cli->arena, StudyFolder *, count);
-    for (size_t k = 0; k < count; k++)
+    for (size_t k = 0; k < count; k++) {
+        study_folder_note_inputs(cli->outputs, cli_operand(cli, k));
         shards[k] = arena_adopt(cli->arena, study_folder_read(cli_operand(cli, k), cli->diags),
                                 (GDestroyNotify)study_folder_close);
+    }
     if (diags_error_count(cli->diags) > 0 || !study_shards_complete(shards, count, cli->diags))
         return EXIT_FAULT;
     StudyFolder *whole = open_folder(
