@@ -218,7 +218,7 @@ static Term *bind_name(Binder *binder, const AstExpr *ast)
     term->missing_ok = binder->missing_ok;
     symbol->is_read = true;
     if (symbol->given)
-        catalog_use(u->in.catalog, symbol->given);
+        catalog_use(binder->u->in.catalog, symbol->given);
     g_ptr_array_add(binder->reads, term);
     return term;
 }
