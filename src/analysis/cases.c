@@ -4,8 +4,6 @@
 #include "graph/ids.h"
 #include "run/columns.h"
 
-#include <math.h>
-
 #define OWNER_NONE UINT32_MAX
 #define OWNER_MANY (UINT32_MAX - 1)
 
@@ -21,39 +19,27 @@ static bool is_observation(const Graph *graph, uint32_t node)
     return informs;
 }
 
-/* To single precision, so that one number computed in two ways is still one. */
-static uint64_t number_checksum(double number, uint64_t role)
+static bool is_unnamed(const Graph *graph, uint32_t node)
 {
-    int exponent = 0;
-    double digits = isfinite(number) ? frexpf((float)number, &exponent) * 0x1p24 : 0;
-    Rng rng = rng_stream(role, STREAM_DATA, (uint64_t)(int64_t)digits, (uint64_t)exponent);
-    return rng_bits(&rng);
+    return !graph_slot_variable(graph, graph->table.nodes[node].slot);
 }
 
-static void add_outcome(const Graph *graph, Case *to, uint32_t node)
+static void add_outcome(const Graph *graph, const double *categories, Case *to, uint32_t node)
 {
-    const Shape *shape = node_shape(&graph->table, node);
+    Content content = content_of(graph, categories, node);
+    /* Censoring on both sides of a truncated node makes two unnamed constraints in a row. */
+    bool is_other_end = to->outcomes->len > 0 && scope_at(to->outcomes, to->outcomes->len - 1) == node - 1 &&
+                        is_unnamed(graph, node - 1) && is_unnamed(graph, node);
+    content.size -= is_other_end;
+    to->content = content_joined(to->content, content);
     g_array_append_val(to->outcomes, node);
-    if (shape->bounds == BOUNDS_CENSORED) {
-        g_autofree double *scratch = g_new(double, graph->table.scratch_length);
-        const double *bounds =
-            node_roots(&graph->table, node, graph->values, scratch) + shape_bounds_root(shape);
-        for (uint64_t side = 0; side < 2; side++)
-            to->content += isfinite(bounds[side]) ? number_checksum(bounds[side], 1 + side) : 0;
-        to->size++;
-    }
-    for (uint32_t k = 0; k < shape->value_count; k++) {
-        Slot slot = node_element(&graph->table, node, k);
-        if (graph->slot_kind[slot] == SLOT_OBSERVED) {
-            to->content += number_checksum(graph->values[slot], 0);
-            to->size++;
-        }
-    }
 }
 
 static Case *add_case(Arena *arena, GArray *cases, const char *name)
 {
-    Case added = {name, arena_list(arena, sizeof(uint32_t)), arena_list(arena, sizeof(Slot)), 0, 0, 0};
+    Case added = {.name = name,
+                  .outcomes = arena_list(arena, sizeof(uint32_t)),
+                  .unknowns = arena_list(arena, sizeof(Slot))};
     return &g_array_index(g_array_append_val(cases, added), Case, cases->len - 1);
 }
 
@@ -114,42 +100,43 @@ static uint32_t subscript(const Variable *variable, Slot slot, uint32_t dimensio
 static Slot placing_slot(const Graph *graph, uint32_t node)
 {
     Slot slot = graph->table.nodes[node].slot;
-    if (graph_slot_variable(graph, slot))
+    if (!is_unnamed(graph, node))
         return slot;
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(Slot));
     scope_add_reads(graph, node, reads);
     return reads->len > 0 ? scope_at(reads, 0) : slot;
 }
 
+static void add_observation(Arena *arena, const Graph *graph, GArray *cases, uint32_t node, Slot place)
+{
+    bool is_one_number =
+        graph_slot_variable(graph, place) && node_shape(&graph->table, node)->value_count == 1;
+    const char *name = is_one_number ? *columns_names(arena, graph, (SlotList){&place, 1})
+                                     : graph_node_name(graph, arena, node);
+    add_case(arena, cases, name)->place = place;
+}
+
 GArray *cases_by_observation(Arena *arena, const Model *model, Diags *diags)
 {
     const Graph *graph = model->graph;
+    const double *categories = content_categories(arena, graph);
     GArray *cases = arena_list(arena, sizeof(Case));
+    uint32_t *owners = new_owners(arena, graph);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         if (!is_observation(graph, node))
             continue;
         if (!has_likelihood(arena, graph, node, diags))
             return NULL;
-        const Shape *shape = node_shape(&graph->table, node);
-        Slot slot = placing_slot(graph, node);
-        const Variable *variable = graph_slot_variable(graph, slot);
-        Case *added =
-            add_case(arena, cases,
-                     variable && shape->value_count == 1 ? *columns_names(arena, graph, (SlotList){&slot, 1})
-                                                         : graph_node_name(graph, arena, node));
-        added->row = variable ? subscript(variable, slot, 0) : 0;
-        add_outcome(graph, added, node);
-        if (shape->dist->observable)
-            scope_add_reads(graph, node, added->unknowns);
-        for (guint k = added->unknowns->len; k-- > 0;) {
-            Slot read = scope_at(added->unknowns, k);
-            uint32_t others = 0;
-            for (uint32_t r = graph->reader_start[read]; r < graph->reader_start[read + 1]; r++)
-                others += graph->readers[r] != node;
-            if (graph->slot_kind[read] != SLOT_UNKNOWN || others > 1)
-                g_array_remove_index(added->unknowns, k);
-        }
+        Slot place = placing_slot(graph, node);
+        if (cases->len == 0 || case_at(cases, cases->len - 1)->place != place)
+            add_observation(arena, graph, cases, node, place);
+        owners[node] = cases->len - 1;
+        add_outcome(graph, categories, &g_array_index(cases, Case, owners[node]), node);
     }
+    spread_owners(graph, owners);
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        if (owners[node] < OWNER_MANY && !derive_is_outcome(graph, node))
+            scope_add_unknowns(graph, node, case_at(cases, owners[node])->unknowns);
     if (cases->len == 0)
         diag_error(diags, SPAN_NONE, "nothing is observed, so there is nothing to predict");
     return cases->len > 0 ? cases : NULL;
@@ -239,6 +226,7 @@ static bool add_missing(const Graph *graph, const uint32_t *owners, uint32_t nod
 
 static bool share_out(Arena *arena, const Graph *graph, const uint32_t *owners, GArray *cases, Diags *diags)
 {
+    const double *categories = content_categories(arena, graph);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         if (owners[node] >= OWNER_MANY)
             continue;
@@ -247,7 +235,7 @@ static bool share_out(Arena *arena, const Graph *graph, const uint32_t *owners, 
             scope_add_unknowns(graph, node, subject->unknowns);
             continue;
         }
-        add_outcome(graph, subject, node);
+        add_outcome(graph, categories, subject, node);
         if (!add_missing(graph, owners, node, subject->unknowns)) {
             fault_at(arena, graph, node, "has a missing part on which other subjects depend", diags);
             return false;
@@ -278,4 +266,17 @@ GArray *cases_by_subject(Arena *arena, const Model *model, const char *column, D
     if (cases->len < 2)
         diag_error(diags, SPAN_NONE, "all the observations have one %s, so none can be left out", column);
     return cases->len < 2 ? NULL : cases;
+}
+
+const uint32_t *cases_of_nodes(Arena *arena, const Graph *graph, const GArray *cases)
+{
+    uint32_t *owners = new_owners(arena, graph);
+    for (guint c = 0; c < cases->len; c++) {
+        const Case *one = case_at(cases, c);
+        for (guint k = 0; k < one->outcomes->len; k++)
+            owners[scope_at(one->outcomes, k)] = c;
+        for (guint k = 0; k < one->unknowns->len; k++)
+            owners[graph->slot_node[scope_at(one->unknowns, k)]] = c;
+    }
+    return owners;
 }

@@ -1,70 +1,13 @@
 #include "analysis/compare.h"
 
 #include "analysis/criteria.h"
+#include "analysis/pairing.h"
+#include "analysis/trick.h"
 
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-static int compare_names(const void *left, const void *right)
-{
-    return strcmp((*(const Case *const *)left)->name, (*(const Case *const *)right)->name);
-}
-
-static int compare_contents(const void *left, const void *right)
-{
-    const Case *a = *(const Case *const *)left, *b = *(const Case *const *)right;
-    if (a->content != b->content)
-        return a->content < b->content ? -1 : 1;
-    return a->row != b->row ? (a->row > b->row) - (a->row < b->row) : (a > b) - (a < b);
-}
-
-/* An order in which the runs' cases pair off: subjects by their ids, observations by their values. */
-static const Case **pairing_order(Arena *arena, const GArray *cases, bool subjects)
-{
-    const Case **order = ARENA_NEW(arena, const Case *, cases->len);
-    for (guint k = 0; k < cases->len; k++)
-        order[k] = case_at(cases, k);
-    qsort((void *)order, cases->len, sizeof(Case *), subjects ? compare_names : compare_contents);
-    return order;
-}
-
-static Case all_together(const GArray *cases)
-{
-    Case all = {0};
-    for (guint k = 0; k < cases->len; k++) {
-        all.content += case_at(cases, k)->content;
-        all.size += case_at(cases, k)->size;
-    }
-    return all;
-}
-
-typedef struct {
-    Entrant entrant;
-    const Case **order;
-} Entry;
-
-/* NULL if the cases pair off. Observations may be in other rows, if their values tell them apart. */
-static const char *find_difference(Arena *arena, const Entry *a, const Entry *b, const char *by)
-{
-    Case first = all_together(a->entrant.cases), second = all_together(b->entrant.cases);
-    size_t count = a->entrant.cases->len, distinct = 1, moved = 0;
-    if (first.size != second.size)
-        return arena_printf(arena, "one has %u observed values and the other %u", first.size, second.size);
-    if (first.content != second.content)
-        return "their observed values differ; a transformed outcome is another outcome";
-    for (size_t k = 0; k < count; k++) {
-        if (count != b->entrant.cases->len || a->order[k]->content != b->order[k]->content ||
-            (by && strcmp(a->order[k]->name, b->order[k]->name) != 0))
-            return by ? arena_printf(arena, "%s divides their observed values differently", by)
-                      : "one observes as a vector what the other observes singly; --by leaves out whole rows";
-        distinct += k > 0 && a->order[k]->content != a->order[k - 1]->content;
-        moved += a->order[k]->row != b->order[k]->row;
-    }
-    return moved > 0 && 2 * distinct <= count ? "their observed values are in different rows" : NULL;
-}
-
-static bool enter(Arena *arena, const Run *run, const char *by, Entry *entry, Diags *diags)
+static bool enter(Arena *arena, const Run *run, const char *by, Entrant *entrant, Diags *diags)
 {
     if (run->inputs.model.prior_only) {
         diag_error(diags, SPAN_NONE, "the run %s was made with --prior-only, so it fits no observations",
@@ -75,49 +18,116 @@ static bool enter(Arena *arena, const Run *run, const char *by, Entry *entry, Di
     const GArray *observations = model ? cases_by_observation(arena, model, diags) : NULL;
     const GArray *cases = observations && by ? cases_by_subject(arena, model, by, diags) : observations;
     if (cases)
-        *entry = (Entry){{run, model, observations, cases}, pairing_order(arena, cases, by != NULL)};
+        *entrant = (Entrant){run, model, observations, cases, trick_find(model->graph, observations)};
     return cases != NULL;
 }
 
-static const Entry *enter_all(Arena *arena, Run *const *runs, size_t count, const char *by, Diags *diags)
+static void refuse_trick(Arena *arena, const Entrant *entrant, Diags *diags)
 {
-    Entry *entries = ARENA_NEW(arena, Entry, count);
+    const Graph *graph = entrant->model->graph;
+    Diag *diag = diag_error(diags, graph->statements[graph->table.nodes[entrant->trick].statement].span,
+                            "%s cannot be compared with another run: %s is a dummy that stands for a "
+                            "likelihood, whose data and constant are not known",
+                            entrant->run->path, graph_node_name(graph, arena, entrant->trick));
+    diag_note(diag, SPAN_NONE, "give the outcome itself a distribution; latent variables are integrated out");
+}
+
+static Pairing pair(Arena *arena, const Entrant *a, const Entrant *b, const char *by)
+{
+    return pairing_find(
+        arena, (Pairable[]){{a->run->path, a->model, a->cases}, {b->run->path, b->model, b->cases}}, by);
+}
+
+static const Entrant *enter_all(Arena *arena, Run *const *runs, size_t count, const char *by, Diags *diags)
+{
+    Entrant *entrants = ARENA_NEW(arena, Entrant, count);
     for (size_t r = 0; r < count; r++) {
-        if (!enter(arena, runs[r], by, &entries[r], diags))
+        if (!enter(arena, runs[r], by, &entrants[r], diags))
             return NULL;
-        const char *difference = find_difference(arena, entries, &entries[r], by);
-        if (difference) {
-            diag_error(diags, SPAN_NONE, "%s and %s were fitted to different observations: %s", runs[0]->path,
-                       runs[r]->path, difference);
+        if (count > 1 && entrants[r].trick != NODE_NONE) {
+            refuse_trick(arena, &entrants[r], diags);
             return NULL;
         }
+        for (size_t earlier = 0; earlier < r; earlier++) {
+            Arena *scratch = arena_new();
+            const char *difference = pair(scratch, &entrants[earlier], &entrants[r], by).difference;
+            if (difference)
+                diag_error(diags, SPAN_NONE, "%s and %s %s", runs[earlier]->path, runs[r]->path, difference);
+            arena_free(scratch);
+            if (difference)
+                return NULL;
+        }
     }
-    return entries;
+    return entrants;
 }
 
-static double paired_elpd(const Entry *entry, const RunScore *score, size_t k)
+/* Tied cases are paired in like order and in opposite order, which give the least and the greatest standard
+ * error of any pairing. NaN if those differ by much. */
+static double paired_standard_error(Arena *arena, const Entrant *entrants, const Comparison *comparison,
+                                    const size_t runs[2])
 {
-    return score->cases[entry->order[k] - case_at(entry->entrant.cases, 0)].elpd_loo;
+    const double most_ratio = 1.05, most_gap = 0.05;
+    Pairing pairing = pair(arena, &entrants[runs[0]], &entrants[runs[1]], comparison->by);
+    size_t count = pairing.count;
+    double *elpd[2], *like = ARENA_NEW(arena, double, count), *opposite = ARENA_NEW(arena, double, count);
+    for (size_t side = 0; side < 2; side++) {
+        const CaseScore *scores = comparison->runs[runs[side]].cases;
+        elpd[side] = ARENA_NEW(arena, double, count);
+        for (size_t k = 0; k < count; k++)
+            elpd[side][k] =
+                scores[pairing.sides[side][k].one - case_at(entrants[runs[side]].cases, 0)].elpd_loo;
+    }
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && pairing.sides[0][end].key == pairing.sides[0][first].key)
+            end++;
+        gsl_sort(elpd[0] + first, 1, end - first);
+        gsl_sort(elpd[1] + first, 1, end - first);
+        for (size_t k = first; k < end; k++) {
+            like[k] = elpd[0][k] - elpd[1][k];
+            opposite[k] = elpd[0][k] - elpd[1][first + end - 1 - k];
+        }
+    }
+    double least = criteria_standard_error(like, count), most = criteria_standard_error(opposite, count);
+    return most > most_ratio * least + most_gap ? NAN : (least + most) / 2;
 }
 
-static void rank_runs(Comparison *comparison, const Entry *entries)
+static void set_difference(Arena *arena, Comparison *comparison, const Entrant *entrants, size_t r,
+                           size_t best)
+{
+    RunScore *runs = comparison->runs;
+    Arena *scratch = arena_new();
+    runs[r].elpd_diff = runs[r].elpd_loo - runs[best].elpd_loo;
+    runs[r].se_diff =
+        r == best ? 0 : paired_standard_error(scratch, entrants, comparison, (size_t[]){r, best});
+    arena_free(scratch);
+    if (isnan(runs[r].se_diff) && comparison->case_count > 1) {
+        const char *note =
+            arena_printf(arena,
+                         "%s: se_diff is withheld, since nothing tells which of its rows is "
+                         "which of %s's. Fit both to one file in one order, or keep an id with "
+                         "--keep-columns.",
+                         runs[r].run, runs[best].run);
+        g_array_append_val(comparison->notes, note);
+    }
+}
+
+static void rank_runs(Arena *arena, Comparison *comparison, const Entrant *entrants)
 {
     RunScore *runs = comparison->runs;
     size_t best = 0;
     for (size_t r = 0; r < comparison->run_count; r++)
-        runs[r].rank = entries[r].entrant.run->converged && isfinite(runs[r].elpd_loo);
+        runs[r].rank =
+            entrants[r].run->converged && entrants[r].trick == NODE_NONE && isfinite(runs[r].elpd_loo);
     for (size_t r = 0; r < comparison->run_count; r++) {
         for (size_t other = 0; runs[r].rank && other < comparison->run_count; other++)
             runs[r].rank += runs[other].rank && (runs[other].elpd_loo > runs[r].elpd_loo ||
                                                  (runs[other].elpd_loo == runs[r].elpd_loo && other < r));
         best = runs[r].rank == 1 ? r : best;
     }
-    g_autofree double *terms = g_new(double, comparison->case_count);
     for (size_t r = 0; r < comparison->run_count; r++) {
-        for (size_t k = 0; k < comparison->case_count; k++)
-            terms[k] = paired_elpd(&entries[r], &runs[r], k) - paired_elpd(&entries[best], &runs[best], k);
-        runs[r].elpd_diff = runs[r].rank ? runs[r].elpd_loo - runs[best].elpd_loo : NAN;
-        runs[r].se_diff = runs[r].rank ? criteria_standard_error(terms, comparison->case_count) : NAN;
+        runs[r].elpd_diff = runs[r].se_diff = NAN;
+        if (runs[r].rank)
+            set_difference(arena, comparison, entrants, r, best);
         runs[r].log_psbf = runs[r].lpml - runs[0].lpml;
         runs[r].log_pobf = runs[r].log_mean_likelihood - runs[0].log_mean_likelihood;
     }
@@ -127,20 +137,20 @@ Comparison *compare_runs(Arena *arena, Run *const *runs, size_t count, const Com
                          Diags *diags)
 {
     Arena *scratch = arena_new();
-    const Entry *entries = enter_all(scratch, runs, count, options->by, diags);
+    const Entrant *entrants = enter_all(scratch, runs, count, options->by, diags);
     Comparison comparison = {.by = options->by,
                              .runs = ARENA_NEW(arena, RunScore, count),
                              .run_count = count,
-                             .case_count = entries ? entries->entrant.cases->len : 0,
+                             .case_count = entrants ? entrants->cases->len : 0,
                              .notes = arena_list(arena, sizeof(char *))};
     CompareOptions own = *options;
-    bool ok = entries != NULL;
+    bool ok = entrants != NULL;
     for (size_t r = 0; ok && r < count; r++) {
-        ok = criteria_compute(arena, entries[r].entrant, &own, &comparison.runs[r], comparison.notes, diags);
+        ok = criteria_compute(arena, entrants[r], &own, &comparison.runs[r], comparison.notes, diags);
         own.log_likelihoods = NULL;
     }
     if (ok)
-        rank_runs(&comparison, entries);
+        rank_runs(arena, &comparison, entrants);
     arena_free(scratch);
     return ok ? arena_copy(arena, &comparison, 1, sizeof comparison) : NULL;
 }

@@ -29,7 +29,8 @@ typedef struct {
 /* A number is NaN if it is withheld. */
 typedef struct {
     const char *run;
-    double dic, p_d, dic_v, p_v, waic, se_waic, p_waic; /* by observation, given every unknown */
+    double dic, p_d, dic_v, p_v, waic, se_waic,
+        p_waic; /* by observation, given all the unknowns but its own */
     double lpml, elpd_loo, se_elpd_loo, mcse_elpd_loo, p_loo;
     double log_mean_likelihood;
     double log_psbf, log_pobf; /* against the first run */

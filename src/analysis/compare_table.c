@@ -95,8 +95,12 @@ const char *compare_conclusion(Arena *arena, const Comparison *comparison)
     if (!best || !next)
         return NULL;
     double lead = -next->elpd_diff;
-    return arena_printf(
-        arena, "%s predicts a new %s best. It leads %s by %.1f in elpd_loo (standard error %.1f), %s.",
-        best->run, comparison->by ? "subject" : "observation", next->run, fabs(lead), next->se_diff,
-        lead > fmax(least_clear, 2 * next->se_diff) ? "which is clear" : "too little to tell them apart");
+    const char *clarity =
+        isnan(next->se_diff)
+            ? ", but the standard error of that is not known"
+            : arena_printf(arena, " (standard error %.1f), %s", next->se_diff,
+                           lead > fmax(least_clear, 2 * next->se_diff) ? "which is clear"
+                                                                       : "too little to tell them apart");
+    return arena_printf(arena, "%s predicts a new %s best. It leads %s by %.1f in elpd_loo%s.", best->run,
+                        comparison->by ? "subject" : "observation", next->run, fabs(lead), clarity);
 }

@@ -170,6 +170,11 @@ static void judge_run(const Judge *judge, Entrant entrant)
     if (!scored.failure && isnan(score->log_mean_likelihood))
         note(judge, "log_pobf is withheld, since a few draws would decide it%s.",
              judge->options->by ? "" : "; with --by, the subjects' effects are integrated out");
+    if (entrant.trick != NODE_NONE)
+        note(judge,
+             "it is not ranked, since %s is a dummy: its scores hold whatever constant the model adds to or "
+             "drops from its likelihood.",
+             graph_node_name(entrant.model->graph, scorer->arena, entrant.trick));
     if (!entrant.run->converged)
         note(judge, "it is not ranked, since it has not converged.");
 }

@@ -5,6 +5,7 @@
  * written, so a sparse A stays cheap. */
 #include "analysis/eliminate.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -126,12 +127,14 @@ static Expr find_peak(const System *system, Expr *triangle, Expr *peak)
 static Expr squares_at(const System *system, Expr *observed, const Expr *peak)
 {
     ExprPool *pool = system->pool;
-    Expr squares = NUM(0);
+    /* The sums cancel where the anchors fit badly, as they do under a huge multiplier. What rounding could
+     * cost is added, so that such a point cannot pass for a good fit. */
+    Expr squares = NUM(0), safety = NUM(system->width > 0 ? 1 + 256 * DBL_EPSILON : 1);
     for (size_t j = 0; j <= system->width; j++) {
-        Expr across = NUM(0);
+        Expr own = MUL(MUL(safety, *entry(observed, j, j)), peak[j]), across = NUM(0);
         for (size_t i = j + 1; i <= system->width; i++)
             across = ADD(across, MUL(*entry(observed, i, j), peak[i]));
-        squares = ADD(squares, MUL(peak[j], ADD(MUL(*entry(observed, j, j), peak[j]), MUL(NUM(2), across))));
+        squares = ADD(squares, MUL(peak[j], ADD(own, MUL(NUM(2), across))));
     }
     for (size_t r = 0; r < system->count; r++) {
         if (system->residuals[r].observed)

@@ -2,6 +2,7 @@
 
 #include "analysis/lattice.h"
 #include "analysis/piece_density.h"
+#include "analysis/summation.h"
 
 #include <math.h>
 
@@ -77,7 +78,7 @@ static const char *find_obstacle(Arena *arena, const Graph *graph, const GArray 
     for (guint k = 0; k < coordinates->len; k++) {
         uint32_t node = graph->slot_node[scope_at(coordinates, k)];
         const Dist *dist = node_shape(&graph->table, node)->dist;
-        if (dist->tie != TIE_NONE || !dist->draw)
+        if ((dist->tie != TIE_NONE && dist->tie != TIE_SIMPLEX) || !dist->draw)
             return arena_printf(arena, "%s cannot be integrated out: %s %s",
                                 graph_node_name(graph, arena, node), dist->name,
                                 dist->draw ? "ties its elements together" : "is improper");
@@ -99,6 +100,8 @@ static const char *add_piece(Arena *arena, const Integration *in, Piece piece, I
         add_exact(in, integrand, integral->values);
         return NULL;
     }
+    if (summation_add(in, integrand, integral->values))
+        return NULL;
     const char *obstacle = find_obstacle(arena, in->graph, coordinates);
     if (obstacle || add_numeric(integrate(arena, in, piece, integrand), in->sample->count + 1, integral))
         return obstacle;
@@ -116,16 +119,20 @@ Integral integral_compute(Arena *arena, const Integration *integration, Scope sc
     return integral;
 }
 
-bool integral_is_exact(const Sample *pilot, Scope scope)
+bool integral_is_cheap(const Sample *pilot, Scope scope)
 {
+    enum { FEW_POINTS = 16 };
     Arena *arena = arena_new();
     const GArray *pieces = scope_pieces(arena, pilot->graph, scope);
-    bool exact = true;
-    for (guint k = 0; k < pieces->len && exact; k++) {
+    bool cheap = true;
+    for (guint k = 0; k < pieces->len && cheap; k++) {
         PieceDensity density =
             piece_density(arena, pilot->graph, g_array_index(pieces, Piece, k), pilot->means);
-        exact = density.log_density != EXPR_NONE && density.numeric->len == 0;
+        double points = density.log_density == EXPR_NONE ? INFINITY : 1;
+        for (guint c = 0; points <= FEW_POINTS && c < density.numeric->len; c++)
+            points *= summation_count_values(pilot->graph, scope_at(density.numeric, c));
+        cheap = points <= FEW_POINTS;
     }
     arena_free(arena);
-    return exact;
+    return cheap;
 }

@@ -1,6 +1,7 @@
 /* integral.h: the log likelihood of a scope in each state of a sample, with its unknowns integrated out.
  *
- * Linear unknowns are integrated exactly, and the others on lattices that grow until their error is small. */
+ * Linear unknowns are integrated exactly, and discrete ones with few values are summed. The others are
+ * integrated on lattices that grow until their error is small. */
 #pragma once
 
 #include "analysis/integrand.h"
@@ -23,4 +24,5 @@ typedef struct {
 
 Integral integral_compute(Arena *arena, const Integration *integration, Scope scope);
 
-bool integral_is_exact(const Sample *pilot, Scope scope);
+/* Whether it needs no lattice and at most a short sum, so that it can be taken at every draw. */
+bool integral_is_cheap(const Sample *pilot, Scope scope);

@@ -108,11 +108,6 @@ static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, co
     integrand->rest = frame_finish(frame);
 }
 
-static GArray *copy_list(Arena *arena, const GArray *list)
-{
-    return g_array_append_vals(arena_list(arena, sizeof(uint32_t)), list->data, list->len);
-}
-
 Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors, Points points)
 {
     Arena *scratch = arena_new();
@@ -122,9 +117,9 @@ Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const do
         return NULL;
     }
     Integrand *integrand = ARENA_NEW(arena, Integrand, 1);
-    *integrand = (Integrand){.coordinates = copy_list(arena, density.numeric),
+    *integrand = (Integrand){.coordinates = scope_copy(arena, density.numeric),
                              .inputs = arena_list(arena, sizeof(Slot)),
-                             .plain = copy_list(arena, density.plain),
+                             .plain = scope_copy(arena, density.plain),
                              .plain_inputs = arena_list(arena, sizeof(Slot)),
                              .point_stride = points == POINTS_SHARED ? 1 : INTEGRAND_LANES,
                              .has_unknowns = piece.unknowns->len > 0};

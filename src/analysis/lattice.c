@@ -8,8 +8,7 @@ enum { LEAST_BATCHES = 8, FIRST_SIZE = 16 };
  */
 static const uint32_t MULTIPLIER = 1305;
 
-/* A term that is NaN, for a point that gives some node an invalid parameter, has no mass. */
-static void log_sum_add(LogSum *sum, double term)
+void log_sum_add(LogSum *sum, double term)
 {
     const double negligible = -20;
     if (term > sum->top)
@@ -18,7 +17,7 @@ static void log_sum_add(LogSum *sum, double term)
         sum->scaled += exp(term - sum->top);
 }
 
-static double log_total(LogSum sum)
+double log_sum_total(LogSum sum)
 {
     return sum.top + log(sum.scaled);
 }
@@ -56,7 +55,7 @@ static void measure_error(Lattices *l)
     size_t count = l->integration->sample->count;
     l->variance = l->worst = 0;
     for (size_t s = 0; s < count; s++) {
-        double gap = log_total(l->sums[0][s]) - log_total(l->sums[1][s]);
+        double gap = log_sum_total(l->sums[0][s]) - log_sum_total(l->sums[1][s]);
         double error = isnan(gap) ? 1 : fabs(tanh(gap / 2));
         l->variance += error * error / (double)count;
         l->worst = fmax(l->worst, error);
@@ -101,6 +100,6 @@ Lattices *lattices_new(Arena *arena, const Integration *integration, const Integ
 double lattices_log_integral(const Lattices *lattices, size_t state)
 {
     LogSum sum = lattices->sums[0][state];
-    log_sum_add(&sum, log_total(lattices->sums[1][state]));
-    return log_total(sum) - log(2.0 * lattices->size);
+    log_sum_add(&sum, log_sum_total(lattices->sums[1][state]));
+    return log_sum_total(sum) - log(2.0 * lattices->size);
 }

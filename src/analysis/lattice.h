@@ -12,6 +12,10 @@ typedef struct {
     double top, scaled;
 } LogSum;
 
+/* A term that is NaN, for a point that gives some node an invalid parameter, has no mass. */
+void log_sum_add(LogSum *sum, double term);
+double log_sum_total(LogSum sum);
+
 /* Read the fields; change them only through the functions. */
 typedef struct {
     uint32_t size;          /* the points of each lattice */

@@ -1,6 +1,8 @@
 #include "analysis/likelihood.h"
 
+#include "analysis/noncentred.h"
 #include "graph/derive.h"
+#include "kernel/density.h"
 #include "run/parallel.h"
 
 #include <string.h>
@@ -62,22 +64,76 @@ static bool *find_observed(Arena *arena, const Graph *graph)
     return observed;
 }
 
+static bool is_standard_normal(const Graph *graph, uint32_t node)
+{
+    const Shape *shape = node_shape(&graph->table, node);
+    if (!density_is_gaussian(shape) || shape->size > 1 || shape->bounds != BOUNDS_NONE ||
+        !shape_has_fixed_prior(shape))
+        return false;
+    g_autofree double *scratch = g_new(double, graph->table.scratch_length);
+    const double *roots = node_roots(&graph->table, node, graph->values, scratch);
+    return roots[1] == 0 && roots[2] == 1;
+}
+
+/* Larger statements go first, so that of a factor and its loadings the factor is the effect. */
+static void add_noncentred(Arena *arena, const Graph *graph, bool *is_effect)
+{
+    uint32_t *sizes = ARENA_NEW(arena, uint32_t, graph->statement_count);
+    bool *standard = ARENA_NEW(arena, bool, graph->statement_count);
+    for (uint32_t node = 0; node < graph->table.node_count; node++) {
+        uint32_t statement = graph->table.nodes[node].statement;
+        if (!is_unknown_node(graph, node) || is_effect[statement])
+            continue;
+        standard[statement] =
+            (sizes[statement] == 0 || standard[statement]) && is_standard_normal(graph, node);
+        sizes[statement] += node_shape(&graph->table, node)->value_count;
+    }
+    for (;;) {
+        uint32_t largest = 0;
+        for (uint32_t statement = 0; statement < graph->statement_count; statement++)
+            largest = sizes[statement] > sizes[largest] ? statement : largest;
+        if (sizes[largest] == 0)
+            return;
+        /* The first step of a series often has a statement to itself. */
+        bool has_kin = false;
+        for (uint32_t statement = 0; statement < graph->statement_count; statement++)
+            has_kin |= is_effect[statement] &&
+                       graph->statements[statement].variable == graph->statements[largest].variable;
+        if (sizes[largest] >= FEWEST_UNITS || (standard[largest] && (sizes[largest] > 1 || has_kin)))
+            is_effect[largest] = noncentred_is_scaled(graph, largest, is_effect);
+        sizes[largest] = 0;
+    }
+}
+
+/* By statement: whether the model's form makes it one of random effects. `is_listed` marks the nodes that a
+ * fit reports by default. */
+static bool *guess_effects(Arena *arena, const Graph *graph, const bool *is_listed)
+{
+    bool *is_effect = find_exchangeable(arena, graph);
+    for (uint32_t node = 0; node < graph->table.node_count; node++) {
+        uint32_t statement = graph->table.nodes[node].statement;
+        is_effect[statement] |=
+            is_unknown_node(graph, node) && !is_listed[node] &&
+            graph->variables[graph->statements[statement].variable].length >= FEWEST_UNITS;
+    }
+    add_noncentred(arena, graph, is_effect);
+    return is_effect;
+}
+
 static GArray *find_effects(Arena *arena, const Model *model, bool named, SlotList listed)
 {
     const Graph *graph = model->graph;
-    const bool *exchangeable = find_exchangeable(arena, graph), *observed = find_observed(arena, graph);
     bool *is_listed = ARENA_NEW(arena, bool, graph->table.node_count);
     for (size_t k = 0; k < listed.count; k++)
         if (graph->slot_kind[listed.slots[k]] == SLOT_UNKNOWN)
             is_listed[graph->slot_node[listed.slots[k]]] = true;
+    const bool *guessed = named ? NULL : guess_effects(arena, graph, is_listed);
+    const bool *observed = find_observed(arena, graph);
     GArray *effects = arena_list(arena, sizeof(Slot));
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
-        if (!is_unknown_node(graph, node))
-            continue;
-        uint32_t statement = graph->table.nodes[node].statement,
-                 variable = graph->statements[statement].variable;
-        bool per_unit = !is_listed[node] && graph->variables[variable].length >= FEWEST_UNITS;
-        if (observed[variable] || (named ? is_listed[node] : exchangeable[statement] || per_unit))
+        uint32_t statement = graph->table.nodes[node].statement;
+        if (is_unknown_node(graph, node) && (observed[graph->statements[statement].variable] ||
+                                             (named ? is_listed[node] : guessed[statement])))
             scope_add_unknowns(graph, node, effects);
     }
     scope_sort(effects);
@@ -95,7 +151,7 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
         if (derive_is_outcome(graph, node))
             g_array_append_val(outcomes, node);
     roles->effects = find_effects(arena, model, random != NULL, listed);
-    roles->pieces = scope_pieces(arena, graph, (Scope){roles->effects, outcomes, NODE_NONE});
+    roles->pieces = scope_pieces(arena, graph, (Scope){roles->effects, outcomes, NULL});
     for (guint p = 0; p < roles->pieces->len; p++) {
         const GArray *own = g_array_index(roles->pieces, Piece, p).nodes;
         g_array_append_vals(nodes, own->data, own->len);

@@ -22,14 +22,11 @@ static double effective_draws(Series log_weights)
 /* The live random nodes that are no part of any case. */
 static GArray *find_priors(Arena *arena, const Graph *graph, const GArray *cases)
 {
-    bool *own = ARENA_NEW(arena, bool, graph->table.node_count);
-    for (guint c = 0; c < cases->len; c++)
-        for (guint k = 0; k < case_at(cases, c)->unknowns->len; k++)
-            own[graph->slot_node[scope_at(case_at(cases, c)->unknowns, k)]] = true;
+    const uint32_t *owners = cases_of_nodes(arena, graph, cases);
     GArray *priors = arena_list(arena, sizeof(uint32_t));
     for (uint32_t node = 0; node < graph->table.node_count; node++)
-        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM && !own[node] &&
-            !derive_is_outcome(graph, node))
+        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM &&
+            owners[node] == NODE_NONE && !derive_is_outcome(graph, node))
             g_array_append_val(priors, node);
     return priors;
 }

@@ -7,6 +7,7 @@
 #include "runtime/scratch.h"
 #include "runtime/update/chart.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -24,6 +25,7 @@ typedef struct {
     const Scale *scales; /* for each of the target's states, or NULL */
     Range range;
     bool discrete;
+    const GArray *stick; /* of an element of a simplex: the axes of all its elements; else NULL */
     double mean;
     double below[CELLS + 1]; /* the probability below each cell; cells are equally likely under a t(2) */
 } Axis;
@@ -80,13 +82,38 @@ static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, 
     return scales;
 }
 
+static const GArray *find_stick(Arena *arena, const Graph *graph, const GArray *slots, uint32_t node)
+{
+    const Shape *shape = node_shape(&graph->table, node);
+    if (shape->dist->tie != TIE_SIMPLEX)
+        return NULL;
+    GArray *stick = arena_list(arena, sizeof(uint32_t));
+    for (guint k = 0; k < slots->len; k++)
+        if (graph->slot_node[scope_at(slots, k)] == node)
+            g_array_append_val(stick, k);
+    return stick;
+}
+
+/* An element's share of what the earlier ones leave. The last takes all, so its axis is idle and uniform. */
+static double share_of_stick(const Sample *pilot, const GArray *slots, const GArray *stick, uint32_t axis,
+                             size_t state, Rng *rng)
+{
+    double rest = 0, own = pilot->columns[scope_at(slots, axis)][state];
+    for (guint k = scope_find(stick, axis) + 1; k < stick->len; k++)
+        rest += pilot->columns[scope_at(slots, scope_at(stick, k))][state];
+    return rest > 0 ? fmin(own / (own + rest), 1 - DBL_EPSILON) : rng_uniform(rng);
+}
+
 /* Returns the draws in free coordinates, less their mean. */
-static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, Slot slot, const Sample *target)
+static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, const GArray *slots, uint32_t number,
+                          const Sample *target)
 {
     const Graph *graph = pilot->graph;
+    Slot slot = scope_at(slots, number);
+    axis->stick = find_stick(arena, graph, slots, graph->slot_node[slot]);
     Ends ends = coordinates_ends(graph, slot);
     axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
-    axis->range = (Range){ends.lower, ends.upper + axis->discrete};
+    axis->range = axis->stick ? (Range){0, 1} : (Range){ends.lower, ends.upper + axis->discrete};
     g_autofree double *values = target ? g_memdup2(graph->values, graph->slot_count * sizeof *values) : NULL;
     const Scale *scales = target ? prior_scales(arena, pilot, slot, axis->range, values) : NULL;
     axis->scales =
@@ -94,8 +121,9 @@ static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, Slot sl
     Rng rng = rng_stream(0, STREAM_FORWARD, slot, 0);
     double *draws = ARENA_NEW(arena, double, pilot->count);
     for (size_t s = 0; s < pilot->count; s++) {
-        draws[s] =
-            range_to_free(axis->range, pilot->columns[slot][s] + (axis->discrete ? rng_uniform(&rng) : 0));
+        double x = axis->stick ? share_of_stick(pilot, slots, axis->stick, number, s, &rng)
+                               : pilot->columns[slot][s] + (axis->discrete ? rng_uniform(&rng) : 0);
+        draws[s] = range_to_free(axis->range, x);
         draws[s] = scales ? (draws[s] - scales[s].centre) / scales[s].spread : draws[s];
     }
     axis->mean = series_mean((Series){draws, pilot->count, 1});
@@ -144,7 +172,7 @@ Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots, c
     *proposal = (Proposal){n, ARENA_NEW(arena, Axis, n), ARENA_NEW(arena, double, n *n), 0};
     double **draws = ARENA_NEW(arena, double *, n);
     for (size_t i = 0; i < n; i++)
-        draws[i] = begin_axis(arena, &proposal->axes[i], pilot, scope_at(slots, i), target);
+        draws[i] = begin_axis(arena, &proposal->axes[i], pilot, slots, (uint32_t)i, target);
     if (!factor_covariance(proposal, draws, pilot->count, true))
         factor_covariance(proposal, draws, pilot->count, false);
     for (size_t i = 0; i < n; i++) {
@@ -186,6 +214,20 @@ double proposal_map(const Proposal *proposal, const double *cube, double *coordi
     return proposal->log_determinant + log(weight);
 }
 
+/* Turns the shares into elements, and returns the log Jacobian. */
+static double break_stick(const GArray *stick, double *point, size_t stride)
+{
+    double rest = 1, jacobian = 0;
+    for (guint k = 0; k + 1 < stick->len; k++) {
+        double *element = &point[scope_at(stick, k) * stride], share = *element;
+        jacobian += log(rest);
+        *element = share * rest;
+        rest *= 1 - share;
+    }
+    point[scope_at(stick, stick->len - 1) * stride] = rest;
+    return jacobian;
+}
+
 double proposal_place(const Proposal *proposal, const double *coordinates, size_t state, double *point,
                       size_t stride)
 {
@@ -200,6 +242,8 @@ double proposal_place(const Proposal *proposal, const double *coordinates, size_
             jacobian += isfinite(x) ? log(range_stretch(axis->range, x)) : NAN;
         }
         point[i * stride] = axis->discrete ? floor(x) : x;
+        if (axis->stick && i == scope_at(axis->stick, axis->stick->len - 1))
+            jacobian += break_stick(axis->stick, point, stride);
     }
     return isfinite(jacobian) ? jacobian : -INFINITY;
 }

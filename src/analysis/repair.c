@@ -55,15 +55,15 @@ static void integrate_near(Arena *arena, const Job *job, size_t k, uint32_t work
     const Graph *graph = job->scorer->model->graph;
     guint tried = 0;
     for (size_t r = 0; r < G_N_ELEMENTS(reaches) && needs_repair(&job->scores[k]); r++) {
-        Scope scope = {find_near(arena, graph, one, reaches[r]), one->outcomes, NODE_NONE};
+        Scope scope = {find_near(arena, graph, one, reaches[r]), one->outcomes, NULL};
         if (scope.unknowns->len == tried)
             continue;
         tried = scope.unknowns->len;
-        const Sample *sample = integral_is_exact(job->sample, scope) ? job->scorer->posterior : job->fewer;
+        const Sample *sample = integral_is_cheap(job->sample, scope) ? job->scorer->posterior : job->fewer;
         Integration integration = scorer_integration(job->scorer, sample, worker);
         integration.quick = true;
         Integral ratio = integral_compute(arena, &integration, scope);
-        scope.omitted = scope_at(one->outcomes, 0);
+        scope.omitted = one->outcomes;
         Integral rest = ratio.failure ? ratio : integral_compute(arena, &integration, scope);
         for (size_t s = 0; s < sample->count; s++)
             ratio.values[s] -= rest.values[s];

@@ -78,6 +78,11 @@ static void add_moved(const Graph *graph, uint32_t node, GArray *moving)
     }
 }
 
+static bool is_omitted(Scope scope, uint32_t node)
+{
+    return scope.omitted && scope_find(scope.omitted, node) != NODE_NONE;
+}
+
 static GArray *find_links(Arena *arena, const Graph *graph, Scope scope)
 {
     GArray *links = arena_list(arena, sizeof(Link)), *moving = arena_list(arena, sizeof(Slot));
@@ -88,7 +93,7 @@ static GArray *find_links(Arena *arena, const Graph *graph, Scope scope)
         g_array_append_vals(links, &(Link){slot, graph->slot_node[slot]}, 1);
         for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
             const uint32_t *node = &graph->readers[r];
-            if (*node == scope.omitted)
+            if (is_omitted(scope, *node))
                 continue;
             g_array_append_vals(links, &(Link){slot, *node}, 1);
             if (g_hash_table_add(seen, (gpointer)node))
@@ -96,6 +101,17 @@ static GArray *find_links(Arena *arena, const Graph *graph, Scope scope)
         }
     }
     return links;
+}
+
+GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope)
+{
+    const GArray *links = find_links(arena, graph, scope);
+    GArray *nodes = arena_list(arena, sizeof(uint32_t));
+    for (guint k = 0; k < links->len; k++)
+        g_array_append_val(nodes, g_array_index(links, Link, k).node);
+    scope_append(nodes, scope.outcomes);
+    scope_sort(nodes);
+    return nodes;
 }
 
 static Piece *add_piece(Arena *arena, GArray *pieces)
@@ -135,7 +151,7 @@ GArray *scope_pieces(Arena *arena, const Graph *graph, Scope scope)
     Piece *rest = NULL;
     for (guint k = 0; k < scope.outcomes->len; k++) {
         uint32_t node = scope_at(scope.outcomes, k);
-        if (node == scope.omitted || scope_find(nodes, node) != NODE_NONE)
+        if (is_omitted(scope, node) || scope_find(nodes, node) != NODE_NONE)
             continue;
         rest = rest && rest->nodes->len < MOST_APART ? rest : add_piece(arena, pieces);
         g_array_append_val(rest->nodes, node);

@@ -11,11 +11,14 @@ typedef struct {
 typedef struct {
     const GArray *unknowns; /* of Slot */
     const GArray *outcomes; /* of uint32_t: nodes that count even if no unknown enters them */
-    uint32_t omitted;       /* a node that does not count, or NODE_NONE */
+    const GArray *omitted;  /* of uint32_t, sorted: nodes that do not count; may be NULL */
 } Scope;
 
 /* Of Piece. The missing or censored values of the outcomes that an unknown enters join the unknowns. */
 GArray *scope_pieces(Arena *arena, const Graph *graph, Scope scope);
+
+/* The nodes of all its pieces, sorted. */
+GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope);
 
 /* Whether the node is an outcome whose unknown elements, if it has any, no other node reads. */
 bool scope_is_self_contained(const Graph *graph, uint32_t node);
@@ -28,6 +31,16 @@ void scope_add_reads(const Graph *graph, uint32_t node, GArray *slots);
 void scope_sort(GArray *numbers);
 /* Where a number is in such a list; NODE_NONE if it is not. */
 uint32_t scope_find(const GArray *numbers, uint32_t number);
+
+static inline GArray *scope_append(GArray *numbers, const GArray *more)
+{
+    return g_array_append_vals(numbers, more->data, more->len);
+}
+
+static inline GArray *scope_copy(Arena *arena, const GArray *numbers)
+{
+    return scope_append(arena_list(arena, sizeof(uint32_t)), numbers);
+}
 
 static inline uint32_t scope_at(const GArray *numbers, size_t k)
 {

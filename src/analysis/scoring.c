@@ -19,7 +19,7 @@ Integration scorer_integration(const Scorer *scorer, const Sample *sample, uint3
 const Sample *scorer_affordable(const Scorer *scorer, const GArray *cases, const Sample *sample)
 {
     for (guint k = 0; k < cases->len; k++)
-        if (case_at(cases, k)->unknowns->len > 0 && !integral_is_exact(sample, case_scope(case_at(cases, k))))
+        if (case_at(cases, k)->unknowns->len > 0 && !integral_is_cheap(sample, case_scope(case_at(cases, k))))
             return sample_thinned(scorer->arena, sample, SCORER_NUMERIC_DRAWS);
     return sample;
 }

@@ -54,7 +54,7 @@ static Integral integrate(const Graph *graph, const Sample *sample, const char *
         g_array_append_vals(unknowns, &(Slot){test_slot(graph, *names)}, 1);
     Integration integration = {graph, sample, sample, *benches_new(arena, graph, 1), 1, false};
     return integral_compute(arena, &integration,
-                            (Scope){unknowns, arena_list(arena, sizeof(uint32_t)), NODE_NONE});
+                            (Scope){unknowns, arena_list(arena, sizeof(uint32_t)), NULL});
 }
 
 static void expect_integral(Example example)
@@ -142,7 +142,7 @@ Test(integral, sums_a_discrete_unknown)
                               VISITS,
                               {"a", 0, 1, 2},
                               WIDE("b"),
-                              false});
+                              true});
 }
 
 Test(integral, counts_a_censored_value_by_its_probability)
@@ -189,15 +189,14 @@ Test(integral, keeps_its_digits_with_a_large_offset_and_a_tiny_variance)
 Test(integral, fails_rather_than_guess)
 {
     const Model *model = test_model((TestModel){
-        .model = "model { a ~ dt(0, 1, 3); y ~ dnorm(a, 1e12); p[1:2] ~ ddirch(c(1, 1)); z ~ dcat(p) }",
+        .model = "model { a ~ dt(0, 1, 3); y ~ dnorm(a, 1e12); p[1:2] ~ dmulti(c(1, 1), 2); z ~ dcat(p) }",
         .data = "y <- 0.123\nz <- 1"});
     Sample *sample = sample_new(test_arena(), model->graph, 8, 1);
     for (size_t s = 0; s < sample->count; s++)
-        sample_set(sample, s,
-                   test_values(model, s % 2 ? "a <- 5\np <- c(0.5, 0.5)" : "a <- -5\np <- c(0.5, 0.5)"));
+        sample_set(sample, s, test_values(model, s % 2 ? "a <- 5\np <- c(1, 1)" : "a <- -5\np <- c(1, 1)"));
     sample_finish(sample);
     cr_expect_str_eq(integrate(model->graph, sample, (const char *[]){"a", NULL}).failure,
                      "the integral over a did not settle");
     cr_expect_str_eq(integrate(model->graph, sample, (const char *[]){"p[1]", "p[2]", NULL}).failure,
-                     "p[1:2] cannot be integrated out: ddirch ties its elements together");
+                     "p[1:2] cannot be integrated out: dmulti ties its elements together");
 }
