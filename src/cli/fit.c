@@ -27,7 +27,7 @@ static Folder *create_folder(Cli *cli)
 }
 
 /* Nothing is written until every chain has a start, so a fault before that leaves no trace. */
-static ExitStatus start_and_sample(Cli *cli, const Request *request, Fit *fit, const Inits *inits)
+static ExitStatus start_and_sample(Cli *cli, const Request *request, const Model *model, Fit *fit, const Inits *inits)
 {
     double planned = fit_seconds(fit);
     if (!fit_start(fit, inits, cli->diags))
@@ -35,7 +35,7 @@ static ExitStatus start_and_sample(Cli *cli, const Request *request, Fit *fit, c
     double started = fit_seconds(fit);
     sampling_catch_signals();
     Folder *folder = create_folder(cli);
-    Saver *saver = folder ? saver_begin(folder, fit, &request->inputs, cli->argv, cli->diags) : NULL;
+    Saver *saver = folder ? saver_begin(folder, fit, &request->inputs, model, cli->argv, cli->diags) : NULL;
     ExitStatus status = EXIT_FAULT;
     if (saver) {
         saver_add_time(saver, "compile", request->compile_seconds + planned);
@@ -56,7 +56,7 @@ static ExitStatus fit_model(Cli *cli, const Request *request, const Model *model
         return EXIT_FAULT;
     diags_print(cli->diags, stderr);
     Fit *fit = fit_new(model->graph, monitors, &request->options, cli->diags);
-    ExitStatus status = fit ? start_and_sample(cli, request, fit, inits) : EXIT_FAULT;
+    ExitStatus status = fit ? start_and_sample(cli, request, model, fit, inits) : EXIT_FAULT;
     fit_free(fit);
     return status;
 }

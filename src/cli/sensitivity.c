@@ -145,7 +145,7 @@ static bool read_request(Request *request)
     return check_folders(request) && check_scenarios(request);
 }
 
-static FitStatus sample(const Request *request, const Scenario *scenario, Fit *fit)
+static FitStatus sample(const Request *request, const Scenario *scenario, const Model *model, Fit *fit)
 {
     Cli *cli = request->cli;
     if (!scenario->folder) {
@@ -155,7 +155,7 @@ static FitStatus sample(const Request *request, const Scenario *scenario, Fit *f
     }
     sampling_catch_signals();
     Folder *folder = create_folder(request, scenario);
-    Saver *saver = folder ? saver_begin(folder, fit, &scenario->inputs, cli->argv, cli->diags) : NULL;
+    Saver *saver = folder ? saver_begin(folder, fit, &scenario->inputs, model, cli->argv, cli->diags) : NULL;
     FitStatus status =
         saver ? sampling_complete(cli, fit, saver, folder_directory(folder), request->style) : FIT_FAILED;
     saver_free(saver);
@@ -184,7 +184,7 @@ static FitStatus fit_scenario(const Request *request, const Scenario *scenario, 
     bool ready = model && inputs_monitors(cli, model, &monitors) &&
                  inputs_inits(cli, model, &scenario->inputs, request->options.sampler.chains, &inits);
     Fit *fit = ready ? fit_new(model->graph, monitors, &request->options, cli->diags) : NULL;
-    FitStatus status = fit && fit_start(fit, inits, cli->diags) ? sample(request, scenario, fit) : FIT_FAILED;
+    FitStatus status = fit && fit_start(fit, inits, cli->diags) ? sample(request, scenario, model, fit) : FIT_FAILED;
     if (status == FIT_DONE || status == FIT_OUT_OF_TIME) {
         *summary = keep_summary(cli->arena, scenario, fit);
         *verdict = arena_printf(cli->arena, "%s", fit->verdict.text);

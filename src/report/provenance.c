@@ -13,20 +13,26 @@ static bool same_sources(const Source *a, size_t a_count, const Source *b, size_
     return same;
 }
 
-bool provenance_same_data(const Fitted *a, const Fitted *b)
+/* Two runs of one file may keep different columns of it. */
+static bool same_selection(const Selection *a, const Selection *b)
 {
-    const ModelInputs *x = &a->run->inputs.model, *y = &b->run->inputs.model;
-    return same_sources(x->data, x->data_count, y->data, y->data_count) &&
-           same_sources(x->sets, x->set_count, y->sets, y->set_count) &&
-           same_sources(x->where, x->where != NULL, y->where, y->where != NULL);
+    return g_strcmp0(a->dataset->origin, b->dataset->origin) == 0 && g_strcmp0(a->condition, b->condition) == 0;
 }
 
-/* The file's own rows, before --where. */
-static const Dataset *whole_table(const Model *model)
+bool provenance_same_data(const Fitted *a, const Fitted *b)
 {
-    for (size_t k = 0; model->table && k < model->dataset_count; k++)
-        if (strcmp(model->datasets[k]->name, model->table->name) == 0)
-            return model->datasets[k];
+    bool same = a->observed->dataset_count == b->observed->dataset_count;
+    for (size_t k = 0; same && k < a->observed->dataset_count; k++)
+        same = same_selection(&a->observed->selections[k], &b->observed->selections[k]);
+    const ModelInputs *x = &a->run->inputs.model, *y = &b->run->inputs.model;
+    return same && same_sources(x->sets, x->set_count, y->sets, y->set_count);
+}
+
+static const Selection *first_table(const Model *model)
+{
+    for (size_t k = 0; k < model->dataset_count; k++)
+        if (model->selections[k].dataset->is_table)
+            return &model->selections[k];
     return NULL;
 }
 
@@ -49,33 +55,30 @@ static const char *rows_text(Arena *arena, const bool *marked, uint32_t count)
     return text->str;
 }
 
-static void write_file(Page *page, const Fitted *fitted, const Dataset *dataset)
+static void write_file(Page *page, const Selection *selection)
 {
-    const Model *model = fitted->observed;
-    const Source *where = fitted->run->inputs.model.where;
+    const Dataset *dataset = selection->dataset;
     if (!dataset->is_table) {
-        page_paragraph(page, "%s has %u arrays.", dataset->name, dataset->count);
+        page_paragraph(page, "%s gave %u arrays.", dataset->name, dataset->count);
         return;
     }
-    uint32_t all = dataset->row_count;
-    if (dataset != whole_table(model) || model->table->row_count == all) {
-        page_paragraph(page, "%s has %u rows%s.", dataset->name, all,
-                       !where || dataset == whole_table(model) ? ", and none was dropped" : "");
+    uint32_t all = selection->file_row_count, kept = dataset->row_count;
+    if (kept == all) {
+        page_paragraph(page, "%s has %u rows, and none was dropped.", dataset->name, all);
         return;
     }
     bool *dropped = memset(ARENA_NEW(page->arena, bool, all), true, all);
-    for (uint32_t row = 0; row < model->table->row_count; row++)
-        dropped[model->kept_rows[row]] = false;
+    for (uint32_t row = 0; row < kept; row++)
+        dropped[selection->rows[row]] = false;
     page_paragraph(page, "%s has %u rows. The condition %s kept %u and dropped %u: rows %s.", dataset->name,
-                   all, where->text, model->table->row_count, all - model->table->row_count,
-                   rows_text(page->arena, dropped, all));
+                   all, selection->condition, kept, all - kept, rows_text(page->arena, dropped, all));
 }
 
 static void write_outcome(Page *page, const Model *model, const Variable *variable)
 {
     const Graph *graph = model->graph;
-    const Dataset *table = whole_table(model);
-    bool *rows = ARENA_NEW(page->arena, bool, table ? table->row_count : 0);
+    const Selection *table = first_table(model);
+    bool *rows = ARENA_NEW(page->arena, bool, table ? table->file_row_count : 0);
     uint32_t observed = 0, censored = 0, missing = 0, placed = 0;
     for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
         observed += graph->slot_kind[slot] == SLOT_OBSERVED;
@@ -88,7 +91,7 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
         missing++;
         uint32_t row = model_node_row(model, graph->slot_node[slot]);
         if (table && row != ROW_NONE)
-            placed += rows[model->kept_rows[row]] = true;
+            placed += rows[table->rows[row]] = true;
     }
     if (observed == 0)
         return;
@@ -96,7 +99,7 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
     page_paragraph(page, "%s: %u observed%s, and %s missing%s%s.", variable->name, observed,
                    censored ? arena_printf(arena, ", %u censored", censored) : "",
                    missing ? arena_printf(arena, "%u", missing) : "none", placed ? ", in rows " : "",
-                   placed ? rows_text(arena, rows, table->row_count) : "");
+                   placed ? rows_text(arena, rows, table->file_row_count) : "");
 }
 
 void provenance_write_data(Page *page, const Fitted *fitted)
@@ -105,7 +108,7 @@ void provenance_write_data(Page *page, const Fitted *fitted)
     if (model->dataset_count == 0)
         page_paragraph(page, "No data file was given.");
     for (size_t k = 0; k < model->dataset_count; k++)
-        write_file(page, fitted, model->datasets[k]);
+        write_file(page, &model->selections[k]);
     if (fitted->cohort->subject_label)
         page_paragraph(page, "%u subjects (%s) have an observed outcome.", fitted->cohort->ids->len,
                        fitted->cohort->subject_label);

@@ -9,7 +9,7 @@
 
 #include <jansson.h>
 
-enum { FOLDER_FORMAT = 1, FOLDER_LONG_FILE = 64 << 20 };
+enum { FOLDER_FORMAT = 2, FOLDER_LONG_FILE = 64 << 20 };
 #define FOLDER_INPUTS "inputs"
 #define FOLDER_STATE "state"
 #define FOLDER_SUMMARY "summary.csv"

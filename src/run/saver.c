@@ -82,12 +82,13 @@ static json_t *store_columns(Folder *folder, const Fit *fit, Diags *diags)
     return folder_put(folder, FOLDER_STATE, "columns.json", text, strlen(text), diags);
 }
 
-Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, char *const *command, Diags *diags)
+Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, const Model *model, char *const *command, Diags *diags)
 {
     json_auto_t *manifest = json_pack("{ss si sn sn sn s{}}", "program", "bcpc", "format", FOLDER_FORMAT,
                                       "version", "status", "verdict", "timings");
     Saver *saver = saver_continue(folder, fit, manifest, command);
-    if (json_object_set_new(manifest, "inputs", settings_store_inputs(folder, inputs, diags)) == 0 &&
+    FitInputs used = settings_as_used(inputs, model);
+    if (json_object_set_new(manifest, "inputs", settings_store_inputs(folder, &used, diags)) == 0 &&
         json_object_set_new(manifest, "columns", store_columns(folder, fit, diags)) == 0 &&
         saver_checkpoint(saver, diags))
         return saver;

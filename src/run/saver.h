@@ -7,7 +7,7 @@ typedef struct Saver Saver;
 
 /* Both borrow the folder and the fit, whose draws go to the folder from now on. `command` is the
  * words that the user typed, ending in NULL. A new run's first checkpoint is made at once. */
-Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, char *const *command, Diags *diags);
+Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, const Model *model, char *const *command, Diags *diags);
 Saver *saver_continue(Folder *folder, Fit *fit, json_t *manifest, char *const *command);
 void saver_free(Saver *saver);
 

@@ -25,7 +25,7 @@ Test(cli_fit, by_default_it_converges_and_saves_a_new_folder)
     cr_assert_eq(json_unpack(manifest, "{sI sI s{sb}}", "seed", &seed, "format", &format, "verdict",
                              "converged", &converged),
                  0);
-    cr_expect(format == 1 && converged);
+    cr_expect(format == 2 && converged);
     desk_run(desk, 0, arena_printf(desk->arena, "fit model.bcp --data data.csv --seed %lld", seed));
     cr_expect_str_eq(desk_read(desk, "model-run-2/summary.csv"), summary);
 }

@@ -205,8 +205,8 @@ Test(cli_resume, damage_to_any_file_is_refused_by_name)
 Test(cli_resume, a_wrong_manifest_is_refused_with_the_reason)
 {
     static const char *const cases[][3] = {
-        {"\"format\": 1", "\"format\": 2", "format 2, from a newer bcpc"},
-        {"\"format\": 1", "\"format\": \"one\"", "\"format\""},
+        {"\"format\": 2", "\"format\": 3", "format 3, from a newer bcpc"},
+        {"\"format\": 2", "\"format\": \"one\"", "\"format\""},
         {"\"seed\": 1", "\"seed\": 2", "\"seed\""},
         {"\"chains\": 4", "\"chains\": 5", "\"checkpoint\""},
         {"\"thin\": 1", "\"thin\": 0", "\"options\""},

@@ -108,7 +108,7 @@ static Desk *fitted_desk(const char *outcome, const char *options)
 
 Test(report, curves_are_the_models_own_on_any_clock)
 {
-    g_autoptr(Desk) desk = fitted_desk("score", "");
+    g_autoptr(Desk) desk = fitted_desk("score", "--keep-columns age");
     Diags *diags = diags_new();
     Run *run = run_open(desk_path(desk, "run"), diags);
     for (int by_age = 0; by_age <= 1; by_age++) {
