@@ -99,6 +99,45 @@ bool cell_is_blank(Cell cell)
     return cell.text && !*cell.text;
 }
 
+const char *cell_error(const char *text)
+{
+    static const char *const errors[] = {"#DIV/0!",       "#NAME?",    "#NUM!",      "#REF!",    "#VALUE!",
+                                         "#SPILL!",       "#CALC!",    "#FIELD!",    "#BUSY!",   "#BLOCKED!",
+                                         "#CONNECT!",     "#UNKNOWN!", "#EXTERNAL!", "#PYTHON!", "#ERROR!",
+                                         "#GETTING_DATA", NULL};
+    if (text[0] != '#')
+        return NULL;
+    if (strcmp(text, CELL_UNCALCULATED) == 0)
+        return "a formula that was never calculated; recalculate the workbook in a spreadsheet, and save it";
+    if (strcmp(text, CELL_BUSINESS_DAY) == 0)
+        return "a day of a business calendar, which the file does not hold; convert it with Stata's dofb()";
+    return g_strv_contains(errors, text)
+               ? "a spreadsheet's error; correct the cell, or empty it if the value is missing"
+               : NULL;
+}
+
+Spelling number_spelling(const char *text, size_t length)
+{
+    const char *end = text + length, *start = text;
+    while (start < end && !g_ascii_isalnum(*start) && *start != '.' && *start != ',')
+        start++;
+    if (g_ascii_isalpha(*start)) /* TRUE, Inf */
+        return SPELLING_PLAIN;
+    uint64_t digits = 0;
+    const char *mark = skip_digits(start, &digits);
+    bool has_mark = mark < end && (*mark == '.' || *mark == ',');
+    const char *exponent = has_mark ? skip_digits(mark + 1, &digits) : mark;
+    if (exponent < end)
+        return exponent[1] == '+' || exponent[1] == '-' ? SPELLING_PRINTED : SPELLING_OWN;
+    if (text[0] == '+' || mark == start || (start[0] == '0' && mark > start + 1))
+        return SPELLING_OWN;
+    if (end - start - has_mark > EXACT_DIGITS)
+        return has_mark ? SPELLING_PRINTED : SPELLING_OWN;
+    bool is_tiny =
+        has_mark && start[0] == '0' && strncmp(mark + 1, "0000", 4) == 0; /* %g gives an exponent */
+    return has_mark && (end[-1] == '0' || end == mark + 1 || is_tiny) ? SPELLING_OWN : SPELLING_PLAIN;
+}
+
 const char *cell_text(Cell cell, char room[NUMBER_TEXT_BYTES])
 {
     if (cell.text)
@@ -106,6 +145,20 @@ const char *cell_text(Cell cell, char room[NUMBER_TEXT_BYTES])
     bool round_trips =
         g_ascii_strtod(g_ascii_formatd(room, NUMBER_TEXT_BYTES, "%.15g", cell.number), NULL) == cell.number;
     return round_trips ? room : g_ascii_dtostr(room, NUMBER_TEXT_BYTES, cell.number);
+}
+
+const char *cell_id_text(Cell cell, char room[NUMBER_TEXT_BYTES])
+{
+    bool is_whole = !cell.text && fabs(cell.number) < 1e17 && cell.number == floor(cell.number);
+    return is_whole ? g_ascii_formatd(room, NUMBER_TEXT_BYTES, "%.0f", cell.number) : cell_text(cell, room);
+}
+
+const char *number_padded(double number, int width, char room[NUMBER_TEXT_BYTES])
+{
+    if (width < 2 || width >= NUMBER_TEXT_BYTES || number < 0 || number != floor(number))
+        return NULL;
+    g_snprintf(room, NUMBER_TEXT_BYTES, "%0*.0f", width, number);
+    return room[0] == '0' ? room : NULL;
 }
 
 /* A row's text moves as it grows, so cells hold offsets into it. */

@@ -30,9 +30,28 @@ typedef struct {
 CellValue cell_value(Cell cell);
 bool cell_is_blank(Cell cell);
 
+/* Why a cell such as #REF! has no value, as the end of a message; NULL for any other text. */
+const char *cell_error(const char *text);
+/* What a reader writes for a cell whose value the file does not give. */
+#define CELL_UNCALCULATED "#UNCALCULATED!"
+#define CELL_BUSINESS_DAY "#BUSINESS_DAY!"
+
+typedef enum {
+    SPELLING_PLAIN,   /* as its value would be written */
+    SPELLING_PRINTED, /* as programs write their numbers: 1e+05, 0.10000000000000001 */
+    SPELLING_OWN,     /* 1.10, 1e5, 007, +44, or a whole number of more than 15 digits */
+} Spelling;
+
+/* Of text that is known to be a number. */
+Spelling number_spelling(const char *text, size_t length);
+
 enum { NUMBER_TEXT_BYTES = G_ASCII_DTOSTR_BUF_SIZE };
 /* Its text; a stored number is written in `room`. */
 const char *cell_text(Cell cell, char room[NUMBER_TEXT_BYTES]);
+/* The same, but a whole number of up to 17 digits has no exponent. */
+const char *cell_id_text(Cell cell, char room[NUMBER_TEXT_BYTES]);
+/* A whole number with zeros before it, as a format of `width` digits shows it; NULL if it takes none. */
+const char *number_padded(double number, int width, char room[NUMBER_TEXT_BYTES]);
 
 typedef struct {
     GArray *places;

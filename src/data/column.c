@@ -1,6 +1,7 @@
 #include "data/column.h"
 
 #include "data/date.h"
+#include "data/spelling.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,9 +20,9 @@ typedef struct {
 } MarkUse;
 
 typedef struct {
-    Example word, undecoded;
+    Example word, undecoded, error;
     MarkUse dot, comma;
-    bool number, code, lost_text;
+    bool number, lost_text;
 } Seen;
 
 struct Column {
@@ -29,6 +30,7 @@ struct Column {
     GArray *values;
     GPtrArray *texts; /* NULL until text is needed */
     GStringChunk *distinct_texts;
+    Spellings *spellings; /* of use only while there are no texts */
     Seen seen;
 };
 
@@ -36,6 +38,7 @@ Column *column_new(const Reading *reading)
 {
     Column *column = ARENA_NEW(reading->scratch, Column, 1);
     column->reading = reading;
+    column->spellings = spellings_new(reading);
     column->values = arena_adopt(reading->arena, g_array_sized_new(FALSE, FALSE, sizeof(double), 1),
                                  (GDestroyNotify)g_array_unref);
     return column;
@@ -63,8 +66,25 @@ static void remember(const Column *column, Example *example, const char *text, u
 static void add_text(Column *column, Cell cell, CellKind kind)
 {
     char room[NUMBER_TEXT_BYTES];
-    const char *text = kind == CELL_MISSING ? NULL : cell_text(cell, room);
+    const char *text = NULL;
+    if (kind != CELL_MISSING)
+        text = column->reading->format_1 ? cell_text(cell, room) : cell_id_text(cell, room);
     g_ptr_array_add(column->texts, text ? g_string_chunk_insert_const(column->distinct_texts, text) : NULL);
+}
+
+/* What a column of format 1 took no notice of. */
+static void note_spelling_and_errors(Column *column, Cell cell, CellValue *value, uint32_t line)
+{
+    if (value->kind == CELL_MISSING_WORD && cell.text[0] == '#') /* #N/A is no word, even among words */
+        value->kind = CELL_MISSING;
+    else if (value->kind == CELL_WORD && cell_error(cell.text))
+        remember(column, &column->seen.error, cell.text, line);
+    if (value->kind != CELL_NUMBER || column->texts)
+        return;
+    if (column->seen.dot.first.text && column->seen.comma.first.text)
+        keep_text(column);
+    else
+        spellings_add(column->spellings, column->values->len, cell.text);
 }
 
 void column_add(Column *column, Cell cell, uint32_t line)
@@ -76,6 +96,8 @@ void column_add(Column *column, Cell cell, uint32_t line)
         remember(column, &use->first, cell.text, line);
         use->certain |= !value.mark_may_group;
     }
+    if (cell.text && !column->reading->format_1)
+        note_spelling_and_errors(column, cell, &value, line);
     if (value.kind == CELL_WORD) {
         remember(column, &seen->word, cell.text, line);
         if (strstr(cell.text, REPLACEMENT_CHARACTER))
@@ -87,7 +109,6 @@ void column_add(Column *column, Cell cell, uint32_t line)
         add_text(column, cell, value.kind);
     else
         seen->lost_text |= value.kind != CELL_MISSING;
-    seen->code |= value.kind == CELL_CODE;
     seen->number |= value.kind == CELL_NUMBER || value.kind == CELL_CODE;
     g_array_append_val(column->values, value.number);
 }
@@ -100,6 +121,7 @@ bool column_lost_text(const Column *column)
 void column_restart(Column *column)
 {
     column->seen = (Seen){0};
+    column->spellings = spellings_new(column->reading);
     g_array_set_size(column->values, 0);
     if (column->texts)
         g_ptr_array_set_size(column->texts, 0);
@@ -160,7 +182,16 @@ static bool is_present(const char *text)
 /* Cells that rule out each order of day and month, or that the orders read differently. */
 typedef struct {
     Example not_day_first, not_month_first, either_way, no_date;
+    Example clocks[CLOCK_KINDS];
 } DateSurvey;
+
+static DateReadings date_of(const Column *column, const char *text)
+{
+    DateReadings date = date_read(text);
+    bool is_new_form = date.clock == CLOCK_ALONE || date.clock == CLOCK_OFFSET;
+    return is_new_form && column->reading->format_1 ? (DateReadings){.day_first = NAN, .month_first = NAN}
+                                                    : date;
+}
 
 static DateSurvey survey_dates(const Column *column, const DataArray *array)
 {
@@ -168,7 +199,9 @@ static DateSurvey survey_dates(const Column *column, const DataArray *array)
     for (guint i = 0; i < column->texts->len && !survey.no_date.text; i++) {
         if (!is_present(column->texts->pdata[i]))
             continue;
-        DateReadings date = date_read(column->texts->pdata[i]);
+        DateReadings date = date_of(column, column->texts->pdata[i]);
+        if (!survey.clocks[date.clock].text)
+            survey.clocks[date.clock] = example_at(column, array, i);
         Example *example = date.day_first == date.month_first ? NULL : &survey.either_way;
         if (isnan(date.day_first))
             example = isnan(date.month_first) ? &survey.no_date : &survey.not_day_first;
@@ -180,15 +213,37 @@ static DateSurvey survey_dates(const Column *column, const DataArray *array)
     return survey;
 }
 
+/* Two cells whose times are not on one scale. */
+static bool find_clash(const DateSurvey *survey, Example *one, Example *other)
+{
+    static const Clock clashes[][2] = {{CLOCK_ALONE, CLOCK_NONE},
+                                       {CLOCK_ALONE, CLOCK_LOCAL},
+                                       {CLOCK_ALONE, CLOCK_UTC},
+                                       {CLOCK_ALONE, CLOCK_OFFSET},
+                                       {CLOCK_LOCAL, CLOCK_OFFSET}};
+    for (size_t i = 0; i < G_N_ELEMENTS(clashes); i++) {
+        *one = survey->clocks[clashes[i][0]];
+        *other = survey->clocks[clashes[i][1]];
+        if (one->text && other->text)
+            return true;
+    }
+    return false;
+}
+
 static void settle_dates(const Column *column, DataArray *array)
 {
     DateSurvey survey = survey_dates(column, array);
     bool month_first = survey.not_day_first.text;
     bool day_first = survey.not_month_first.text;
+    Example one, other;
     if (survey.no_date.text)
         set_fault(column, array, survey.no_date.line,
                   "%s holds dates, but '%s' is not one; write it as YYYY-MM-DD, or NA", array->name,
                   survey.no_date.text);
+    else if (find_clash(&survey, &one, &other))
+        set_fault(column, array, MAX(one.line, other.line),
+                  "%s has both %s and %s; give every time a date and a zone, or write them all alike",
+                  array->name, one.text, other.text);
     else if (month_first && day_first)
         set_fault(column, array, MAX(survey.not_day_first.line, survey.not_month_first.line),
                   "%s has the month first in %s but the day first in %s; write dates as YYYY-MM-DD",
@@ -210,7 +265,7 @@ static void settle_dates(const Column *column, DataArray *array)
 static void settle_words(const Column *column, DataArray *array)
 {
     Example word = column->seen.word;
-    DateReadings date = date_read(word.text);
+    DateReadings date = date_of(column, word.text);
     const char *name = array->name;
     bool is_date = !isnan(date.day_first) || !isnan(date.month_first);
     if (is_date && column->seen.number)
@@ -243,11 +298,16 @@ void column_finish(Column *column, MarkEvidence evidence, DataArray *array)
     array->rank = 1;
     array->length = array->dims[0] = column->values->len;
     array->values = (const double *)column->values->data;
-    if (seen->word.text || seen->code)
+    if (column->texts)
         array->texts = (const char *const *)column->texts->pdata;
-    /* Different letters have become one, so ids could merge. */
-    array->unusable = seen->undecoded.text;
-    if (array->unusable)
+    else
+        spellings_finish(column->spellings, array);
+    /* Different ids could have become one. */
+    array->unusable = seen->undecoded.text || seen->error.text;
+    if (seen->error.text)
+        set_fault(column, array, seen->error.line, "%s has %s, %s", array->name, seen->error.text,
+                  cell_error(seen->error.text));
+    else if (seen->undecoded.text)
         set_fault(column, array, seen->undecoded.line,
                   "%s has '%s', which is not in UTF-8; save the file as UTF-8", array->name,
                   seen->undecoded.text);
@@ -255,7 +315,7 @@ void column_finish(Column *column, MarkEvidence evidence, DataArray *array)
         settle_words(column, array);
     else
         settle_marks(column, evidence, array);
-    for (guint i = 0; array->texts && !array->fault && i < array->length; i++)
+    for (guint i = 0; column->texts && !array->fault && i < array->length; i++)
         if (isnan(array->values[i]))
             column->texts->pdata[i] = NULL;
 }

@@ -1,7 +1,9 @@
 #include "data/dataset.h"
 
+#include "data/cell.h"
 #include "data/forms.h"
 
+#include <math.h>
 #include <string.h>
 
 Dataset *dataset_new(const Reading *reading, const GArray *arrays)
@@ -46,6 +48,17 @@ const DataArray *dataset_find(const Dataset *dataset, const char *name)
 Diag *data_require_numbers(const DataArray *array, Diags *diags)
 {
     return array->fault ? diag_error(diags, array->fault_span, "%s", array->fault) : NULL;
+}
+
+const char *data_element_text(Arena *arena, const DataArray *array, uint32_t element)
+{
+    if (array->texts)
+        return array->texts[element];
+    if (array->spellings && array->spellings[element])
+        return array->spellings[element];
+    char room[NUMBER_TEXT_BYTES];
+    double number = array->values[element];
+    return isnan(number) ? NULL : arena_printf(arena, "%s", cell_id_text((Cell){.number = number}, room));
 }
 
 Span data_element_span(Arena *arena, const DataArray *array, uint32_t element)

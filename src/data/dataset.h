@@ -16,9 +16,13 @@ typedef struct {
     uint32_t length;
     const double *values; /* first index fastest; NaN for NA. A date is its days since 1970-01-01. */
 
-    /* NULL if every element is a plain number. Otherwise each element as it was written (words, "007",
-     * a date, a factor's level), or NULL for NA. Equal texts are one pointer. Ids should go by these. */
+    /* NULL if the values say all. Otherwise each element as it was written (words, "007", 1.1 beside 1.10,
+     * a date, a factor's level), or NULL for NA. Equal texts are one pointer. */
     const char *const *texts;
+
+    /* Only where there are no texts, and no two spellings share a value: how the file writes a number, as in
+     * 1.10 or 1e5, or NULL for one that is written plainly. NULL if all are. See data_element_text. */
+    const char *const *spellings;
 
     /* If not NULL, `values` must not be used: some element is no number. See data_require_numbers. */
     const char *fault;
@@ -43,6 +47,9 @@ const DataArray *dataset_find(const Dataset *dataset, const char *name); /* NULL
 /* Call this before using an array's values: a bad cell is a fault only in a column that is used.
  * Returns NULL if all is well, else the error, for the caller to add a note on the use. */
 Diag *data_require_numbers(const DataArray *array, Diags *diags);
+
+/* What an element (from 0) is as an id: its text, its spelling, or else all its digits. NULL for NA. */
+const char *data_element_text(Arena *arena, const DataArray *array, uint32_t element);
 
 /* For a note on an element (from 0): its row's line in a table, else the array's name. */
 Span data_element_span(Arena *arena, const DataArray *array, uint32_t element);

@@ -37,27 +37,59 @@ static const char *read_part(const char *text, Part *part)
     return part->value > 0 ? text + length : NULL;
 }
 
-/* The fraction of a day in "T13:05:00Z", " 1:05 PM" or ":13:05:00"; 0 for no text; else NaN. */
-static double read_time(const char *text)
+/* Seconds east of Greenwich in "Z", "UTC", "+01:00", "-0500" or "GMT+1"; NaN for any other text. */
+static double read_zone(const char *text, Clock *clock)
 {
-    if (!*text)
+    *clock = !*text                                               ? CLOCK_LOCAL
+             : strcmp(text, "Z") == 0 || strcmp(text, "UTC") == 0 ? CLOCK_UTC
+                                                                  : CLOCK_OFFSET;
+    text += *text == ' '; /* after AM or PM */
+    text += g_str_has_prefix(text, "UTC") || g_str_has_prefix(text, "GMT") ? 3 : 0;
+    if (!*text || *clock == CLOCK_UTC)
         return 0;
+    Part hours, minutes = {0};
+    const char *end = *text == '+' || *text == '-' ? read_part(text + 1, &hours) : NULL;
+    if (end && hours.digits == 4) {
+        minutes.value = hours.value % 100;
+        hours.value /= 100;
+    } else if (end && *end == ':') {
+        end = read_part(end + 1, &minutes);
+        end = minutes.digits == 2 ? end : NULL;
+    }
+    if (!end || (*end && strcmp(end, " UTC") != 0) || hours.digits == 0 || hours.value > 14 ||
+        minutes.value > 59)
+        return NAN;
+    return (*text == '-' ? -60 : 60) * (hours.value * 60 + minutes.value);
+}
+
+/* The fraction of a day, at Greenwich, in "13:05:00Z" or "1:05 PM"; NaN for any other text. */
+static double read_time(const char *text, Clock *clock)
+{
     Part hour;
     Part minute;
-    if (!strchr(" T:", *text) || !(text = read_part(text + 1, &hour)) || *text != ':' ||
-        !(text = read_part(text + 1, &minute)) || hour.digits == 0 || minute.digits != 2)
+    if (!(text = read_part(text, &hour)) || *text != ':' || !(text = read_part(text + 1, &minute)) ||
+        hour.digits == 0 || minute.digits != 2)
         return NAN;
     char *end = (char *)text;
     double second = *text == ':' && g_ascii_isdigit(text[1]) ? g_ascii_strtod(text + 1, &end) : 0;
     end += *end == ' ';
-    bool afternoon = g_ascii_strcasecmp(end, "pm") == 0;
-    if ((afternoon || g_ascii_strcasecmp(end, "am") == 0) && hour.value <= 12)
+    bool afternoon = g_ascii_strncasecmp(end, "pm", 2) == 0;
+    if ((afternoon || g_ascii_strncasecmp(end, "am", 2) == 0) && hour.value <= 12) {
         hour.value = hour.value % 12 + 12 * afternoon;
-    else if (*end && strcmp(end, "Z") != 0 && strcmp(end, "UTC") != 0)
-        return NAN;
+        end += 2;
+    }
     if (hour.value > 23 || minute.value > 59 || second >= 61)
         return NAN;
-    return (hour.value * 3600 + minute.value * 60 + second) / SECONDS_A_DAY;
+    return (hour.value * 3600 + minute.value * 60 + second - read_zone(end, clock)) / SECONDS_A_DAY;
+}
+
+/* Without seconds or AM, 1:40 might be minutes and seconds, or a titre. */
+static DateReadings read_time_alone(const char *text)
+{
+    Clock clock = CLOCK_NONE;
+    bool is_clear = strchr(text, ':') != strrchr(text, ':') || strpbrk(text, "mM");
+    double time = is_clear ? read_time(text, &clock) : NAN;
+    return (DateReadings){time, time, .clock = isnan(time) ? CLOCK_NONE : CLOCK_ALONE};
 }
 
 static double days_of(Part year, Part month, Part day)
@@ -71,18 +103,28 @@ static double days_of(Part year, Part month, Part day)
     return (double)g_date_get_julian(&date) - JULIAN_1970;
 }
 
+double date_of_month(double year, double month)
+{
+    double years_on = floor(month / 12);
+    if (!(year + years_on >= 1 && year + years_on <= 9999))
+        return NAN;
+    return days_of((Part){(int)(year + years_on), 4}, (Part){(int)(month - 12 * years_on) + 1, 2},
+                   (Part){1, 2});
+}
+
 DateReadings date_read(const char *text)
 {
-    const DateReadings none = {.day_first = NAN, .month_first = NAN};
+    const char *whole = text;
     Part parts[3];
     bool dotted = false;
     for (int i = 0; i < 3; i++) {
         dotted |= *text == '.';
         text = read_part(text + (i > 0 ? strspn(text, "-/., ") : 0), &parts[i]);
         if (!text)
-            return none;
+            return read_time_alone(whole);
     }
-    double time = read_time(text);
+    Clock clock = CLOCK_NONE;
+    double time = !*text ? 0 : strchr(" T:", *text) ? read_time(text + 1, &clock) : NAN;
     double day_first = days_of(parts[2], parts[1], parts[0]) + time;
     double month_first = days_of(parts[2], parts[0], parts[1]) + time;
     if (parts[0].digits == 4)
@@ -94,5 +136,5 @@ DateReadings date_read(const char *text)
         day_first = month_first;
     else if (parts[1].digits == 0 || dotted) /* nobody puts the month first in 01.02.2024 */
         month_first = day_first;
-    return (DateReadings){.day_first = day_first, .month_first = month_first};
+    return (DateReadings){.day_first = day_first, .month_first = month_first, .clock = clock};
 }

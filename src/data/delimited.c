@@ -72,9 +72,31 @@ static bool scan_separated(const RowSource *source, uint32_t strict_from, RowVis
     return well_formed;
 }
 
-/* Returns the end of the cell. */
-static const char *add_spaced_field(Scan *scan, const char *start)
+/* R's write.table writes a quote inside a cell as \" or "". Returns the end of the cell; NULL if it has none.
+ */
+static const char *add_escaped_field(Scan *scan, const char *start)
 {
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = start + 1; *at && *at != '\n'; at++) {
+        if ((*at == '\\' || *at == '"') && at[1] == '"') {
+            at++;
+        } else if (*at == '"') {
+            if (at[1] && !g_ascii_isspace(at[1]))
+                return NULL;
+            add_field(text->str, text->len, scan);
+            return at + 1;
+        }
+        g_string_append_c(text, *at);
+    }
+    return NULL;
+}
+
+/* Returns the end of the cell. */
+static const char *add_spaced_field(Scan *scan, const char *start, bool has_escapes)
+{
+    const char *after = *start == '"' && has_escapes ? add_escaped_field(scan, start) : NULL;
+    if (after)
+        return after;
     if (*start == '"') {
         const char *end = start + 1 + strcspn(start + 1, "\"\n");
         while (*end == '"' && end[1] && !g_ascii_isspace(end[1]))
@@ -98,7 +120,7 @@ static bool scan_spaced(const RowSource *source, uint32_t strict_from G_GNUC_UNU
     for (uint32_t number = 1; *at && !scan.stopped; number++) {
         start_row(&scan, at, number);
         for (at += strspn(at, " \t"); *at && *at != '\n'; at += strspn(at, " \t"))
-            at = add_spaced_field(&scan, at);
+            at = add_spaced_field(&scan, at, !source->reading->format_1);
         at += *at == '\n';
         end_row('\n', &scan);
     }

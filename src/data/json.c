@@ -105,8 +105,37 @@ static Dataset *read_records(const Reading *reading, const json_t *records)
     return dataset;
 }
 
+static size_t token_length(const char *text)
+{
+    if (*text != '"')
+        return MAX(strspn(text, "0123456789+-.eE"), 1);
+    size_t length = 1;
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+/* Jansson gives only a number's value, so one with a spelling of its own goes to it as a string. */
+static GString *quote_spelt_numbers(Bytes text)
+{
+    GString *quoted = g_string_sized_new(text.length);
+    const char *copied = text.data;
+    for (const char *at = text.data, *end = NULL; *at; at = end) {
+        end = at + token_length(at);
+        if (!g_ascii_isdigit(at[*at == '-']) || number_spelling(at, (size_t)(end - at)) != SPELLING_OWN)
+            continue;
+        g_string_append_c(g_string_append_len(quoted, copied, at - copied), '"');
+        g_string_append_c(g_string_append_len(quoted, at, end - at), '"');
+        copied = end;
+    }
+    return g_string_append(quoted, copied);
+}
+
 Dataset *read_json(const Reading *reading, Bytes text)
 {
+    g_autoptr(GString) quoted = reading->format_1 ? NULL : quote_spelt_numbers(text);
+    if (quoted)
+        text = (Bytes){quoted->str, quoted->len};
     json_error_t error;
     json_auto_t *root =
         json_loadb(text.data, text.length, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);

@@ -1,12 +1,13 @@
 /* BUGS's rectangular text: headings such as "x[] Y[,1] Y[,2]", rows of numbers, then END. */
 #include "data/cell.h"
-#include "data/forms.h"
+#include "data/spelling.h"
 
 #include <math.h>
 #include <string.h>
 
 typedef struct {
     guint array;
+    Spellings *spellings;
     uint32_t subscripts[LIMIT_RANK]; /* from 1; the first is the row, and unused */
 } Heading;
 
@@ -61,7 +62,7 @@ static bool read_heading(Rectangle *rectangle, size_t name_length)
     g_autofree char *subscripts = g_strndup(inside, inside_length);
     g_auto(GStrv) parts = g_strsplit(subscripts, ",", LIMIT_RANK);
     uint32_t rank = MAX(g_strv_length(parts), 1);
-    Heading heading = {0};
+    Heading heading = {.spellings = spellings_new(rectangle->reading)};
     DataArray *array = array_named(rectangle, name, &heading.array);
     bool valid = inside[inside_length] == ']' && (!parts[0] || !*g_strstrip(parts[0]));
     for (uint32_t axis = 1; valid && axis < rank; axis++) {
@@ -104,6 +105,11 @@ static bool read_cell(Rectangle *rectangle, const char *word)
     if (value.kind == CELL_WORD || value.mark == ',')
         return fail(rectangle, rectangle->line,
                     "'%.60s' is neither a number, NA, END, nor a heading such as x[]", word);
+    guint count = rectangle->cells->len, width = rectangle->headings->len;
+    const Heading *heading = &g_array_index(rectangle->headings, Heading, count % width);
+    bool is_column = g_array_index(rectangle->arrays, DataArray, heading->array).rank == 1;
+    if (is_column && !isnan(value.number) && !rectangle->reading->format_1)
+        spellings_add(heading->spellings, count / width, word);
     g_array_append_val(rectangle->cells, value.number);
     return within_value_limit(rectangle->reading, rectangle->cells->len);
 }
@@ -175,7 +181,7 @@ static bool fill_arrays(const Rectangle *rectangle)
     guint width = rectangle->headings->len;
     for (guint i = 0; i < width; i++) {
         const Heading *heading = &g_array_index(rectangle->headings, Heading, i);
-        const DataArray *array = &g_array_index(rectangle->arrays, DataArray, heading->array);
+        DataArray *array = &g_array_index(rectangle->arrays, DataArray, heading->array);
         size_t offset = 0;
         for (uint32_t axis = array->rank - 1; axis > 0; axis--)
             offset = (offset + heading->subscripts[axis] - 1) * array->dims[axis - 1];
@@ -185,6 +191,7 @@ static bool fill_arrays(const Rectangle *rectangle)
                         i + 1, array->name);
         for (size_t row = 0; row < array->dims[0]; row++)
             column[row] = g_array_index(rectangle->cells, double, row *width + i);
+        spellings_finish(heading->spellings, array);
     }
     return true;
 }

@@ -115,6 +115,7 @@ static void finish_columns(const Table *table)
                                         array->name);
             array->fault_span = array->span;
             array->unusable = true;
+            array->texts = NULL;
         }
     }
 }

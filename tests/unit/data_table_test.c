@@ -106,6 +106,28 @@ Test(data_table, dates_are_days_since_1970)
     expect_data_fault("d\n13/02/20\n", "century is unknown");
 }
 
+Test(data_table, a_zone_is_taken_off_and_a_time_alone_is_part_of_a_day)
+{
+    static const char *const times[] = {"1970-01-01T18:00:00+00:00",
+                                        "1970-01-01T19:00+01",
+                                        "1970-01-01 13:00:00 -0500",
+                                        "1970-01-01 18:00 GMT",
+                                        "1970-01-01T23:30:00.000+05:30",
+                                        "1970-01-02T08:00:00+14:00",
+                                        "1/1/1970 7:00 PM UTC+1",
+                                        "18:00:00",
+                                        "6:00 pm"};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
+        g_autofree char *text = g_strdup_printf("n,t\n1,%s\n", times[i]);
+        g_autofree char *wanted = g_strdup_printf("n[1] 1\nt[1] 0.75 '%s'\n", times[i]);
+        expect_data(text, wanted);
+    }
+    expect_data_fault("n,t\n1,1:40\n", "t holds text");
+    expect_data_fault("n,t\n1,2020-01-01 12:00 CST\n", "t holds text");
+    expect_data_fault("n,t\n1,2020-01-01 12:00+01:00\n2,2020-01-01 12:00\n", "! 3: t has both");
+    expect_data_fault("n,t\n1,2020-01-01\n2,12:00:00\n", "! 3: t has both");
+}
+
 Test(data_table, numbers_are_rounded_as_strtod_rounds_them)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
