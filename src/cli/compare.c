@@ -28,7 +28,7 @@ static void print_comparison(Cli *cli, const Comparison *comparison, TableFormat
 
 static bool open_if_asked(Cli *cli, const char *option, Output *output)
 {
-    return !cli_has(cli, option) || output_open(output, cli_text(cli, option), cli->diags);
+    return !cli_has(cli, option) || output_create(output, cli->outputs, cli_text(cli, option), cli->diags);
 }
 
 /* The files are opened first, so that a bad path is known before the work is done. */
@@ -64,8 +64,6 @@ static ExitStatus run_compare(Cli *cli)
                               .threads = cli_threads(cli)};
     if (cli_has(cli, "log-lik") && cli->operands->len > 1)
         cli_misuse(cli, "--log-lik takes one RUN");
-    else if (cli_has(cli, "log-lik") && g_strcmp0(cli_text(cli, "log-lik"), cli_text(cli, "pointwise")) == 0)
-        cli_misuse(cli, "--log-lik and --pointwise name the same file");
     Run **runs = ARENA_NEW(cli->arena, Run *, cli->operands->len);
     bool ok = !cli->misused;
     for (guint k = 0; ok && k < cli->operands->len; k++) {
@@ -83,6 +81,6 @@ const Command compare_command = {
     .most_operands = SIZE_MAX,
     .about = "Rank fits of the same observations by how well they predict",
     .example = "bcpc compare bs sp --by id",
-    .options = (const Option *const[]){own_options, thread_options, format_options, NULL},
+    .options = (const Option *const[]){own_options, overwrite_options, thread_options, format_options, NULL},
     .run = run_compare,
 };

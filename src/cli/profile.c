@@ -89,6 +89,6 @@ const Command profile_command = {
     .about = "Profile the likelihood of one parameter, with its maximum and interval",
     .example = "bcpc profile common.bcp --data visits.csv --over change --from -15 --to 5 --step 0.25",
     .options = (const Option *const[]){own_options, model_options, thread_options, format_options,
-                                       figure_options, NULL},
+                                       figure_options, overwrite_options, NULL},
     .run = run_profile,
 };
