@@ -38,7 +38,7 @@ static inline __attribute__((always_inline)) double apply(Op op, double a, doubl
     case OP_EXPM1: return expm1(a);
     case OP_LOG1P: return log1p(a);
     case OP_TANH: return tanh(a);
-    case OP_ILOGIT: return 1 / (1 + exp(-a));
+    case OP_ILOGIT: return a < -700 ? exp(a) : 1 / (1 + exp(-a)); /* where exp(-a) would overflow */
     case OP_SOFTPLUS: return (a > 0 ? a : 0) + log1p(exp(-fabs(a)));
     case OP_PHI: return special_phi(a);
     case OP_LOG_PHI: return special_log_phi(a);

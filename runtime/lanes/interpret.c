@@ -136,6 +136,7 @@ static inline __attribute__((always_inline)) void execute(const Pass *pass, cons
     case OP_EXP: EACH_VECTOR(vector_exp(A));
     case OP_EXPM1: EACH_VECTOR(vector_expm1(A));
     case OP_LOG: EACH_VECTOR(vector_log(A));
+    case OP_LOG1P: EACH_VECTOR(vector_log1p(A));
     case OP_TANH: EACH_VECTOR(vector_tanh(A));
     default: apply_to_each_lane(shared, instr, out);
     }

@@ -53,7 +53,7 @@ static inline Vector small_sine(Vector x)
 /* Box and Muller. The angle is twice one within pi / 4 of 0, and a spare bit picks the half circle. */
 static inline void normal_pair(Streams *streams, double *first, double *second)
 {
-    Vector radius = vector_sqrt(-2 * vector_log_positive(to_uniform(next_bits(streams))));
+    Vector radius = vector_sqrt(-2 * log_of_parts(log_parts(to_uniform(next_bits(streams)))));
     Bits bits = next_bits(streams);
     Vector sine = small_sine((to_uniform(bits) - 0.5) * M_PI_2), square = sine * sine;
     *(Vector *)first = radius * (2 * sine) * vector_sqrt(1 - square);

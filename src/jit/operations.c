@@ -159,6 +159,7 @@ static LLVMValueRef emit_arithmetic(const Emitter *emitter, const Instr *instr, 
     case OP_EXP: return vector_exp(emitter, a);
     case OP_EXPM1: return vector_expm1(emitter, a);
     case OP_LOG: return vector_log(emitter, a);
+    case OP_LOG1P: return vector_log1p(emitter, a);
     case OP_TANH: return vector_tanh(emitter, a);
     default: return call_each_lane(emitter, instr, in, count);
     }

@@ -45,7 +45,7 @@ Expr algebra_log_complement(ExprPool *pool, Expr a)
         return inner.arg[0];
     if (instr.op == OP_SUB && expr_is(pool, instr.arg[0], 1))
         return algebra_log(pool, instr.arg[1]);
-    return expr_unary(pool, OP_LOG1P, NEG(a));
+    return LOG1P(NEG(a));
 }
 
 GArray *algebra_parts(const ExprPool *pool, const Expr *roots, size_t count)
@@ -161,7 +161,7 @@ static Expr unary_slope(ExprPool *pool, Op op, Expr a, Expr e)
     case OP_ABS: return SELECT(LT(a, NUM(0)), NUM(-1), NUM(1));
     case OP_SQRT: return DIV(NUM(0.5), e);
     case OP_EXP: return e;
-    case OP_EXPM1: return ADD(e, NUM(1));
+    case OP_EXPM1: return EXP(a);
     case OP_LOG: return DIV(NUM(1), a);
     case OP_LOG1P: return DIV(NUM(1), ADD(NUM(1), a));
     case OP_TANH: return SUB(NUM(1), SQUARE(e));

@@ -16,6 +16,7 @@
 #define SQRT(a) expr_unary(pool, OP_SQRT, a)
 #define EXP(a) expr_unary(pool, OP_EXP, a)
 #define LOG(a) expr_unary(pool, OP_LOG, a)
+#define LOG1P(a) expr_unary(pool, OP_LOG1P, a)
 #define LT(a, b) expr_binary(pool, OP_LT, a, b)
 #define LE(a, b) expr_binary(pool, OP_LE, a, b)
 #define EQ(a, b) expr_binary(pool, OP_EQ, a, b)

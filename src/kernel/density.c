@@ -95,21 +95,31 @@ static void lognormal(Density *d)
     subtract(d, LOG(*d->x));
 }
 
-/* Past this, a difference of log gammas is nearer to its limit than rounding lets it be computed. */
-static const double LARGEST_SHAPE = 1e9;
+/* Past this, log gammas are so large that their difference loses more than Stirling's formula does. */
+static const double STIRLING_FROM = 1e6;
 
-static Expr capped(ExprPool *pool, Expr shape)
+/* Stirling's formula for log_rising, less a term in n alone. */
+static Expr stirling_rising(ExprPool *pool, Expr a, Expr n)
 {
-    return expr_binary(pool, OP_MIN, NUM(LARGEST_SHAPE), shape);
+    return ADD(MUL(ADD(a, SUB(n, NUM(0.5))), LOG1P(DIV(n, a))), MUL(n, LOG(a)));
+}
+
+/* log(gamma(a + n) / gamma(a)), however large a is. It has no branch, so that it has a derivative. */
+static Expr log_rising(ExprPool *pool, Expr a, Expr n)
+{
+    Expr join = NUM(STIRLING_FROM), below = expr_binary(pool, OP_MIN, join, a),
+         above = expr_binary(pool, OP_MAX, a, join);
+    return ADD(SUB(LGAMMA(ADD(below, n)), LGAMMA(below)),
+               SUB(stirling_rising(pool, above, n), stirling_rising(pool, join, n)));
 }
 
 static void student(Density *d)
 {
     ExprPool *pool = d->pool;
-    Expr tau = positive(d, d->p[1]), df = capped(pool, positive(d, d->p[2])), power = HALF(ADD(df, NUM(1)));
-    add(d, SUB(SUB(LGAMMA(power), LGAMMA(HALF(df))), HALF(LOG(MUL(df, NUM(M_PI))))));
+    Expr tau = positive(d, d->p[1]), df = positive(d, d->p[2]), power = HALF(ADD(df, NUM(1)));
+    add(d, SUB(log_rising(pool, HALF(df), NUM(0.5)), HALF(LOG(MUL(df, NUM(M_PI))))));
     add(d, HALF(LOG_OF(tau)));
-    subtract(d, MUL(power, expr_unary(pool, OP_LOG1P, MUL(DIV(tau, df), SQUARE(SUB(*d->x, d->p[0]))))));
+    subtract(d, MUL(power, LOG1P(MUL(DIV(tau, df), SQUARE(SUB(*d->x, d->p[0]))))));
 }
 
 static void logistic(Density *d)
@@ -142,7 +152,8 @@ static void beta(Density *d)
     Expr x = *d->x, a = positive(d, d->p[0]), b = positive(d, d->p[1]);
     supported_if(d, LE(NUM(0), x));
     supported_if(d, LE(x, NUM(1)));
-    add(d, SUB(LGAMMA(ADD(a, b)), ADD(LGAMMA(a), LGAMMA(b))));
+    Expr smaller = expr_binary(pool, OP_MIN, a, b), larger = expr_binary(pool, OP_MAX, b, a);
+    add(d, SUB(log_rising(pool, larger, smaller), LGAMMA(smaller)));
     add(d, times_log(pool, LESS_ONE(a), LOG(x)));
     add(d, times_log(pool, LESS_ONE(b), algebra_log_complement(pool, x)));
     /* The last double below 1 stands for the tail beyond it; see runtime/dist/beta.c. */
@@ -204,9 +215,9 @@ static void add_trials(Density *d, Expr probability, Expr successes, Expr failur
     if (link.op == OP_ILOGIT) {
         /* No term is positive, so nothing cancels however large the logit. */
         Expr logit = link.arg[0], tail = EXP(NEG(expr_unary(pool, OP_ABS, logit)));
-        add(d, MUL(successes, expr_binary(pool, OP_MIN, logit, NUM(0))));
-        subtract(d, MUL(failures, expr_binary(pool, OP_MAX, logit, NUM(0))));
-        subtract(d, MUL(ADD(successes, failures), expr_unary(pool, OP_LOG1P, tail)));
+        add(d, times_log(pool, successes, expr_binary(pool, OP_MIN, logit, NUM(0))));
+        subtract(d, times_log(pool, failures, expr_binary(pool, OP_MAX, logit, NUM(0))));
+        subtract(d, MUL(ADD(successes, failures), LOG1P(tail)));
         return;
     }
     if (link.op != OP_PHI) {
@@ -237,9 +248,9 @@ static void binomial(Density *d)
     valid_if(d, EQ(n, expr_unary(pool, OP_FLOOR, n)));
     supported_if_count(d, x);
     supported_if(d, LE(x, n));
-    add(d, LOG_FACTORIAL(n));
+    /* An unknown n can wander to any size. A fixed one saves a log gamma. */
+    add(d, matters(d, n) ? log_rising(pool, ADD(SUB(n, x), NUM(1)), x) : NEG(LOG_FACTORIAL(SUB(n, x))));
     subtract(d, LOG_FACTORIAL(x));
-    subtract(d, LOG_FACTORIAL(SUB(n, x)));
     add_trials(d, d->p[0], x, SUB(n, x));
 }
 
@@ -257,12 +268,11 @@ static void poisson(Density *d)
 static void negative_binomial(Density *d)
 {
     ExprPool *pool = d->pool;
-    Expr x = *d->x, size = d->p[1], near = capped(pool, size);
+    Expr x = *d->x, size = d->p[1];
     valid_if(d, LT(NUM(0), d->p[0]));
     valid_if(d, LE(NUM(0), size));
     supported_if_count(d, x);
-    add(d, SELECT(x, SUB(LGAMMA(ADD(x, near)), LGAMMA(near)), NUM(0)));
-    add(d, times_log(pool, x, LOG(expr_binary(pool, OP_MAX, NUM(1), DIV(size, NUM(LARGEST_SHAPE))))));
+    add(d, SELECT(x, log_rising(pool, size, x), NUM(0)));
     subtract(d, LOG_FACTORIAL(x));
     add_trials(d, d->p[0], size, x);
 }

@@ -189,12 +189,10 @@ static Expr expand(Frame *frame, Instr instr, uint32_t level)
     case OP_SUB: return fused_sum(frame, instr, level);
     case OP_MUL: return signed_product(frame, a, b, level);
     case OP_SUM: return fused_rows(frame, instr);
-    case OP_LOG1P: return LOG(ADD(NUM(1), a));
     case OP_ILOGIT:
         return DIV(SELECT(LT(a, NUM(0)), logistic_tail(pool, a), NUM(1)),
                    ADD(NUM(1), logistic_tail(pool, a)));
-    case OP_SOFTPLUS:
-        return ADD(expr_binary(pool, OP_MAX, a, NUM(0)), LOG(ADD(NUM(1), logistic_tail(pool, a))));
+    case OP_SOFTPLUS: return ADD(expr_binary(pool, OP_MAX, a, NUM(0)), LOG1P(logistic_tail(pool, a)));
     case OP_POW: return vector_power(frame, a, b);
     case OP_DIV:
         if (!frame->set->exact_arithmetic && (level_of(frame, b) < level || frame_fact(frame, b)->fixed))

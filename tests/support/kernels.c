@@ -2,6 +2,7 @@
 
 #include "tests/support/model.h"
 
+#include <criterion/criterion.h>
 #include <string.h>
 
 Frame *test_frame(uint32_t lanes)
@@ -17,12 +18,19 @@ Expr test_column(Frame *frame, const double *numbers)
 
 const double *test_evaluate(Frame *frame, const Expr *expressions, size_t count, unsigned width)
 {
+    return test_evaluate_with(NULL, frame, expressions, count, width);
+}
+
+const double *test_evaluate_with(Engine *engine, Frame *frame, const Expr *expressions, size_t count,
+                                 unsigned width)
+{
     Slot *places = ARENA_NEW(test_arena(), Slot, count);
     for (size_t k = 0; k < count; k++) {
         places[k] = frame_reserve(frame, 0);
         frame_store(frame, places[k], expressions[k]);
     }
     const Kernel *kernel = frame_finish(frame);
+    cr_assert_null(engine ? engine_compile(engine, frame->set) : NULL);
     double *memory = ARENA_NEW(test_arena(), double, kernel_set_memory_length(frame->set));
     kernel_set_fill_reserved(frame->set, memory);
     Runner *runner = runner_new(&frame->set->needs, width, 1);

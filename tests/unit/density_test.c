@@ -250,22 +250,31 @@ Test(density, keeps_its_digits_where_huge_terms_would_cancel)
 {
     Trial *t = trial_new(dist_get(DIST_T), 1, BOUNDS_NONE),
           *negbin = trial_new(dist_get(DIST_NEGBIN), 1, BOUNDS_NONE);
+    Trial *beta = trial_new(dist_get(DIST_BETA), 1, BOUNDS_NONE),
+          *bin = trial_new(dist_get(DIST_BIN), 1, BOUNDS_NONE);
     Trial *logit = trial_new(dist_get(DIST_BIN), 1, BOUNDS_NONE);
     logit->code[logit->shape.length] = (Instr){.op = OP_ILOGIT, .arg = {1}};
     logit->roots[1] = logit->shape.length++;
     for (int power = 5; power < 40; power++) {
-        double huge = pow(3.7, power);
+        double huge = round(pow(3.7, power));
         add_point(t, (Point){{1.3, 0, 2, huge}});
+        add_point(t, (Point){{300, 0, 2, huge}});
         add_point(negbin, (Point){{3, 1 - fmax(2 / huge, 1e-15), fmin(huge, 2e15)}});
+        add_point(negbin, (Point){{1e5, 1 - fmax(1e5 / (huge + 1e5), 5e-11), fmin(huge, 2e15)}});
+        add_point(beta, (Point){{3 / huge, 2.5, huge}});
+        add_point(bin, (Point){{3, 2 / huge, huge}});
+        add_point(logit, (Point){{3, -log(huge), huge}});
         add_point(logit, (Point){{3, huge, 3}});
         add_point(logit, (Point){{0, -huge, 3}});
     }
-    const Trial *trials[] = {t, negbin, logit};
+    add_point(logit, (Point){{0, -INFINITY, 3}}); /* as with the log of a dose of 0 */
+    add_point(logit, (Point){{3, INFINITY, 3}});
+    const Trial *trials[] = {t, negbin, beta, bin, logit};
     for (size_t k = 0; k < G_N_ELEMENTS(trials); k++) {
         const double *found = kernel_densities(trials[k], -1);
         for (guint l = 0; l < trials[k]->points->len; l++) {
             const Point *point = &g_array_index(trials[k]->points, Point, l);
-            cr_expect_float_eq(found[l], plain_density(trials[k], point), 1e-4, "%s: %g, not %g",
+            cr_expect_float_eq(found[l], plain_density(trials[k], point), 1e-6, "%s: %g, not %g",
                                point_text(trials[k], point), found[l], plain_density(trials[k], point));
         }
     }

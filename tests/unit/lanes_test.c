@@ -16,7 +16,7 @@ static const double *apply_in_lanes(Op op, const double *arguments, uint32_t cou
     return test_evaluate(frame, &result, 1, width);
 }
 
-static const Op elementary[] = {OP_EXP, OP_EXPM1, OP_LOG, OP_TANH};
+static const Op elementary[] = {OP_EXP, OP_EXPM1, OP_LOG, OP_LOG1P, OP_TANH};
 
 Test(elementary, is_within_a_few_roundings_of_libm)
 {
@@ -29,7 +29,7 @@ Test(elementary, is_within_a_few_roundings_of_libm)
             double size =
                 k % 3 ? pow(10, 2.84 - (k % 3 == 1 ? 4 : 20) * rng_uniform(&rng)) : 700 * rng_uniform(&rng);
             x[k] = k % 2 ? size : -size;
-            x[k] = op == OP_LOG ? exp(x[k]) : x[k];
+            x[k] = op == OP_LOG ? exp(x[k]) : op == OP_LOG1P ? expm1(fmax(x[k], -30)) : x[k];
         }
         for (unsigned width = 2; width <= runner_native_width(); width *= 2) {
             const double *found = apply_in_lanes(op, x, COUNT, width);
