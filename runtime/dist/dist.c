@@ -84,3 +84,10 @@ double dist_log_density(const Dist *dist, const double *x, const double *p, size
     size_t which = 0;
     return dist->check(p, n, &which) ? NAN : dist->log_density(x, p, n);
 }
+
+double dist_rounded_total(double total, size_t n)
+{
+    const double each = 0.005, most = 0.05;
+    double gap = fabs(total - 1);
+    return gap > TIE_TOLERANCE && gap <= fmin(each * (double)n, most) + TIE_TOLERANCE ? total : 1;
+}

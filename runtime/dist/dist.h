@@ -68,6 +68,9 @@ typedef enum {
     TIE_CORRELATION, /* likewise, with a unit diagonal */
 } Tie;
 
+/* How far, relatively, rounding may carry elements from the total that ties them. */
+#define TIE_TOLERANCE 1e-6
+
 enum { DIST_MAX_PARAMS = 4 };
 
 typedef struct {
@@ -110,6 +113,10 @@ size_t dist_params_length(const Dist *dist, size_t n);
 
 /* NaN for invalid parameters, -inf outside the support. */
 double dist_log_density(const Dist *dist, const double *x, const double *p, size_t n);
+
+/* What to divide n shares by if, as when they were written to two decimals, they add up to nearly 1. Else 1.
+ */
+double dist_rounded_total(double total, size_t n);
 
 /* log P(lower <= X <= upper), accurate however far out the interval lies. NaN for invalid
  * parameters; 0 for an improper distribution. */

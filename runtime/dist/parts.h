@@ -20,8 +20,6 @@ extern const Dist dist_wish, dist_invwish, dist_lkj;                            
 extern const Dist dist_loglik, dist_interval, dist_round, dist_sum;                       /* observable.c */
 
 #define LOG_2PI 1.8378770664093454836
-/* How far, relatively, rounding may carry elements from the total that ties them. */
-#define TIE_TOLERANCE 1e-6
 
 /* The members of a row for a scalar of scalar parameters, whose functions are named after `prefix`. */
 #define SCALAR_FUNCTIONS(prefix)                                                                             \

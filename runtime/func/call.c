@@ -2,6 +2,7 @@
 
 #include "runtime/dist/dist.h"
 #include "runtime/func/function.h"
+#include "runtime/func/rounding.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -39,12 +40,13 @@ double call_apply(uint32_t code, const double *arguments)
     if (isnan(arguments[0]))
         return NAN;
     const double *p = arguments + 1;
+    double x = dist->discrete ? rounding_count(arguments[0]) : arguments[0];
     if (kind == CALL_LOG_DENSITY)
-        return dist_log_density(dist, arguments, p, 1);
+        return dist_log_density(dist, &x, p, 1);
     size_t which = 0;
     if (dist->check(p, 1, &which))
         return NAN;
-    return kind == CALL_CDF ? exp(dist->log_tail(arguments[0], p, false)) : quantile(dist, arguments[0], p);
+    return kind == CALL_CDF ? exp(dist->log_tail(x, p, false)) : quantile(dist, arguments[0], p);
 }
 
 const char *call_name(uint32_t code, char buffer[static 64])

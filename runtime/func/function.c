@@ -74,7 +74,8 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_ARCCOSH] = OF_ONE("arccosh", "The inverse of cosh", .alias = "acosh", .apply = acosh),
     [FUNCTION_ARCTANH] = OF_ONE("arctanh", "The inverse of tanh", .alias = "atanh", .apply = atanh),
     [FUNCTION_STEP] = OF_ONE("step", "1 if x >= 0, else 0", ),
-    [FUNCTION_EQUALS] = OF("equals", "x, y", 2, "1 if x equals y, else 0", .op = OP_EQ),
+    [FUNCTION_EQUALS] =
+        OF("equals", "x, y", 2, "1 if x and y differ by less than 3.55e-15, else 0", .op = OP_EQUALS),
     [FUNCTION_IFELSE] = OF("ifelse", "test, x, y", 3, "x if test is not 0, else y", .op = OP_SELECT),
     [FUNCTION_PMIN] = OF("pmin", "x, y", 2, "The smaller of the two", .op = OP_MIN),
     [FUNCTION_PMAX] = OF("pmax", "x, y", 2, "The larger of the two", .op = OP_MAX),

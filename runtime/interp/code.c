@@ -1,6 +1,7 @@
 #include "runtime/interp/code.h"
 
 #include "runtime/func/call.h"
+#include "runtime/func/rounding.h"
 #include "runtime/func/special.h"
 
 #include <math.h>
@@ -30,6 +31,7 @@ static inline __attribute__((always_inline)) double apply(Op op, double a, doubl
     case OP_LE: return a <= b;
     case OP_EQ: return a == b;
     case OP_NE: return a != b;
+    case OP_EQUALS: return rounding_equals(a, b);
     case OP_AND: return a != 0 && b != 0;
     case OP_OR: return a != 0 || b != 0;
     case OP_SELECT: return a != 0 ? b : c;

@@ -31,6 +31,7 @@ typedef uint32_t Slot;
     X(LE, "<=", 2)                                                                                           \
     X(EQ, "==", 2)                                                                                           \
     X(NE, "!=", 2)                                                                                           \
+    X(EQUALS, "equals", 2) /* to within rounding */                                                          \
     X(AND, "&&", 2)                                                                                          \
     X(OR, "||", 2)                                                                                           \
     X(SELECT, "ifelse", 3)                                                                                   \

@@ -98,9 +98,24 @@ static const char *refusal(const char *name)
          (const char *const[]){"car.normal", "car.l1", "car.proper", "mv.car", "spatial.exp", "spatial.disc",
                                "spatial.pred", "spatial.unipred", "dpois.conv", "pois.conv", "min.bound",
                                "max.bound", NULL}},
+        {"BUGS's reliability distributions are not supported; write the log density with dloglik",
+         (const char *const[]){"dbs",       "dburrX",     "dburrXII",  "dexp.ext",      "dexp.power",
+                               "dexp.weib", "dext.exp",   "dext.weib", "dflex.weib",    "dgen.exp",
+                               "dgp.weib",  "dgpz",       "dgumbel",   "dinv.gauss",    "dinv.weib",
+                               "dlin.fr",   "dlog.logis", "dlog.weib", "dlogistic.exp", "dweib.modified",
+                               "dSystem",   NULL}},
+        {"this distribution of BUGS's is not supported; write the log density with dloglik",
+         (const char *const[]){"dweib3", "dstable", "dtrap", "dtriang", "dzipf", "dpolygene", "dcat2",
+                               "flex.wish", "dflex.wish", "dlike.emp", "dprior.emp", "founder", "mendelian",
+                               "recessive", "rand.walk", "stoch.trend", "re.normal", "re.normal.cons", NULL}},
+        {"write dnegbin(p, 1), which counts the failures before the first success",
+         (const char *const[]){"dgeom0", "dgeom1", NULL}},
+        {"JAGS's glm and msm modules are not supported",
+         (const char *const[]){"dscaled.gamma", "dscaled.wishart", "dordered.logit", "dordered.probit",
+                               "dmstate", "mexp", NULL}},
         {"differential equations, integrals and roots are not supported",
-         (const char *const[]){"ode", "ode.solution", "ode.block", "ode.block.solution", "integral",
-                               "solution", NULL}},
+         (const char *const[]){"ode", "ode.solution", "ode.block", "ode.block.solution", "piecewise",
+                               "integral", "solution", NULL}},
         {"cutting feedback gives no joint posterior; fit the two parts one after the other",
          (const char *const[]){"cut", NULL}},
         {"write it with the d, p or logdensity form of the distribution, or with a replicate node",
@@ -113,9 +128,20 @@ static const char *refusal(const char *name)
     return NULL;
 }
 
+/* BUGS also names functions after each distribution: pdf.norm, dev.norm, and pgpz, Rgpz and Hgpz. */
+static const char *refusal_of_form(const char *name)
+{
+    if (g_regex_match_simple("^(pdf|dev|deviance)\\.", name, 0, 0))
+        return refusal("density");
+    g_autofree char *distribution = g_strconcat("d", name + 1, NULL);
+    return strchr("pRH", *name) ? refusal(distribution) : NULL;
+}
+
 static Term *report_no_such(Binder *binder, const AstExpr *ast, bool distribution)
 {
     const char *reason = refusal(ast->name);
+    if (!reason && !distribution)
+        reason = refusal_of_form(ast->name);
     if (reason) {
         bind_error(binder, ast->name_span, "%s cannot be used: %s", ast->name, reason);
         return bind_stand_in(binder, ast);
@@ -196,9 +222,11 @@ static Term *bind_parameter(Binder *binder, const AstExpr *arg, DistParam param)
     bool sd = is_labelled(arg, "sd");
     if (!sd && !is_labelled(arg, "var"))
         return term;
+    if (param.rank == RANK_MATRIX && !sd)
+        return function_term(binder, FUNCTION_INVERSE, arg, &term, 1);
     if (param.rank == RANK_MATRIX)
         bind_error(binder, arg->label_span,
-                   "%s = is for one number; dmnorm takes a covariance matrix as cov =", arg->label);
+                   "sd = is for one number; give a covariance or scale matrix as var =");
     return function_term(binder, sd ? FUNCTION_PRECISION_OF_SD : FUNCTION_PRECISION_OF_VARIANCE, arg, &term,
                          1);
 }

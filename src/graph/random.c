@@ -10,6 +10,7 @@
 #include "graph/pattern.h"
 #include "graph/schedule.h"
 #include "graph/validate.h"
+#include "runtime/func/rounding.h"
 #include "runtime/linalg.h"
 
 #include <string.h>
@@ -25,10 +26,40 @@ static void read_elements(Unroller *u, Random *random)
             *value = 0;
         if (symbol_is_redrawn(u, u->at.relation->symbol))
             *value = NAN;
+        if (random->p.dist->discrete && !number_is_whole(*value))
+            *value = rounding_count(*value);
         bool observed = !number_is_missing(*value) && (!u->in.prior_only || u->in.redrawn);
         random->x[k] = observed ? (Scalar){*value, slot, SCALAR_DATA} : scalar_var(slot);
         random->observed += observed;
     }
+}
+
+/* Checks and updaters must know which shares are fixed at 0, as by size * possible[k]. */
+static void fold_zero_parameters(Unroller *u, Parameters *p)
+{
+    for (uint32_t k = 0; k < p->length; k++)
+        if (!scalar_is_constant(p->items[k]) && scalar_is_always_zero(u, p->items[k]))
+            p->items[k] = scalar_folded(u, 0);
+}
+
+/* Taken as they stand, shares that add up to 0.99 would bias the Dirichlet's concentration. */
+static void rescale_rounded_shares(Unroller *u, Random *random)
+{
+    if (random->observed < random->count)
+        return;
+    double total = 0;
+    for (uint32_t k = 0; k < random->count; k++)
+        total += random->x[k].value;
+    total = dist_rounded_total(total, random->count);
+    for (uint32_t k = 0; k < random->count; k++)
+        *slot_value(u, random->slots[k]) = random->x[k].value /= total;
+    Term *target = u->at.relation->target;
+    if (total != 1 && !target->warned)
+        fault_warn(u, target,
+                   "the shares from %s add up to %.6g; such rounded shares are scaled to add up to 1",
+                   text_of_element(u, u->at.relation->symbol,
+                                   random->slots[0] - u->at.relation->symbol->variable.first),
+                   total);
 }
 
 /* dmnorm(mu, inverse(S)) is dmnorm.vcov(mu, S), and the other way round. */
@@ -146,6 +177,14 @@ static bool draw_data(Unroller *u, const Random *random)
     return true;
 }
 
+static bool is_pinned(const Random *random, const Censoring *extra)
+{
+    return random->bounds == BOUNDS_TRUNCATED && !random->p.dist->discrete && random->observed == 0 &&
+           !extra->lower.kind && !extra->upper.kind && scalar_is_constant(random->lower) &&
+           scalar_is_constant(random->upper) && isfinite(random->lower.value) &&
+           random->lower.value == random->upper.value;
+}
+
 static bool define_node(Unroller *u, Random *random)
 {
     const Dist *dist = random->p.dist;
@@ -160,9 +199,20 @@ static bool define_node(Unroller *u, Random *random)
                     dist->observable ? observable_value(u, &random->p) : scalar_folded(u, 0));
         return true;
     }
+    if (dist->id == DIST_DIRCH) {
+        fold_zero_parameters(u, &random->p);
+        rescale_rounded_shares(u, random);
+    }
     Censoring extra = {0};
-    if (!censor_read_bounds(u, random, &extra) || !validate_random(u, random))
+    if (!censor_read_bounds(u, random, &extra))
         return false;
+    random->is_pinned = is_pinned(random, &extra);
+    if (!validate_random(u, random))
+        return false;
+    if (random->is_pinned) {
+        define_slot(u, random->slots[0], scalar_folded(u, random->lower.value));
+        return true;
+    }
     if (u->in.is_data)
         return draw_data(u, random);
     if (is_normal_vector(dist))

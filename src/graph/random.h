@@ -10,6 +10,7 @@ typedef struct {
     uint32_t count, observed;
     Bounds bounds;
     Scalar lower, upper;
+    bool is_pinned; /* a continuous unknown truncated to one point, as by T(1, 1), and so a constant */
 } Random;
 
 /* `size` has no items; `slots` are its elements, all pending. */

@@ -1,6 +1,7 @@
 #include "graph/scalar.h"
 
 #include "graph/unroller.h"
+#include "runtime/func/rounding.h"
 
 #include <string.h>
 
@@ -173,6 +174,7 @@ static bool step_may_fail(const Unroller *u, const Instr *instr)
     case OP_LE:
     case OP_EQ:
     case OP_NE:
+    case OP_EQUALS:
     case OP_AND:
     case OP_OR: return false;
     case OP_NEG:
@@ -216,6 +218,101 @@ Scalar scalar_multiply(Unroller *u, Scalar a, Scalar b)
     bool guarded = !is_plain_factor(a) && !is_plain_factor(b) &&
                    (scalar_may_fail(u, MAX(left, right)) || scalar_may_fail(u, MIN(left, right)));
     return scalar_of_expr(u, expr_binary(u->pool, guarded ? OP_MULZ : OP_MUL, left, right));
+}
+
+enum { STEPS_LOOKED_AT = 64 };
+
+/* Whether it comes from whole numbers by steps that do not round. An unknown counts as whole. */
+static bool is_exactly_whole(const ExprPool *pool, Expr e, unsigned *budget)
+{
+    const Instr *instr = &pool->code[e];
+    if (*budget == 0)
+        return false;
+    --*budget;
+    switch (instr->op) {
+    case OP_CONST:
+    case OP_DATA: return isnan(instr->value) || number_is_whole(instr->value);
+    case OP_VAR:
+    case OP_LOOKUP:
+    case OP_FLOOR: return true;
+    case OP_NEG:
+    case OP_ABS: return is_exactly_whole(pool, instr->arg[0], budget);
+    case OP_ADD:
+    case OP_SUB:
+    case OP_MUL:
+    case OP_MULZ:
+    case OP_MIN:
+    case OP_MAX:
+    case OP_SELECT: {
+        const uint32_t *arg = instr->arg + (instr->op == OP_SELECT);
+        return is_exactly_whole(pool, arg[0], budget) && is_exactly_whole(pool, arg[1], budget);
+    }
+    default: return instr->op >= OP_LT && instr->op <= OP_OR;
+    }
+}
+
+Scalar scalar_as_index(Unroller *u, Scalar x)
+{
+    if (!x.kind || scalar_is_constant(x)) {
+        x.value = rounding_index(x.value);
+        return x;
+    }
+    unsigned budget = STEPS_LOOKED_AT;
+    if (is_exactly_whole(u->pool, scalar_to_expr(u, x), &budget))
+        return x;
+    Scalar whole = scalar_unary(u, OP_FLOOR, scalar_binary(u, OP_ADD, x, scalar_literal(0.5)));
+    Scalar near = scalar_binary(u, OP_EQUALS, scalar_binary(u, OP_DIV, x, whole), scalar_literal(1));
+    return scalar_select(u, near, whole, x);
+}
+
+/* What a variable is 0 with: its stored formula, or its parameter if it is a Dirichlet's share. */
+static Expr source_of_zero(Unroller *u, Expr variable)
+{
+    uint32_t node = *slot_owner(u, (Slot)u->pool->code[variable].index);
+    const Shape *shape = unroller_shape(u, node);
+    if (shape->kind == SHAPE_FORMULA)
+        return *scalar_instantiate(u, node);
+    if (shape->kind != SHAPE_RANDOM || shape->dist->id != DIST_DIRCH)
+        return EXPR_NONE;
+    const Expr *share = scalar_instantiate(u, node);
+    while (*share != variable)
+        share++;
+    return share[shape->size];
+}
+
+static bool is_always_zero(Unroller *u, Expr e, unsigned *budget)
+{
+    Instr instr = u->pool->code[e];
+    if (*budget == 0)
+        return false;
+    --*budget;
+    switch (instr.op) {
+    case OP_CONST:
+    case OP_DATA: return instr.value == 0;
+    case OP_VAR: {
+        Expr source = source_of_zero(u, e);
+        return source != EXPR_NONE && is_always_zero(u, source, budget);
+    }
+    case OP_NEG:
+    case OP_ABS:
+    case OP_SQRT:
+    case OP_DIV: return is_always_zero(u, instr.arg[0], budget);
+    case OP_MUL:
+    case OP_MULZ: return is_always_zero(u, instr.arg[0], budget) || is_always_zero(u, instr.arg[1], budget);
+    case OP_ADD:
+    case OP_SUB:
+    case OP_SELECT: {
+        const uint32_t *arg = instr.arg + (instr.op == OP_SELECT);
+        return is_always_zero(u, arg[0], budget) && is_always_zero(u, arg[1], budget);
+    }
+    default: return false;
+    }
+}
+
+bool scalar_is_always_zero(Unroller *u, Scalar x)
+{
+    unsigned budget = STEPS_LOOKED_AT;
+    return is_always_zero(u, scalar_to_expr(u, x), &budget);
 }
 
 Scalar *scalars_new(Unroller *u, size_t count)

@@ -79,6 +79,12 @@ const Expr *scalar_instantiate(Unroller *u, uint32_t node);
 /* Whether it could be infinite or NaN although its unknowns are finite. */
 bool scalar_may_fail(Unroller *u, Expr e);
 
+/* A subscript or size, made whole if it is only a rounding error away. */
+Scalar scalar_as_index(Unroller *u, Scalar x);
+
+/* Whether a quick look shows that it is 0 whatever the unknowns are. */
+bool scalar_is_always_zero(Unroller *u, Scalar x);
+
 Scalar *scalars_new(Unroller *u, size_t count);
 bool scalars_are_constant(const Scalar *items, size_t count);
 double *scalars_numbers(Unroller *u, const Scalar *items, size_t count);

@@ -167,7 +167,7 @@ static bool check_elements(Unroller *u, const Random *random, unsigned unknown, 
 static const char *tie_rule(Tie tie)
 {
     switch (tie) {
-    case TIE_SIMPLEX: return "; its elements must be positive and add up to 1";
+    case TIE_SIMPLEX: return "; its elements must add up to 1, and be positive unless their alpha is 0";
     case TIE_FIXED_SUM: return "; check the sum of its elements";
     case TIE_COVARIANCE: return "; it must be symmetric and positive definite";
     case TIE_CORRELATION: return "; it must be a correlation matrix";
@@ -233,7 +233,9 @@ static bool check_bounds(Unroller *u, const Random *random, unsigned unknown, co
     known_support(&random->p, unknown, numbers, &least, &most);
     least = MAX(lower, least);
     most = MIN(upper, most);
-    bool empty = dist->discrete ? ceil(least) > floor(most) : least >= most;
+    bool empty = dist->discrete      ? ceil(least) > floor(most)
+                 : random->is_pinned ? least > most
+                                     : least >= most;
     if (isnan(lower) || isnan(upper) || empty)
         return report_bounds(u, text_of(u, "are %s and %s, which leave %s no value", text_of_number(u, lower),
                                         text_of_number(u, upper), dist->name));

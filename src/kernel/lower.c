@@ -1,6 +1,7 @@
 #include "kernel/lower.h"
 
 #include "runtime/func/call.h"
+#include "runtime/func/rounding.h"
 
 #include <math.h>
 
@@ -193,6 +194,9 @@ static Expr expand(Frame *frame, Instr instr, uint32_t level)
         return DIV(SELECT(LT(a, NUM(0)), logistic_tail(pool, a), NUM(1)),
                    ADD(NUM(1), logistic_tail(pool, a)));
     case OP_SOFTPLUS: return ADD(expr_binary(pool, OP_MAX, a, NUM(0)), LOG1P(logistic_tail(pool, a)));
+    case OP_EQUALS:
+        return expr_binary(pool, OP_OR, EQ(a, b),
+                           LT(expr_unary(pool, OP_ABS, SUB(a, b)), NUM(EQUALS_TOLERANCE)));
     case OP_POW: return vector_power(frame, a, b);
     case OP_DIV:
         if (!frame->set->exact_arithmetic && (level_of(frame, b) < level || frame_fact(frame, b)->fixed))

@@ -61,7 +61,8 @@ static Arguments arguments_of(Arena *arena, Density density)
         size_t place = sd || variance ? 1 : k;
         for (size_t j = 0; argument->label && j < in.dist->param_count; j++)
             place = strcmp(in.dist->params[j].name, argument->label) == 0 ? j : place;
-        in.p[place] = formula(arena, sd ? "1 / x^2" : variance ? "1 / x" : "x", &(Arguments){.x = argument});
+        const char *inverse = in.dist->params[place].rank == RANK_MATRIX ? "inverse(x)" : "1 / x";
+        in.p[place] = formula(arena, sd ? "1 / x^2" : variance ? inverse : "x", &(Arguments){.x = argument});
     }
     for (size_t k = 0; k < DIST_MAX_PARAMS; k++)
         in.p[k] = in.p[k] ? in.p[k] : rewrite_number(arena, 0);

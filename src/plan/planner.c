@@ -60,9 +60,11 @@ static bool needs_exact_arithmetic(const Graph *graph)
             for (uint32_t k = 0; k < shape->value_count; k++)
                 if (!shape_root_is_constant(shape, k))
                     return true;
-        for (uint32_t i = 0; seen[s] && i < shape->length; i++)
-            if (shape->code[i].op == OP_FLOOR || shape->code[i].op == OP_EQ || shape->code[i].op == OP_NE)
+        for (uint32_t i = 0; seen[s] && i < shape->length; i++) {
+            Op op = shape->code[i].op;
+            if (op == OP_FLOOR || op == OP_EQ || op == OP_NE || op == OP_EQUALS)
                 return true;
+        }
     }
     return false;
 }

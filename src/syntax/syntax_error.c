@@ -116,6 +116,9 @@ static const char *habit_advice(const Fault *fault)
         return "a model has no 'if' or 'while'; choose between values with ifelse(test, a, b)";
     if (kind == '~' && after_link)
         return "a function cannot stand on the left of '~'; give its value a name of its own";
+    if (kind == ',' && token_is_word(near(fault, fault->found->opener - 1 - fault->index), "D") &&
+        expects(fault, ')'))
+        return "D(,) cannot be used: differential equations are not supported";
     if (kind == '[' && after_value)
         return "only a name takes subscripts, and all in one pair of brackets, as in x[i, j]";
     if (is_comparison(kind) && after_value)

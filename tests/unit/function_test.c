@@ -1,7 +1,9 @@
 #include "runtime/func/function.h"
+#include "tests/support/kernels.h"
 #include "tests/support/model.h"
 
 #include <criterion/criterion.h>
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -84,6 +86,9 @@ static const Example examples[] = {
     {"c(logdensity.cat(k, v), logdensity.mnorm(w, c(0, 0), S), dmnorm(w, w, cov = S))",
      {-1.94591014905531, -2.5331581101923, 0.0711762543417177},
      3},
+    {"c(logdensity.mnorm(w, c(0, 0), var = S), logdensity.mt(w, c(0, 0), var = S, df = 3))",
+     {-3.3425960226264, -3.60007665326666},
+     2},
     {"c(twice(a), second(v), twice(w), shifted(by = 1, w))", {0.6, 1, 2, -2, 2.3, 0.3}, 6},
 };
 
@@ -151,4 +156,79 @@ Test(function, long_reductions_agree_with_their_folded_values)
     for (uint32_t k = 0; k < 9; k++)
         cr_expect_float_eq(values[k], folded->values[test_slot(folded, "r") + k], 1e-10, "result %u", k + 1);
     cr_expect_eq(model->graph->slot_kind[test_slot(model->graph, "y[7]")], SLOT_STORED);
+}
+
+/* Each also comes with a minus sign. They lie about the ends of the range of doubles, and of exp's. */
+static const double extremes[] = {
+    0,  3e-320, DBL_MIN, 1e-200, 1e-17, 3e-15, 4e-15, 1e-9, 0.5, 1 - 0x1p-53, 1,     1 + 0x1p-52, 2,
+    19, 38.2,   41,      400,    708.5, 709.7, 709.9, 730,  746, 1e17,        1e200, DBL_MAX,     INFINITY};
+enum { EXTREMES = 2 * G_N_ELEMENTS(extremes) + 1 };
+
+static double extreme(size_t k)
+{
+    return k == EXTREMES - 1 ? NAN : k % 2 ? -extremes[k / 2] : extremes[k / 2];
+}
+
+/* A call of the function, with the two unknowns a and b for its first arguments. */
+static const char *call_on_unknowns(FunctionId id)
+{
+    const Function *function = function_get(id);
+    static const char *const arguments[] = {"a", "a, b", "a, b, 2"};
+    if (function->arguments)
+        return arena_printf(test_arena(), "%s(%s)", function->name, arguments[function->least - 1]);
+    if (g_ascii_isalpha(*function->name))
+        return arena_printf(test_arena(), "dnorm(1, 0, %s = a)", function->name);
+    return arena_printf(test_arena(), function->least == 1 ? "%sa" : "a %s b", function->name);
+}
+
+/* Below the normal numbers only an absolute error means anything. */
+static bool agrees(double found, double due)
+{
+    return isnan(due) ? isnan(found)
+                      : found == due || (isfinite(due) && fabs(found - due) <= 1e-13 * fabs(due) + 1e-322);
+}
+
+static void expect_plain_values(const char *call, Engine *engine)
+{
+    const char *text =
+        arena_printf(test_arena(), "model { a ~ dnorm(0, 1); b ~ dnorm(0, 1); r <- %s }", call);
+    const Graph *graph =
+        test_model((TestModel){.model = text, .dialect = DIALECT_JAGS, .prior_only = true})->graph;
+    uint32_t node = test_node(graph, "r");
+    const Shape *shape = node_shape(&graph->table, node);
+    Slot a = test_slot(graph, "a"), b = test_slot(graph, "b");
+    enum { LENGTH = EXTREMES * EXTREMES };
+    double as[LENGTH], bs[LENGTH];
+    for (size_t l = 0; l < LENGTH; l++) {
+        as[l] = extreme(l / EXTREMES);
+        bs[l] = extreme(l % EXTREMES);
+    }
+    Frame *frame = test_frame(LENGTH);
+    g_autofree Expr *holes = g_new(Expr, shape->hole_count), *results = g_new(Expr, shape->length);
+    for (uint32_t h = 0; h < shape->hole_count; h++)
+        holes[h] = test_column(frame, node_row(&graph->table, node)[h] == a ? as : bs);
+    expr_instantiate(frame->pool, shape->code, shape->length, holes, results);
+    const double *found =
+        test_evaluate_with(engine, frame, &results[*shape->roots], 1, runner_native_width());
+    g_autofree double *values = g_new0(double, graph->slot_count),
+                      *scratch = g_new(double, graph->table.scratch_length);
+    for (size_t l = 0; l < LENGTH; l++) {
+        values[a] = as[l];
+        values[b] = bs[l];
+        double due = *node_roots(&graph->table, node, values, scratch);
+        if (!agrees(found[l], due)) {
+            cr_expect_fail("%s at %g, %g is %.17g, not %.17g", call, as[l], bs[l], found[l], due);
+            return;
+        }
+    }
+}
+
+Test(function, keeps_its_digits_and_range_in_lanes)
+{
+    Engine *engines[] = {NULL, engine_is_installed() ? engine_new(runner_native_width()) : NULL};
+    for (FunctionId id = 0; id < FUNCTION_COUNT; id++)
+        for (size_t k = 0; k < G_N_ELEMENTS(engines) && function_get(id)->form == FORM_ELEMENTWISE; k++)
+            expect_plain_values(call_on_unknowns(id), engines[k]);
+    if (engines[1])
+        engine_free(engines[1]);
 }
