@@ -206,22 +206,26 @@ static bool check_same_study(const char *path, const StudyPart *part, Diags *dia
     return same && !difference;
 }
 
-static bool is_available(StudyFolder *folder, const Outputs *outputs, const StudyPart *part, Diags *diags)
+bool study_folder_available(const Outputs *outputs, const char *path, const StudyPart *part, Diags *diags)
 {
-    if (!g_file_test(file_in(folder, STUDY_MANIFEST), G_FILE_TEST_EXISTS))
-        return check_empty(folder->path, diags);
-    for (size_t k = 0; k < G_N_ELEMENTS(own_files); k++)
-        if (!outputs_spare_inputs(outputs, file_in(folder, own_files[k]), diags))
+    g_autofree char *manifest = g_build_filename(path, STUDY_MANIFEST, NULL);
+    if (!g_file_test(manifest, G_FILE_TEST_EXISTS))
+        return check_empty(path, diags);
+    for (size_t k = 0; k < G_N_ELEMENTS(own_files); k++) {
+        g_autofree char *file = g_build_filename(path, own_files[k], NULL);
+        if (!outputs_spare_inputs(outputs, file, diags))
             return false;
-    return outputs->overwrite || check_same_study(folder->path, part, diags);
+    }
+    return outputs->overwrite || check_same_study(path, part, diags);
 }
 
 /* It is looked at before the lock, so that a refusal leaves no trace, and again under it. */
 static bool lock_folder(StudyFolder *folder, Outputs *outputs, const StudyPart *part, Diags *diags)
 {
-    return is_available(folder, outputs, part, diags) && outputs_make_folder(outputs, folder->path, diags) &&
+    return study_folder_available(outputs, folder->path, part, diags) &&
+           outputs_make_folder(outputs, folder->path, diags) &&
            (folder->directory = directory_lock(outputs, folder->path, LOCK, diags)) &&
-           is_available(folder, outputs, part, diags);
+           study_folder_available(outputs, folder->path, part, diags);
 }
 
 static bool remove_file(StudyFolder *folder, const char *name, Diags *diags)
@@ -261,16 +265,6 @@ StudyFolder *study_folder_claim(Outputs *outputs, const char *path, const char *
                        store_manifest(folder, diags) && open_records(folder, diags) &&
                        study_folder_sync(folder, diags),
                    folder);
-}
-
-StudyFolder *study_folder_open(const char *path, const StudyPart *part, bool overwrite, Diags *diags)
-{
-    return study_folder_claim(outputs_new(arena_new(), overwrite, ""), path, NULL, part, diags);
-}
-
-const char *study_folder_reserve(Arena *arena, const char *stem, Diags *diags)
-{
-    return directory_reserve(outputs_new(arena, false, ""), stem, diags);
 }
 
 const GArray *study_folder_pending(StudyFolder *folder)

@@ -41,11 +41,10 @@ StudyFolder *study_folder_read(const char *path, Diags *diags);
  * that does not exist. */
 StudyFolder *study_folder_claim(Outputs *outputs, const char *path, const char *stem, const StudyPart *part,
                                 Diags *diags);
-StudyFolder *study_folder_open(const char *path, const StudyPart *part, bool overwrite, Diags *diags);
 void study_folder_close(StudyFolder *folder);
 
-/* Creates the first of STEM-1, STEM-2... that does not exist. */
-const char *study_folder_reserve(Arena *arena, const char *stem, Diags *diags);
+/* Whether study_folder_claim would take it. This writes nothing. */
+bool study_folder_available(const Outputs *outputs, const char *path, const StudyPart *part, Diags *diags);
 
 /* Notes a study's own files as inputs of the command. */
 void study_folder_note_inputs(Outputs *outputs, const char *path);

@@ -168,12 +168,6 @@ bool output_create_at(Output *output, Outputs *outputs, Audience audience, int d
     return begin(output, outputs, audience, directory, temporary, diags);
 }
 
-bool output_open(Output *output, const char *path, Diags *diags)
-{
-    Outputs *outputs = outputs_new(arena_new(), true, "");
-    return output_create(output, outputs, path, diags);
-}
-
 bool output_flush(Output *output, Diags *diags)
 {
     return (fflush(output->stream) == 0 && !ferror(output->stream) &&

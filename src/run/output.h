@@ -68,8 +68,5 @@ bool output_flush(Output *output, Diags *diags);
 /* Puts the file in place if `keep` and every write succeeded, else removes it. Returns whether it did. */
 bool output_close(Output *output, bool keep, Diags *diags);
 
-/* Replaces whatever is there. Its last callers are moving to output_create. */
-bool output_open(Output *output, const char *path, Diags *diags);
-
 /* Reports "cannot ACTION PATH" with errno's reason. Returns false. */
 bool file_fault(Diags *diags, const char *action, const char *path);
