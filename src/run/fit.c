@@ -17,6 +17,7 @@ enum {
 #define ROUND_SECONDS 0.1
 #define THREADED_SECONDS 0.001 /* a shorter round does not repay starting threads */
 #define NEAR_SECONDS 5.0
+#define SUMMARY_SECONDS 1.5e-7 /* to summarise and write one draw of one monitor, roughly */
 
 FitOptions fit_default_options(void)
 {
@@ -37,6 +38,11 @@ uint64_t fit_iterations(const Fit *fit)
     return iteration_at(fit, fit->sweeps);
 }
 
+bool fit_has_results(const Fit *fit)
+{
+    return fit->concluded == fit->sweeps;
+}
+
 double fit_seconds(const Fit *fit)
 {
     return (double)(g_get_monotonic_time() - fit->began) / G_USEC_PER_SEC;
@@ -51,6 +57,19 @@ static uint64_t goal_from(const FitOptions *options, uint64_t iteration)
     while (draws * options->thin < iteration)
         draws += draws / 2 / 100 * 100;
     return options->sampler.warmup + draws * options->thin;
+}
+
+bool fit_may_end_at(const FitOptions *options, uint64_t iterations)
+{
+    return goal_from(options, options->iterations > 0 ? 0 : iterations) ==
+           options->sampler.warmup + iterations;
+}
+
+/* The unknowns are stored at the monitors' iterations, unless thinning leaves too few of those. */
+static uint64_t first_unknown_stride(const FitOptions *options)
+{
+    uint64_t shortest = goal_from(options, 0) - options->sampler.warmup;
+    return shortest / options->thin >= options->kept_draws ? options->thin : 1;
 }
 
 Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, Diags *diags)
@@ -71,7 +90,7 @@ Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, D
                  .sampled = sampled,
                  .names = columns_names(arena, graph, monitors),
                  .monitored = draws_new(chains, monitors.count, options->thin),
-                 .unknowns = draws_new(chains, sampled.count, options->thin),
+                 .unknowns = draws_new(chains, sampled.count, first_unknown_stride(options)),
                  .goal = goal_from(options, 0),
                  .statistics = ARENA_NEW(arena, Statistics, monitors.count),
                  .laggard = SIZE_MAX,
@@ -231,7 +250,7 @@ static bool summarise(Fit *fit, Indices columns, StopFlag stop, Diags *diags)
 
 static bool judge(Fit *fit, StopFlag stop, Diags *diags)
 {
-    if (fit->concluded == fit->sweeps)
+    if (fit_has_results(fit))
         return true;
     Evidence evidence = {.names = fit->names,
                          .statistics = fit->statistics,
@@ -239,7 +258,8 @@ static bool judge(Fit *fit, StopFlag stop, Diags *diags)
                          .ess = fit->options.ess,
                          .chains = fit->options.sampler.chains,
                          .iterations = fit_iterations(fit),
-                         .draws = draws_rows(fit->monitored)};
+                         .draws = draws_rows(fit->monitored),
+                         .independent = fit->sampled.count == 0};
     if (!summarise(fit, (Indices){0, fit->monitors.count}, stop, diags) ||
         !verdict_find_unmoved(fit->arena, fit->graph, fit->sampled, fit->unknowns, &evidence.unmoved, diags))
         return false;
@@ -290,6 +310,14 @@ FitStatus fit_conclude(Fit *fit, FitStatus status, StopFlag stop, Diags *diags)
     return just_in_time ? FIT_DONE : status;
 }
 
+static bool is_out_of_time(const Fit *fit)
+{
+    const FitOptions *options = &fit->options;
+    double values = (double)(draws_rows(fit->monitored) * fit->monitors.count) * options->sampler.chains;
+    return options->max_seconds > 0 &&
+           options->seconds_spent + fit_seconds(fit) + values * SUMMARY_SECONDS >= options->max_seconds;
+}
+
 FitStatus fit_step(Fit *fit, Diags *diags)
 {
     size_t errors = diags_error_count(diags);
@@ -301,12 +329,12 @@ FitStatus fit_step(Fit *fit, Diags *diags)
     if (at_goal) {
         if (!check_convergence(fit, diags))
             return cut_short(fit, errors, diags);
-        if (fit->verdict.converged)
+        if (fit->verdict.converged || fit->verdict.groundless)
             return FIT_DONE;
         fit->goal = goal_from(&fit->options, fit_iterations(fit) + 1);
         return FIT_RUNNING;
     }
-    if (fit->options.max_seconds > 0 && fit_seconds(fit) >= fit->options.max_seconds)
+    if (is_out_of_time(fit))
         return FIT_OUT_OF_TIME;
     return make_round(fit, diags) ? FIT_RUNNING : cut_short(fit, errors, diags);
 }

@@ -25,8 +25,9 @@ typedef struct {
     uint64_t iterations; /* a chain, after warm-up; 0 to go on until converged */
     uint64_t thin;
     double ess;
-    double max_seconds;  /* 0 for no limit */
-    uint64_t kept_draws; /* of every unknown, a chain: from this many to twice as many are kept */
+    double max_seconds;   /* 0 for no limit */
+    double seconds_spent; /* of max_seconds, before fit_new */
+    uint64_t kept_draws;  /* of every unknown, a chain: from this many to twice as many are kept */
     StopFlag stop;
 } FitOptions;
 
@@ -88,5 +89,9 @@ FitStatus fit_conclude(Fit *fit, FitStatus status, StopFlag stop, Diags *diags);
 /* Steps to the end and, unless it fails or is stopped, concludes. */
 FitStatus fit_run(Fit *fit, Diags *diags);
 
+/* Whether a fit with these options may end there, other than by the clock or Ctrl-C. */
+bool fit_may_end_at(const FitOptions *options, uint64_t iterations);
+
+bool fit_has_results(const Fit *fit);    /* whether the statistics and the verdict are of all its draws */
 uint64_t fit_iterations(const Fit *fit); /* made by each chain since warm-up */
 double fit_seconds(const Fit *fit);      /* since fit_new */

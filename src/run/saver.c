@@ -82,7 +82,8 @@ static json_t *store_columns(Folder *folder, const Fit *fit, Diags *diags)
     return folder_put(folder, FOLDER_STATE, "columns.json", text, strlen(text), diags);
 }
 
-Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, const Model *model, char *const *command, Diags *diags)
+Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, const Model *model,
+                   char *const *command, Diags *diags)
 {
     json_auto_t *manifest = json_pack("{ss si sn sn sn s{}}", "program", "bcpc", "format", FOLDER_FORMAT,
                                       "version", "status", "verdict", "timings");
@@ -176,7 +177,7 @@ bool saver_finish(Saver *saver, FitStatus status, Diags *diags)
         [FIT_DONE] = "complete", [FIT_OUT_OF_TIME] = "out of time", [FIT_STOPPED] = "interrupted"};
     const Verdict *verdict = &saver->fit->verdict;
     json_t *stored = json_null();
-    if (saver->fit->concluded == saver->fit->sweeps)
+    if (fit_has_results(saver->fit))
         stored = json_pack("{sb so? so? so}", "converged", verdict->converged, "largest_rhat",
                            json_real(verdict->worst_rhat), "smallest_ess", json_real(verdict->least_ess),
                            "text", settings_text(verdict->text));

@@ -153,6 +153,18 @@ static void describe_oddities(GString *text, Arena *arena, const Evidence *evide
                                evidence->invalid_count - NAMES_SHOWN);
 }
 
+static bool is_groundless(const Evidence *evidence)
+{
+    bool all_exact = true;
+    for (size_t k = 0; k < evidence->count; k++) {
+        const Statistics *statistics = &evidence->statistics[k];
+        if (!isnan(statistics->rhat) || !isnan(least_ess(statistics)))
+            return false;
+        all_exact = all_exact && evidence->independent && isfinite(statistics->mean);
+    }
+    return !all_exact;
+}
+
 Verdict verdict_reach(Arena *arena, const Evidence *evidence)
 {
     Verdict verdict = {.worst_rhat = NAN, .least_ess = NAN};
@@ -164,7 +176,8 @@ Verdict verdict_reach(Arena *arena, const Evidence *evidence)
             g_array_append_val(failing, k);
     }
     bool enough = evidence->draws >= DIAGNOSTICS_MIN_DRAWS;
-    verdict.converged = enough && failing->len == 0 && !evidence->unmoved;
+    verdict.groundless = enough && is_groundless(evidence);
+    verdict.converged = enough && !verdict.groundless && failing->len == 0 && !evidence->unmoved;
 
     g_autoptr(GString) text = g_string_new(verdict.converged ? "Converged" : "Not converged");
     g_string_append_printf(text, " after %u chain%s of %" PRIu64 " iterations", evidence->chains,
@@ -174,6 +187,10 @@ Verdict verdict_reach(Arena *arena, const Evidence *evidence)
         add_figure(text, ", smallest ESS", 0, verdict.least_ess);
     }
     g_string_append(text, enough ? ".\n" : ": there are too few draws to judge.\n");
+    if (verdict.groundless)
+        g_string_append(
+            text, "Nothing monitored has an R-hat or an ESS: each is constant, or undefined in some draws.\n"
+                  "Fit again, and --monitor the unknowns behind them too.\n");
     if (enough && evidence->unmoved)
         g_string_append_printf(text,
                                "A chain never moved %s. Try --inits, or a prior that leaves more room.\n",

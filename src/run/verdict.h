@@ -16,6 +16,7 @@ typedef struct {
     double ess; /* wanted */
     uint32_t chains;
     uint64_t iterations, draws; /* a chain, after warm-up */
+    bool independent;           /* no chain has anything to sample, so the draws are exact */
     const char *unmoved;        /* see verdict_find_unmoved */
     const InvalidProposals *invalid;
     size_t invalid_count;
@@ -23,11 +24,12 @@ typedef struct {
 
 typedef struct {
     bool converged;
+    bool groundless;              /* no monitor has a diagnostic, so a longer run is unlikely to help */
     double worst_rhat, least_ess; /* NaN if no scalar has one */
     const char *text;             /* whole lines, for people */
 } Verdict;
 
-/* An undefined diagnostic blocks nothing. */
+/* An undefined diagnostic blocks nothing, though neither is it evidence. */
 bool verdict_accepts(const Statistics *statistics, double ess);
 
 /* Sets *names to the sampled continuous nodes that have one value in all of some chain's draws, as

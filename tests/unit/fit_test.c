@@ -68,6 +68,23 @@ Test(fit, keeps_from_the_asked_number_of_draws_to_twice_that)
     bench_free(&bench);
 }
 
+Test(fit, thinning_does_not_cut_the_stored_draws)
+{
+    static const uint64_t cases[][2] = {{1000, 100}, {999, 124}, {150, 150}, {4000, 200}};
+    Bench bench = bench_new(ONE_MEAN);
+    FitOptions options = fit_default_options();
+    options.kept_draws = 100;
+    options.thin = 10;
+    for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
+        options.iterations = cases[k][0];
+        Fit *fit = fitted(&bench, &options, FIT_DONE);
+        cr_expect_eq(draws_rows(fit->unknowns), cases[k][1], "case %zu", k);
+        cr_expect_eq(draws_rows(fit->monitored), cases[k][0] / 10);
+        fit_free(fit);
+    }
+    bench_free(&bench);
+}
+
 Test(fit, a_run_that_never_converges_thins_itself)
 {
     Bench bench = bench_new(ONE_MEAN);
