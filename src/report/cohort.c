@@ -228,11 +228,13 @@ static bool options_are_met(const Builder *b, Diags *diags)
     size_t errors = diags_error_count(diags);
     if (options->subject && !b->found_subject)
         diag_error(diags, SPAN_NONE,
-                   "--subject %s is neither a subscript in an outcome's mean nor a column of its table",
+                   "--subject %s is neither a subscript in an outcome's mean nor a column that the run "
+                   "holds; fit's --keep-columns stores others",
                    options->subject);
     else if (options->time && all->len == 0)
         diag_error(diags, SPAN_NONE,
-                   "--time %s is neither data in an outcome's mean nor a column of numbers in its table",
+                   "--time %s is neither data in an outcome's mean nor a column of numbers that the run "
+                   "holds; fit's --keep-columns stores others",
                    options->time);
     else if (options->change && !b->found_change)
         diag_error(diags, SPAN_NONE,

@@ -16,7 +16,8 @@ static bool same_sources(const Source *a, size_t a_count, const Source *b, size_
 /* Two runs of one file may keep different columns of it. */
 static bool same_selection(const Selection *a, const Selection *b)
 {
-    return g_strcmp0(a->dataset->origin, b->dataset->origin) == 0 && g_strcmp0(a->condition, b->condition) == 0;
+    return g_strcmp0(a->dataset->origin, b->dataset->origin) == 0 &&
+           g_strcmp0(a->condition, b->condition) == 0;
 }
 
 bool provenance_same_data(const Fitted *a, const Fitted *b)
@@ -127,26 +128,58 @@ static void append_word(GString *text, size_t *line, const char *word)
     g_string_append_printf(text, " %s", quoted);
 }
 
-static const char *commands_text(Arena *arena, const Run *run)
+/* 1 or 2 for the words of an option that sets a run's length, else 0. */
+static size_t length_words(const char *word)
 {
-    GString *text = page_string(arena);
-    const json_t *commands = json_object_get(run->manifest, "commands");
-    for (size_t c = 0; c < json_array_size(commands); c++) {
-        const json_t *words = json_array_get(commands, c);
-        size_t line = text->len;
-        bool seeded = c > 0;
-        g_string_append(text, "bcpc");
-        for (size_t k = 1; k < json_array_size(words); k++) {
-            const char *word = json_string_value(json_array_get(words, k));
-            word = word ? word : "";
-            seeded |= strcmp(word, "--seed") == 0 || g_str_has_prefix(word, "--seed=");
+    static const char *const options[] = {"--iter", "--thin", "--max-time", NULL};
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    return g_strv_contains(options, name) ? 1 + !strchr(word, '=') : 0;
+}
+
+/* With `exact`, the first command is given the length that the run came to. */
+static void append_command(GString *text, const Run *run, size_t number, bool exact)
+{
+    const json_t *words = json_array_get(json_object_get(run->manifest, "commands"), number);
+    size_t line = text->len;
+    bool seeded = number > 0;
+    g_string_append(text, "bcpc");
+    for (size_t k = 1; k < json_array_size(words); k++) {
+        const char *word = json_string_value(json_array_get(words, k));
+        word = word ? word : "";
+        seeded |= strcmp(word, "--seed") == 0 || g_str_has_prefix(word, "--seed=");
+        if (exact && length_words(word) > 0)
+            k += length_words(word) - 1;
+        else
             append_word(text, &line, word);
-        }
-        if (!seeded)
-            g_string_append_printf(text, " --seed %" PRIu64, run->options.sampler.seed);
-        g_string_append_c(text, '\n');
     }
-    return text->str;
+    if (!seeded)
+        g_string_append_printf(text, " --seed %" PRIu64, run->options.sampler.seed);
+    if (exact)
+        g_string_append_printf(text, " --iter %" PRIu64, run->iterations);
+    if (exact && run->monitored->stride > 1)
+        g_string_append_printf(text, " --thin %" PRIu64, run->monitored->stride);
+    g_string_append_c(text, '\n');
+}
+
+static void write_commands(Page *page, const Run *run)
+{
+    size_t count = json_array_size(json_object_get(run->manifest, "commands"));
+    /* Where a resumed run ends may depend on where the clock stopped it before. */
+    bool repeatable = count == 1 && run->finished && fit_may_end_at(&run->options, run->iterations);
+    if (!repeatable) {
+        GString *typed = page_string(page->arena);
+        for (size_t c = 0; c < count; c++)
+            append_command(typed, run, c, false);
+        page_paragraph(page,
+                       "This run was cut short or resumed, so what made it may end elsewhere another time:");
+        page_listing(page, typed->str);
+    }
+    const char *version = json_string_value(json_object_get(run->manifest, "version"));
+    GString *command = page_string(page->arena);
+    append_command(command, run, 0, !repeatable);
+    page_paragraph(page, "With bcpc %s and the same files, this gives the same draws%s:",
+                   version ? version : BCPC_VERSION, repeatable ? "" : " of the monitored nodes");
+    page_listing(page, command->str);
 }
 
 static void write_source(Page *page, const Source *source, bool open)
@@ -162,10 +195,7 @@ static void write_source(Page *page, const Source *source, bool open)
 void provenance_write_recipe(Page *page, const Fitted *fitted)
 {
     const ModelInputs *inputs = &fitted->run->inputs.model;
-    const char *version = json_string_value(json_object_get(fitted->run->manifest, "version"));
-    page_paragraph(page, "With bcpc %s and the same files, this gives the same draws:",
-                   version ? version : BCPC_VERSION);
-    page_listing(page, commands_text(page->arena, fitted->run));
+    write_commands(page, fitted->run);
     write_source(page, inputs->model, true);
     for (size_t k = 0; k < inputs->prior_count; k++)
         if (!g_str_has_prefix(inputs->priors[k].name, "--"))

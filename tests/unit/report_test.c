@@ -187,6 +187,19 @@ Test(report, it_says_what_was_dropped_or_missing_and_how_to_fit_again)
     expect_contains(desk_run(desk, 1, "report run --out a.html --id s9").err, "--id s9 is not a subject");
 }
 
+Test(report, the_command_of_a_run_that_the_clock_stopped_gives_its_draws)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 3, DESK_FIT "--warmup 10 --out a --iter=1e9 --thin 7 --max-time 0.3 --overwrite");
+    desk_run(desk, 0, "report a");
+    const char *promise = strstr(desk_read(desk, "report.html"), "gives the same draws"), *start = NULL;
+    cr_assert(promise && (start = strstr(promise, "bcpc fit")));
+    const char *draws = desk_read(desk, "a/draws.csv");
+    start += strlen("bcpc ");
+    desk_run(desk, 0, arena_printf(desk->arena, "%.*s", (int)strcspn(start, "<"), start));
+    cr_expect(g_strcmp0(desk_read(desk, "a/draws.csv"), draws) == 0);
+}
+
 Test(report, a_prior_only_fit_gives_the_prior_and_its_predictions)
 {
     g_autoptr(Desk) desk = fitted_desk("score", "--prior-only");
