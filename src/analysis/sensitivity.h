@@ -2,18 +2,27 @@
 #pragma once
 
 #include "analysis/table.h"
-#include "run/diagnostics.h"
+#include "run/fit.h"
 
-#include <stdbool.h>
+/* The shares of a parameter's draws below, and not above, each of the baseline's three quantiles. */
+enum { SENSITIVITY_CUTS = 6 };
+typedef struct {
+    double below[SENSITIVITY_CUTS];
+} Shares;
 
 /* The summary of one fit. The first is the baseline, against which the others are measured. */
 typedef struct {
     const char *label;
     const char *const *names;
     const Statistics *statistics;
+    const Shares *shares; /* NaN where the baseline has no such quantile */
     size_t count;
     bool converged;
 } SensitivityFit;
+
+/* Sets fits[number] from a fit that has its results. The baseline must be added first. */
+bool sensitivity_add_fit(Arena *arena, SensitivityFit *fits, size_t number, const char *label, const Fit *fit,
+                         Diags *diags);
 
 /* One parameter in one fit. NaN stands for undefined. */
 typedef struct {
@@ -21,12 +30,16 @@ typedef struct {
     double shift;                 /* of the mean from the baseline's, in the baseline's posterior sds */
     double shift_error;           /* the Monte Carlo standard error of that */
     double sd_ratio;              /* to the baseline's */
+    const Shares *shares;
+    double distance; /* the largest change in a share, as Cohen's h; it needs no moments */
+    double distance_error;
+    bool large, clear; /* the move is worth remark; and Monte Carlo error does not explain it */
 } SensitivityShift;
 
 typedef struct {
     const char *name;
     const SensitivityShift *shifts; /* one for each fit */
-    size_t furthest;                /* the fit with the largest shift either way; 0 if none has one */
+    size_t furthest; /* of the fits in which it clearly moves, that with the largest distance; else 0 */
 } SensitivityRow;
 
 typedef struct {
@@ -38,6 +51,9 @@ typedef struct {
 
 /* Parameters are matched by name. The result lives in the arena and borrows the fits. */
 Sensitivity sensitivity_measure(Arena *arena, const SensitivityFit *fits, size_t count);
+
+/* A sentence, without its full stop, that names all that clearly moves, furthest first. */
+const char *sensitivity_conclusion(Arena *arena, const Sensitivity *sensitivity);
 
 /* For people: a row a parameter, with the fits side by side and numbered from 0. */
 Table *sensitivity_wide_table(Arena *arena, const Sensitivity *sensitivity);

@@ -38,7 +38,6 @@ struct Cli {
     GArray *operands; /* of const char * */
     Outputs *outputs;
     bool misused;
-    int signal; /* if not 0, the program ends by this signal */
 };
 
 /* Reads the words after the command's name. False on wrong usage. */

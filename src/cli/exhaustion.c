@@ -1,7 +1,8 @@
-/* Nothing here allocates or tidies up: a run folder is whole at every moment. */
+/* Nothing here allocates, and little needs tidying: a run folder is whole at every moment. */
 #include "cli/exhaustion.h"
 
 #include "cli/cli.h"
+#include "cli/interrupt.h"
 
 #include <errno.h>
 #include <gsl/gsl_errno.h>
@@ -18,6 +19,7 @@ static _Noreturn void stop(const char *reason)
 {
     struct iovec parts[] = {{"error: ", strlen("error: ")}, {(char *)reason, strlen(reason)}, {"\n", 1}};
     G_GNUC_UNUSED ssize_t written = writev(STDERR_FILENO, parts, G_N_ELEMENTS(parts));
+    interrupt_remove_partial_files();
     _exit(EXIT_FAULT);
 }
 

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/interrupt.h"
 #include "cli/sampling.h"
 
 #include <string.h>
@@ -13,7 +14,6 @@ typedef struct {
     FitOptions options;
     SamplingStyle style;
     FitInputs inputs;
-    double compile_seconds;
 } Request;
 
 static Folder *create_folder(Cli *cli)
@@ -27,18 +27,19 @@ static Folder *create_folder(Cli *cli)
 }
 
 /* Nothing is written until every chain has a start, so a fault before that leaves no trace. */
-static ExitStatus start_and_sample(Cli *cli, const Request *request, const Model *model, Fit *fit, const Inits *inits)
+static ExitStatus start_and_sample(Cli *cli, const Request *request, const Model *model, Fit *fit,
+                                   const Inits *inits)
 {
     double planned = fit_seconds(fit);
     if (!fit_start(fit, inits, cli->diags))
         return EXIT_FAULT;
     double started = fit_seconds(fit);
-    sampling_catch_signals();
+    interrupt_defer();
     Folder *folder = create_folder(cli);
     Saver *saver = folder ? saver_begin(folder, fit, &request->inputs, model, cli->argv, cli->diags) : NULL;
     ExitStatus status = EXIT_FAULT;
     if (saver) {
-        saver_add_time(saver, "compile", request->compile_seconds + planned);
+        saver_add_time(saver, "compile", fit->options.seconds_spent + planned);
         saver_add_time(saver, "start", started - planned);
         status = sampling_run(cli, fit, saver, folder_directory(folder), request->style);
     }
@@ -47,25 +48,11 @@ static ExitStatus start_and_sample(Cli *cli, const Request *request, const Model
     return status;
 }
 
-static ExitStatus fit_model(Cli *cli, const Request *request, const Model *model)
-{
-    SlotList monitors;
-    const Inits *inits = NULL;
-    bool ok = inputs_monitors(cli, model, &monitors);
-    if (!inputs_inits(cli, model, &request->inputs, request->options.sampler.chains, &inits) || !ok)
-        return EXIT_FAULT;
-    diags_print(cli->diags, stderr);
-    Fit *fit = fit_new(model->graph, monitors, &request->options, cli->diags);
-    ExitStatus status = fit ? start_and_sample(cli, request, model, fit, inits) : EXIT_FAULT;
-    fit_free(fit);
-    return status;
-}
-
 static ExitStatus run_fit(Cli *cli)
 {
-    int64_t began = g_get_monotonic_time();
     Request request;
     request.style = sampling_fresh_options(cli, &request.options);
+    int64_t began = sampling_start_clock(&request.options);
     const char *out = cli_text(cli, "out");
     if (!inputs_load(cli, request.options.sampler.seed, &request.inputs) ||
         (out && !folder_available(cli->outputs, out, cli->diags)))
@@ -73,8 +60,10 @@ static ExitStatus run_fit(Cli *cli)
     Model *model = model_compile(&request.inputs.model, cli->diags);
     if (!model)
         return EXIT_FAULT;
-    request.compile_seconds = (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
-    ExitStatus status = fit_model(cli, &request, model);
+    const Inits *inits = NULL;
+    Fit *fit = sampling_plan(cli, model, &request.inputs, request.options, began, &inits);
+    ExitStatus status = fit ? start_and_sample(cli, &request, model, fit, inits) : EXIT_FAULT;
+    fit_free(fit);
     model_free(model);
     return status;
 }

@@ -1,6 +1,7 @@
 #include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/exhaustion.h"
+#include "cli/interrupt.h"
 #include "cli/manual.h"
 #include "run/output.h"
 #include "run/settings.h"
@@ -94,7 +95,13 @@ static ExitStatus dispatch(Cli *cli)
         print_help(cli->command);
         return EXIT_DONE;
     }
-    return cli_parse(cli, words + 1) ? cli->command->run(cli) : EXIT_USAGE;
+    if (!cli_parse(cli, words + 1))
+        return EXIT_USAGE;
+    interrupt_catch(cli->outputs);
+    ExitStatus status = cli->command->run(cli);
+    interrupt_limit_time(0);
+    interrupt_catch(NULL);
+    return status;
 }
 
 int main(int argc, char **argv)
@@ -119,10 +126,6 @@ int main(int argc, char **argv)
                 cli.command ? " " : "");
     diags_free(cli.diags);
     arena_free(arena);
-    if (cli.signal) {
-        /* So that a shell loop that started us stops too. */
-        signal(cli.signal, SIG_DFL);
-        raise(cli.signal);
-    }
+    interrupt_end_if_signalled();
     return (int)(cli.misused ? EXIT_USAGE : status);
 }

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
+#include "cli/interrupt.h"
 
 static const Option own_options[] = {
     {"out", "FILE.html", "the page to write (default: report.html)", false},
@@ -56,6 +57,7 @@ static bool save_report(Cli *cli, const Report *report, const char *out, const G
     for (guint k = 0; folder && k < report->files->len; k++)
         g_ptr_array_add(paths,
                         arena_adopt(cli->arena, g_build_filename(folder, files[k].name, NULL), g_free));
+    interrupt_defer(); /* else the new page might be left with the old figures */
     bool ok = allow_all(cli, paths) && figures_write(cli, out, report->html);
     for (guint k = 0; ok && k < old->len; k++)
         ok = outputs_remove(cli->outputs, old->pdata[k], cli->diags);
@@ -64,6 +66,7 @@ static bool save_report(Cli *cli, const Report *report, const char *out, const G
             g_string_append(g_string_new(files[k].svg->str), figure_mark(cli, files[k].name));
         ok = figures_write(cli, paths->pdata[k], text);
     }
+    interrupt_allow();
     return ok;
 }
 

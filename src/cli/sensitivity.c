@@ -3,16 +3,13 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
+#include "cli/interrupt.h"
 #include "cli/sampling.h"
 #include "report/analysis_plots.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { DRAWS_MEMORY = 64 << 20, MOST_NAMED = 5 };
-
-/* A shift is remarked on if it is this large, and this many Monte Carlo errors from 0. */
-static const double NOTABLE_SHIFT = 0.25, NOTABLE_ERRORS = 3;
+enum { DRAWS_MEMORY = 64 << 20 };
 
 static const Option own_options[] = {
     {"scenario", "PRIOR", "a prior to try, as for --prior; several may follow", true},
@@ -103,6 +100,7 @@ static bool check_scenarios(const Request *request)
 {
     Cli *cli = request->cli;
     for (guint k = 0; k < request->scenarios->len && diags_error_count(cli->diags) == 0; k++) {
+        sampling_start_clock(&request->options);
         Model *model =
             model_compile(&g_array_index(request->scenarios, Scenario, k).inputs.model, cli->diags);
         SlotList monitors;
@@ -133,6 +131,7 @@ static bool read_request(Request *request)
     request->style = sampling_fresh_options(cli, &request->options);
     if (!cli_has(cli, "scenario"))
         cli_misuse(cli, "sensitivity needs at least one --scenario PRIOR");
+    sampling_start_clock(&request->options);
     FitInputs common;
     if (!inputs_load(cli, request->options.sampler.seed, &common))
         return false;
@@ -151,46 +150,18 @@ static FitStatus sample(const Request *request, const Scenario *scenario, const 
     if (!scenario->folder) {
         draws_spill_to_temporary(fit->monitored, DRAWS_MEMORY);
         draws_spill_to_temporary(fit->unknowns, DRAWS_MEMORY);
-        return fit_run(fit, cli->diags);
+        interrupt_set_stage("sampling or summarising", SAMPLING_NOTHING_SAVED);
+        FitStatus status = fit_run(fit, cli->diags);
+        interrupt_limit_time(0);
+        return status;
     }
-    sampling_catch_signals();
+    interrupt_defer();
     Folder *folder = create_folder(request, scenario);
     Saver *saver = folder ? saver_begin(folder, fit, &scenario->inputs, model, cli->argv, cli->diags) : NULL;
     FitStatus status =
         saver ? sampling_complete(cli, fit, saver, folder_directory(folder), request->style) : FIT_FAILED;
     saver_free(saver);
     folder_close(folder);
-    return status;
-}
-
-static SensitivityFit keep_summary(Arena *arena, const Scenario *scenario, const Fit *fit)
-{
-    size_t count = draws_rows(fit->monitored) > 0 ? fit->monitors.count : 0;
-    const char **names = ARENA_NEW(arena, const char *, count);
-    for (size_t k = 0; k < count; k++)
-        names[k] = arena_printf(arena, "%s", fit->names[k]);
-    return (SensitivityFit){scenario->label, names,
-                            arena_copy(arena, fit->statistics, count, sizeof(Statistics)), count,
-                            fit->verdict.converged};
-}
-
-static FitStatus fit_scenario(const Request *request, const Scenario *scenario, SensitivityFit *summary,
-                              const char **verdict)
-{
-    Cli *cli = request->cli;
-    Model *model = model_compile(&scenario->inputs.model, cli->diags);
-    SlotList monitors;
-    const Inits *inits = NULL;
-    bool ready = model && inputs_monitors(cli, model, &monitors) &&
-                 inputs_inits(cli, model, &scenario->inputs, request->options.sampler.chains, &inits);
-    Fit *fit = ready ? fit_new(model->graph, monitors, &request->options, cli->diags) : NULL;
-    FitStatus status = fit && fit_start(fit, inits, cli->diags) ? sample(request, scenario, model, fit) : FIT_FAILED;
-    if (status == FIT_DONE || status == FIT_OUT_OF_TIME) {
-        *summary = keep_summary(cli->arena, scenario, fit);
-        *verdict = arena_printf(cli->arena, "%s", fit->verdict.text);
-    }
-    fit_free(fit);
-    model_free(model);
     return status;
 }
 
@@ -216,36 +187,29 @@ static void say_verdict(const Request *request, guint number, const char *verdic
     fflush(stdout);
 }
 
-static double furthest_shift(const SensitivityRow *row)
+/* Fills in fits[number], if the fit gets as far as a summary. */
+static ExitStatus fit_scenario(const Request *request, guint number, SensitivityFit *fits)
 {
-    return fabs(row->shifts[row->furthest].shift);
-}
-
-static gint furthest_first(gconstpointer left, gconstpointer right)
-{
-    double a = furthest_shift(left), b = furthest_shift(right);
-    return (a < b) - (a > b);
-}
-
-static void say_what_moves(const Request *request, const Sensitivity *result)
-{
-    g_autoptr(GArray) moved = g_array_new(false, false, sizeof(SensitivityRow));
-    for (const SensitivityRow *row = result->rows; row < result->rows + result->row_count; row++)
-        if (furthest_shift(row) >= NOTABLE_SHIFT &&
-            !(furthest_shift(row) < NOTABLE_ERRORS * row->shifts[row->furthest].shift_error))
-            g_array_append_vals(moved, row, 1);
-    g_array_sort(moved, furthest_first);
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_string_printf(line, "%u of %zu means clearly move by %g posterior sds or more", moved->len,
-                    result->row_count, NOTABLE_SHIFT);
-    for (guint k = 0; k < MIN(moved->len, MOST_NAMED); k++) {
-        const SensitivityRow *row = &g_array_index(moved, SensitivityRow, k);
-        g_string_append_printf(line, "%s %s by %.2f in %zu", k == 0 ? ":" : ",", row->name,
-                               row->shifts[row->furthest].shift, row->furthest);
+    Cli *cli = request->cli;
+    const Scenario *scenario = &g_array_index(request->scenarios, Scenario, number);
+    int64_t began = sampling_start_clock(&request->options);
+    Model *model = model_compile(&scenario->inputs.model, cli->diags);
+    const Inits *inits = NULL;
+    Fit *fit = model ? sampling_plan(cli, model, &scenario->inputs, request->options, began, &inits) : NULL;
+    FitStatus status =
+        fit && fit_start(fit, inits, cli->diags) ? sample(request, scenario, model, fit) : FIT_FAILED;
+    if ((status == FIT_DONE || status == FIT_OUT_OF_TIME) && fit_has_results(fit)) {
+        if (sensitivity_add_fit(cli->arena, fits, number, scenario->label, fit, cli->diags))
+            say_verdict(request, number, fit->verdict.text);
+        else
+            status = FIT_FAILED;
     }
-    g_string_append_printf(line, "%s (seed %" G_GUINT64_FORMAT ").",
-                           moved->len > MOST_NAMED ? ", and others" : "", request->options.sampler.seed);
-    say(request, line->str);
+    if (status == FIT_FAILED)
+        diag_error(cli->diags, SPAN_NONE, "the fit under %s failed", scenario->label);
+    ExitStatus outcome = sampling_exit_status(fit, status);
+    fit_free(fit);
+    model_free(model);
+    return outcome;
 }
 
 static bool print_result(const Request *request, const SensitivityFit *fits)
@@ -253,7 +217,8 @@ static bool print_result(const Request *request, const SensitivityFit *fits)
     Arena *arena = request->cli->arena;
     TableFormat format = request->style.format;
     Sensitivity result = sensitivity_measure(arena, fits, request->scenarios->len);
-    say_what_moves(request, &result);
+    say(request, arena_printf(arena, "%s (seed %" G_GUINT64_FORMAT ").",
+                              sensitivity_conclusion(arena, &result), request->options.sampler.seed));
     bool for_programs = format == FORMAT_CSV || format == FORMAT_JSON;
     if (!for_programs)
         putchar('\n');
@@ -274,15 +239,10 @@ static ExitStatus run_sensitivity(Cli *cli)
     SensitivityFit *fits = ARENA_NEW(cli->arena, SensitivityFit, request.scenarios->len);
     ExitStatus outcome = EXIT_DONE;
     for (guint k = 0; k < request.scenarios->len; k++) {
-        const Scenario *scenario = &g_array_index(request.scenarios, Scenario, k);
-        const char *verdict = NULL;
-        FitStatus status = fit_scenario(&request, scenario, &fits[k], &verdict);
-        if (status == FIT_FAILED)
-            diag_error(cli->diags, SPAN_NONE, "the fit under %s failed", scenario->label);
-        if (!verdict)
-            return status == FIT_FAILED ? EXIT_FAULT : EXIT_NOT_CONVERGED;
-        say_verdict(&request, k, verdict);
-        outcome = status == FIT_DONE ? outcome : EXIT_NOT_CONVERGED;
+        ExitStatus status = fit_scenario(&request, k, fits);
+        if (!fits[k].label)
+            return status;
+        outcome = status == EXIT_DONE ? outcome : status;
     }
     return print_result(&request, fits) ? outcome : EXIT_FAULT;
 }

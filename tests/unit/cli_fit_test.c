@@ -89,6 +89,18 @@ Test(cli_fit, out_of_time_is_status_3_but_a_fixed_length_is_0)
     expect_contains(desk_run(desk, 3, DESK_FIT "--warmup 1e12 --max-time 0.05").out, "too few draws");
 }
 
+Test(cli_fit, monitors_with_no_diagnostic_are_no_evidence)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_replace(desk, "model.bcp", "  fresh ~", "  root <- sqrt(mu - 2)\n  sure <- mu > -100\n  fresh ~");
+    const char *said = desk_run(desk, 3, DESK_FIT "--monitor root,sure").out;
+    cr_expect(g_str_has_prefix(said, "Not converged after 4 chains of 1000 iterations"), "%s", said);
+    expect_contains(said, "Nothing monitored has an R-hat");
+    desk_run(desk, 0, DESK_FIT "--monitor root,sure,mu");
+    desk_write(desk, "fixed.bcp", "model { two <- 1 + 1 }");
+    expect_contains(desk_run(desk, 0, "fit fixed.bcp --prior-only --monitor two").out, "Converged");
+}
+
 Test(cli_fit, constants_and_indicators_block_nothing)
 {
     g_autoptr(Desk) desk = desk_new();

@@ -55,6 +55,7 @@ Test(cli_resume, a_finished_run_goes_on_as_if_unbroken)
     desk_run(desk, 0, DESK_FIT "--iter 9000 --thin 2 --out whole");
     expect_same_run(desk, "a", "whole");
     expect_contains(desk_run(desk, 2, "resume a --iter 500").err, "--iter 9500");
+    expect_contains(desk_run(desk, 2, "resume a --iter 9000").err, "--iter 18000");
     expect_contains(desk_run(desk, 0, "resume a").err, "a is complete");
     expect_same_run(desk, "a", "whole");
 }
