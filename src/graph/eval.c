@@ -213,6 +213,7 @@ static void report_not_fixed(Unroller *u, Term *term, const char *role)
 
 bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
 {
+    x = scalar_as_index(u, x);
     if (scalar_is_constant(x) && fabs(x.value) <= INT32_MAX && x.value == (int32_t)x.value)
         return true;
     if (!x.kind)
@@ -234,7 +235,8 @@ bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role)
 
 bool eval_range(Unroller *u, Term *range, double *first, double *length)
 {
-    Scalar low = eval_subscript(u, range->args[0]), high = eval_subscript(u, range->args[1]);
+    Scalar low = scalar_as_index(u, eval_subscript(u, range->args[0]));
+    Scalar high = scalar_as_index(u, eval_subscript(u, range->args[1]));
     *first = low.value;
     *length = MAX(0, high.value - low.value + 1);
     return eval_require_whole(u, range->args[0], low, "the start of a range") &&

@@ -15,7 +15,8 @@ const Value *eval_arguments(Unroller *u, const Term *term);
 /* Of first:last, without making the vector. */
 bool eval_range(Unroller *u, Term *range, double *first, double *length);
 
-/* Reports a value of the term that is not a fixed whole number. `role` is such as "a loop's counter". */
+/* Reports a value of the term that is not a fixed whole number, as scalar_as_index reads it. `role` is such
+ * as "a loop's counter". */
 bool eval_require_whole(Unroller *u, Term *term, Scalar x, const char *role);
 
 /* eval_scalar, with the commonest cases in line. */

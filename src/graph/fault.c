@@ -98,7 +98,9 @@ const char *text_of_number(Unroller *u, double x)
         return number_is_missing(x) ? "NA" : "not a number";
     if (isinf(x))
         return x > 0 ? "infinite" : "minus infinity";
-    return text_of(u, "%.15g", x);
+    /* 15 digits would show 2.9999999999999996 as 3, in a message that says that it is not whole. */
+    const char *text = text_of(u, "%.15g", x);
+    return !number_is_whole(x) && !strpbrk(text, ".e") ? text_of(u, "%.17g", x) : text;
 }
 
 const char *text_of_term(Unroller *u, const Term *term)

@@ -13,18 +13,18 @@ static bool subscript_run(Unroller *u, Term *term, double *first, double *length
     if (term_is(term, FUNCTION_RANGE))
         return eval_range(u, term, first, length);
     if (term->scalar) {
-        Scalar x = eval_subscript(u, term);
+        Scalar x = scalar_as_index(u, eval_subscript(u, term));
         *first = x.value;
         *length = 1;
         return eval_require_whole(u, term, x, "a subscript on the left");
     }
     Value value = eval(u, term);
-    *first = value.length > 0 ? value.items[0].value : 1;
+    *first = value.length > 0 ? scalar_as_index(u, value.items[0]).value : 1;
     *length = value.length;
     for (uint32_t k = 0; k < value.length; k++) {
         if (!eval_require_whole(u, term, value.items[k], "a subscript on the left"))
             return false;
-        if (value.items[k].value != *first + k) {
+        if (scalar_as_index(u, value.items[k]).value != *first + k) {
             fault(u, term->ast->span, "a subscript on the left must be one number or a range such as 2:5");
             return false;
         }
@@ -144,7 +144,7 @@ static bool size_from_declaration(Unroller *u, Symbol *symbol)
     Value declared = {.rank = declaration->arg_count};
     for (uint32_t d = 0; d < declared.rank; d++) {
         Term *size = declaration->args[d];
-        Scalar x = eval_settle(u, size) ? eval_scalar(u, size) : NO_SCALAR;
+        Scalar x = eval_settle(u, size) ? scalar_as_index(u, eval_scalar(u, size)) : NO_SCALAR;
         if (!eval_require_whole(u, size, x, "an array's size"))
             return false;
         declared.dims[d] = (uint32_t)MAX(x.value, 0);

@@ -33,7 +33,7 @@ static bool run_once(Unroller *u, const Loop *loop, uint32_t outer, double *coun
     if (!range.items || !check_counters(u, loop, range))
         return false;
     for (uint32_t k = 0; passes && k < range.length; k++)
-        passes[(size_t)*count + k] = (Pass){outer, (int32_t)range.items[k].value};
+        passes[(size_t)*count + k] = (Pass){outer, (int32_t)scalar_as_index(u, range.items[k]).value};
     *count += range.length;
     return true;
 }

@@ -4,6 +4,7 @@
 #include "graph/fault.h"
 #include "graph/reach.h"
 #include "runtime/func/array.h"
+#include "runtime/func/rounding.h"
 
 enum { SELECT_CANDIDATES = 64 };
 
@@ -30,12 +31,14 @@ static bool find_candidates(Unroller *u, const Table *table, uint32_t d, Choice 
               text_of_term(u, subscript));
         return false;
     }
-    double low = MAX(ceil(reach.low), 1), high = MIN(floor(reach.high), choice->size);
+    double low = MAX(ceil(rounding_index(reach.low)), 1),
+           high = MIN(floor(rounding_index(reach.high)), choice->size);
     if (low > high || (reach.exact && (reach.low < 1 || reach.high > choice->size))) {
         fault(u, subscript->ast->span, "%s runs from %g to %g, but this subscript of %s must be from 1 to %u",
               text_of_term(u, subscript), reach.low, reach.high, table->variable->name, choice->size);
         return false;
     }
+    choice->index = scalar_as_index(u, choice->index);
     choice->exact = reach.exact;
     choice->first = (uint32_t)low;
     choice->count = (uint32_t)(high - low) + 1;

@@ -93,6 +93,7 @@ static Reach look(const Unroller *u, Expr e, unsigned *budget)
     case OP_LE:
     case OP_EQ:
     case OP_NE:
+    case OP_EQUALS:
     case OP_AND:
     case OP_OR:
     case OP_ILOGIT:

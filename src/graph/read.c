@@ -246,8 +246,11 @@ bool read_is_defined(const Unroller *u, const Table *table, uint32_t offset)
     return slot_state(u, table->variable->first + offset) != SLOT_UNDEFINED;
 }
 
-Scalar read_indexed(Unroller *u, const Table *table, const Scalar *indices, uint32_t count)
+Scalar read_indexed(Unroller *u, const Table *table, const Scalar *subscripts, uint32_t count)
 {
+    Scalar indices[GRAPH_MAX_RANK];
+    for (uint32_t d = 0; d < count; d++)
+        indices[d] = scalar_is_constant(subscripts[d]) ? scalar_as_index(u, subscripts[d]) : subscripts[d];
     uint32_t offset = 0, stride = 1;
     bool fixed = true;
     for (uint32_t d = 0; d < count; d++) {

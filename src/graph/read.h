@@ -18,7 +18,7 @@ Value read_value(Unroller *u, Term *term);
 Value read_size(Unroller *u, Term *term);
 
 /* One element, by subscripts from 1 that may be unknown. */
-Scalar read_indexed(Unroller *u, const Table *table, const Scalar *indices, uint32_t count);
+Scalar read_indexed(Unroller *u, const Table *table, const Scalar *subscripts, uint32_t count);
 Scalar read_offset(Unroller *u, const Table *table, uint32_t offset);
 
 /* False for an element that has neither data nor a definition. */

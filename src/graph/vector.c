@@ -79,14 +79,14 @@ static Value repeat(Unroller *u, Term *term, Value x, Value times)
             return NO_VALUE;
         if (times.items[k].value < 0)
             fault(u, term->args[1]->ast->span, "a number of repeats cannot be negative");
-        length += times.items[k].value * (each ? 1 : x.length);
+        length += scalar_as_index(u, times.items[k]).value * (each ? 1 : x.length);
     }
     if (!limit_elements(u, term, length))
         return NO_VALUE;
     Scalar *items = scalars_new(u, (size_t)length), *next = items;
     for (uint32_t k = 0; k < times.length; k++)
-        for (uint32_t n = 0, count = each ? 1 : x.length; count > 0 && n < times.items[k].value;
-             n++, next += count)
+        for (uint32_t n = 0, count = each ? 1 : x.length;
+             count > 0 && n < scalar_as_index(u, times.items[k]).value; n++, next += count)
             memcpy(next, x.items + k, count * sizeof *next);
     return value_vector(items, (uint32_t)length);
 }
