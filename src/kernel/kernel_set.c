@@ -70,6 +70,18 @@ Slot kernel_set_constant(KernelSet *set, double value)
     return *slot;
 }
 
+bool kernel_set_has_constants(const KernelSet *set, const void *reserved)
+{
+    GHashTableIter constants;
+    g_hash_table_iter_init(&constants, set->constants);
+    for (gpointer bytes = NULL, slot = NULL; g_hash_table_iter_next(&constants, &bytes, &slot);) {
+        size_t place = (*(const Slot *)slot - set->first_reserved) * sizeof(double);
+        if (memcmp((const char *)reserved + place, g_bytes_get_data(bytes, NULL), sizeof(double)) != 0)
+            return false;
+    }
+    return true;
+}
+
 size_t kernel_set_memory_length(const KernelSet *set)
 {
     return (size_t)set->first_reserved + set->reserved->len + LANES;

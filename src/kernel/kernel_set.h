@@ -36,6 +36,8 @@ Slot kernel_set_constant(KernelSet *set, double value);
 
 size_t kernel_set_memory_length(const KernelSet *set);
 void kernel_set_fill_reserved(const KernelSet *set, double *memory);
+/* Whether a copy of some chain's reserved slots has this set's constants in their places. */
+bool kernel_set_has_constants(const KernelSet *set, const void *reserved);
 
 /* A lasting copy, shared with any equal one. */
 const void *kernel_set_table(KernelSet *set, const void *bytes, size_t size);
