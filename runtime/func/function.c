@@ -93,7 +93,8 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_MEAN] = OF_ONE("mean", "Mean", SUMMARY),
     [FUNCTION_SD] = OF_ONE("sd", "Standard deviation, with the divisor n - 1", SUMMARY),
     [FUNCTION_MEDIAN] = OF_ONE("median", "Median", SUMMARY),
-    [FUNCTION_INPROD] = OF("inprod", "x, y", 2, "The sum of x * y", .form = FORM_REDUCTION),
+    [FUNCTION_INPROD] =
+        OF("inprod", "x, y", 2, "The sum of x * y", .alias = "inprod2", .form = FORM_REDUCTION),
     [FUNCTION_RANKED] = OF("ranked", "x, k", 2, "The k-th smallest element", .form = FORM_REDUCTION),
     [FUNCTION_LOGDET] = OF("logdet", "A", 1, "Log determinant of a symmetric positive definite matrix",
                            .form = FORM_REDUCTION),
@@ -123,7 +124,8 @@ static const Function functions[FUNCTION_COUNT] = {
                                .form = FORM_ARRAY),
 
     [FUNCTION_FACTOR] =
-        OF("factor", "id", 1, "Numbers the distinct ids 1, 2, ... in sorted order", .form = FORM_COLUMN),
+        OF("factor", "id", 1, "Numbers the distinct ids 1, 2, ...: numbers by value, text by its bytes",
+           .form = FORM_COLUMN),
     [FUNCTION_PER] = OF("per", "id, x", 2, "The one value of x for each id, in the order of factor(id)",
                         .form = FORM_COLUMN),
     [FUNCTION_GROUP_SIZE] =

@@ -262,11 +262,12 @@ static bool has_labels(const AstExpr *call)
 }
 
 /* BUGS's is dhyper(n1, drawn, n1 + n2, psi). */
-static Term *bind_hypergeometric(Binder *binder, const AstExpr *ast)
+static Term *bind_hypergeometric(Binder *binder, const AstExpr *ast, const char *first)
 {
-    Term *term = bind_parameters(binder, ast, dist_get(DIST_HYPER), NULL);
+    Term *term = bind_parameters(binder, ast, dist_get(DIST_HYPER), first);
     const UnrollInputs *in = &binder->u->in;
-    if (term->kind != TERM_DENSITY || has_labels(ast) || in->dialect == DIALECT_JAGS || in->data_absent)
+    if (term->kind != TERM_DENSITY || has_labels(ast) || in->dialect == DIALECT_JAGS || in->data_absent ||
+        (in->dialect == DIALECT_UNKNOWN && in->was_fitted))
         return term;
     if (in->dialect == DIALECT_UNKNOWN) {
         Diag *diag =
@@ -274,9 +275,9 @@ static Term *bind_hypergeometric(Binder *binder, const AstExpr *ast)
                        "dhyper takes (n1, n2, drawn, psi) in JAGS but (n1, drawn, n1 + n2, psi) in BUGS");
         diag_note(diag, SPAN_NONE, "name the arguments, or choose with --dialect jags or --dialect bugs");
     }
-    Term *drawn = term->args[1], *total = term->args[2];
-    term->args[1] = function_term(binder, FUNCTION_SUBTRACT, total->ast, (Term *[]){total, term->args[0]}, 2);
-    term->args[2] = drawn;
+    Term **p = term->args + (first != NULL), *drawn = p[1], *total = p[2];
+    p[1] = function_term(binder, FUNCTION_SUBTRACT, total->ast, (Term *[]){total, p[0]}, 2);
+    p[2] = drawn;
     return term;
 }
 
@@ -309,7 +310,7 @@ Term *bind_distribution(Binder *binder, const AstExpr *ast)
     if (!dist)
         return report_no_such(binder, ast, true);
     if (dist->id == DIST_HYPER)
-        return bind_hypergeometric(binder, ast);
+        return bind_hypergeometric(binder, ast, NULL);
     if (dist->id == DIST_F && ast->arg_count == 4)
         return bind_shifted_f(binder, ast);
     if (dist->id != DIST_SUM || ast->arg_count == 0)
@@ -336,7 +337,8 @@ static Term *bind_density(Binder *binder, const AstExpr *ast)
         const Dist *dist = dist_find(name);
         if (!dist || dist->observable || (forms[k].kind != CALL_LOG_DENSITY && !dist->log_tail))
             continue;
-        Term *term = bind_parameters(binder, ast, dist, forms[k].first);
+        Term *term = dist->id == DIST_HYPER ? bind_hypergeometric(binder, ast, forms[k].first)
+                                            : bind_parameters(binder, ast, dist, forms[k].first);
         term->index = forms[k].kind;
         term->exponentiated = forms[k].prefix[0] == 'd';
         return term;

@@ -142,3 +142,13 @@ Test(habits, what_is_not_supported_is_refused_by_name)
     expect_refused("x <- pdf.norm(1, 1, 1)", "", "pdf.norm cannot be used");
     expect_refused("x ~ dscaled.gamma(1, 1)", "", "dscaled.gamma cannot be used");
 }
+
+/* Of 2 drawn from 2 + 3, both are among the 2 with probability 1 / 10. */
+Test(habits, the_hypergeometric_functions_follow_the_dialect)
+{
+    TestModel text = text_of("r <- phyper(1, 2, 2, 5, 1)", "");
+    text.dialect = DIALECT_BUGS;
+    const Graph *graph = test_model(text)->graph;
+    cr_expect_float_eq(graph->values[test_slot(graph, "r")], 0.9, 1e-14);
+    cr_expect_float_eq(value_of("r", "r <- phyper(1, 2, 3, 2, 1)", "", NULL), 0.9, 1e-14);
+}
