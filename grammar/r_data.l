@@ -11,6 +11,7 @@
 %}
 
 NO_BREAK_SPACE \xC2\xA0
+LETTER         [A-Za-z.]|[\xC3-\xE1\xE3-\xED][\x80-\xBF]+
 CHARACTER      [\x00-\xFF][\x80-\xBF]*
 
 %%
@@ -19,7 +20,8 @@ CHARACTER      [\x00-\xFF][\x80-\xBF]*
 "#".*                                             ;
 
 ([0-9]+"."?[0-9]*|"."[0-9]+)([eE][-+]?[0-9]+)?L?  return R_NUMBER;
-[A-Za-z.][A-Za-z0-9._]*|`[^`\n]+`                 return R_NAME;
+0[xX][0-9A-Fa-f]+("."[0-9A-Fa-f]*)?([pP][-+]?[0-9]+)?L? return R_NUMBER;
+{LETTER}({LETTER}|[0-9_])*|`[^`\n]+`             return R_NAME;
 \"([^"\\\n]|\\.)*\"|'([^'\\\n]|\\.)*'             return R_STRING;
 "<-"                                              return R_ARROW;
 [-+=:,;()]                                        return yytext[0];

@@ -25,6 +25,7 @@ static void yyerror(const Span *span, RParser *p, const char *message);
 
 %token END 0
 %token NAME NUMBER STRING ARROW
+%token UNREAD /* the whole of an attribute that says nothing of the values */
 %token STRAY /* in no rule */
 
 %nonassoc ':'
@@ -32,7 +33,7 @@ static void yyerror(const Span *span, RParser *p, const char *message);
 
 %type <RValue> value call
 %type <RCall *> call_start arguments
-%type <RMember> argument
+%type <RMember> argument tag
 
 %%
 
@@ -69,15 +70,44 @@ arguments
     ;
 argument
     : value                         { $$ = (RMember){.value = $1}; }
-    | name '=' value                { $$ = (RMember){r_text(p, @1), @1, $3}; }
+    | tag value                     { $$ = $1; $$.value = $2; }
+    | tag UNREAD                    { $$ = $1; $$.value = (RValue){.span = @2}; }
     ;
+/* Bison reduces this without looking ahead, so the next token is still to be read. */
+tag: name '='                       { $$ = (RMember){.name = r_text(p, @1), .name_span = @1};
+                                      p->skips_argument = r_call_ignores(p->call, $$.name); } ;
 
 %%
+
+/* An attribute may be any R code, such as a formula or a function. Holds the token that follows it. */
+static int skip_argument(RParser *p)
+{
+    p->skips_argument = false;
+    for (size_t depth = 0;;) {
+        int kind = r_next_token(p);
+        char first = p->token.source->text[p->token.begin];
+        if (kind == R_END)
+            return kind;
+        if (depth == 0 && (kind == ',' || kind == ')')) {
+            p->held_token = kind;
+            return R_UNREAD;
+        }
+        depth += strchr("([{", first) != NULL;
+        depth -= depth > 0 && strchr(")]}", first);
+    }
+}
+
+static int next_token(RParser *p)
+{
+    int held = p->held_token;
+    p->held_token = 0;
+    return held ? held : p->skips_argument ? skip_argument(p) : r_next_token(p);
+}
 
 static int yylex(R_GRAMMAR_STYPE *value G_GNUC_UNUSED, Span *span, RParser *p)
 {
     Span previous = p->token;
-    int kind = p->failed ? R_R_GRAMMAR_error : r_next_token(p);
+    int kind = p->failed ? R_R_GRAMMAR_error : next_token(p);
     *span = kind == R_END ? (Span){previous.source, previous.end, previous.end} : p->token;
     return kind;
 }

@@ -1,49 +1,44 @@
 /* SPSS, Stata and SAS files, through libreadstat. A row's "line" is its number. */
-#include "data/date.h"
+#include "data/calendar.h"
+#include "data/sas_deleted.h"
 #include "data/table.h"
 
 #include <math.h>
 #include <readstat.h>
+#include <stdlib.h>
 #include <string.h>
 
-enum { DAYS_1960_TO_1970 = 3653, DAYS_1582_TO_1970 = 141428 };
-
 typedef struct {
+    const Reading *reading;
     Bytes bytes;
     StatisticsPackage package;
+    const GArray *deleted; /* see sas_deleted_rows; NULL for the others */
 } PackageFile;
 
-/* A stored number, divided by `per_day`, less `origin`, is days since 1970. */
 typedef struct {
-    double per_day, origin;
-} Calendar;
+    Calendar calendar;
+    int padded_width; /* if zeros fill it, as in 007 */
+} Display;
 
 typedef struct {
     const PackageFile *file;
     size_t position;
-    GArray *calendars; /* one a variable */
+    GArray *displays; /* one a variable */
     Row *names, *row;
     RowVisitor *visit;
     void *context;
 } Scan;
 
-static Calendar calendar_of(StatisticsPackage package, const char *format)
+/* From SPSS's N3, Stata's %03.0f or SAS's Z3. */
+static int padded_width(const PackageFile *file, readstat_variable_t *variable)
 {
-    static const struct {
-        StatisticsPackage package;
-        const char *pattern;
-        Calendar calendar;
-    } formats[] = {
-        {PACKAGE_SPSS, "^([AEJS]?DATE|YMDHMS)", {SECONDS_A_DAY, DAYS_1582_TO_1970}},
-        {PACKAGE_STATA, "^%-?t?d", {1, DAYS_1960_TO_1970}},
-        {PACKAGE_STATA, "^%-?t[cC]", {1000.0 * SECONDS_A_DAY, DAYS_1960_TO_1970}},
-        {PACKAGE_SAS, "^(DATETIME|DATEAMPM|([BE]|IS)8601DT)", {SECONDS_A_DAY, DAYS_1960_TO_1970}},
-        {PACKAGE_SAS, "^(DATE|DDMMYY|MMDDYY|YYMMDD|WEEKDAT|WORDDAT|([BE]|IS)8601DA)", {1, DAYS_1960_TO_1970}},
-    };
-    for (size_t i = 0; format && i < G_N_ELEMENTS(formats); i++)
-        if (formats[i].package == package && g_regex_match_simple(formats[i].pattern, format, G_REGEX_RAW, 0))
-            return formats[i].calendar;
-    return (Calendar){.per_day = 1};
+    static const char *const patterns[] = {[PACKAGE_SPSS] = "^N\\d+(\\.0)?$",
+                                           [PACKAGE_STATA] = "^%0\\d+\\.0f$",
+                                           [PACKAGE_SAS] = "^Z\\d+(\\.0?)?$"};
+    const char *format = readstat_variable_get_format(variable);
+    bool is_padded = format && !file->reading->format_1 &&
+                     g_regex_match_simple(patterns[file->package], format, G_REGEX_RAW, 0);
+    return is_padded ? (int)strtol(format + 1, NULL, 10) : 0;
 }
 
 static void add_text(Row *row, const char *text)
@@ -56,26 +51,42 @@ static int on_variable(int index G_GNUC_UNUSED, readstat_variable_t *variable,
                        const char *labels G_GNUC_UNUSED, void *context)
 {
     Scan *scan = context;
-    Calendar calendar = calendar_of(scan->file->package, readstat_variable_get_format(variable));
-    g_array_append_val(scan->calendars, calendar);
+    const PackageFile *file = scan->file;
+    Display display = {calendar_of(file->reading, file->package, readstat_variable_get_format(variable)),
+                       padded_width(file, variable)};
+    g_array_append_val(scan->displays, display);
     add_text(scan->names, readstat_variable_get_name(variable));
     return READSTAT_HANDLER_OK;
+}
+
+static void add_number(Row *row, Display display, double stored)
+{
+    char room[NUMBER_TEXT_BYTES];
+    const char *text = display.calendar.count == COUNT_BUSINESS_DAYS
+                           ? CELL_BUSINESS_DAY
+                           : number_padded(stored, display.padded_width, room);
+    if (text)
+        add_text(row, text);
+    else
+        row_add_number(row, calendar_days(display.calendar, stored));
 }
 
 static int on_value(int row_index, readstat_variable_t *variable, readstat_value_t value, void *context)
 {
     Scan *scan = context;
     Row *row = scan->row;
-    if (!scan->visit || row_count(row) >= scan->calendars->len)
+    const GArray *deleted = scan->file->deleted;
+    if (!scan->visit || row_count(row) >= scan->displays->len)
         return READSTAT_HANDLER_ABORT;
-    Calendar calendar = g_array_index(scan->calendars, Calendar, row_count(row));
+    if (deleted && (guint)row_index < deleted->len && g_array_index(deleted, bool, row_index))
+        return READSTAT_HANDLER_OK;
     if (readstat_value_is_missing(value, variable))
         row_add_number(row, NAN);
     else if (readstat_value_type_class(value) == READSTAT_TYPE_CLASS_STRING)
         add_text(row, readstat_string_value(value));
     else
-        row_add_number(row, readstat_double_value(value) / calendar.per_day - calendar.origin);
-    if (row_count(row) < scan->calendars->len)
+        add_number(row, g_array_index(scan->displays, Display, row_count(row)), readstat_double_value(value));
+    if (row_count(row) < scan->displays->len)
         return READSTAT_HANDLER_OK;
     row->line = (uint32_t)row_index + 1;
     bool go_on = scan->visit(row, scan->context);
@@ -137,7 +148,7 @@ static const Row *parse(const RowSource *source, RowVisitor *visit, void *contex
     const Reading *reading = source->reading;
     Arena *scratch = reading->scratch;
     Scan scan = {
-        source->state, 0,      arena_list(scratch, sizeof(Calendar)), row_new(scratch), row_new(scratch),
+        source->state, 0,      arena_list(scratch, sizeof(Display)), row_new(scratch), row_new(scratch),
         visit,         context};
     readstat_parser_t *parser = readstat_parser_init();
     readstat_set_open_handler(parser, open_bytes);
@@ -165,7 +176,9 @@ static bool scan_rows(const RowSource *source, uint32_t strict_from G_GNUC_UNUSE
 
 Dataset *read_package_file(const Reading *reading, Bytes bytes, StatisticsPackage package)
 {
-    PackageFile file = {bytes, package};
+    PackageFile file = {reading, bytes, package, NULL};
+    if (package == PACKAGE_SAS && !reading->format_1 && !(file.deleted = sas_deleted_rows(reading, bytes)))
+        return NULL;
     RowSource source = {scan_rows, reading, &file, .separator = ',', .is_grid = true};
     const Row *names = parse(&source, NULL, NULL);
     return names ? table_read(&source, (Header){.names = names}) : NULL;

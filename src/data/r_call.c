@@ -77,7 +77,7 @@ static void set_levels(RParser *parser, RObject *codes, RValue value)
         r_append(parser, factor, code, has_level ? levels->texts->pdata[(guint)code - 1] : NULL);
     }
     codes->texts = factor->texts;
-    codes->is_factor = true;
+    codes->levels = levels->texts ? levels->texts : arena_pointers(parser->reading->scratch);
 }
 
 static void set_names(RParser *parser, RObject *list, RValue value)
@@ -130,7 +130,8 @@ static RObject *apply_structure(RParser *parser, const RCall *call, Arguments un
             set_attribute(parser, object, &members[i]);
     object->has_dot_data = members[data].name;
     parser->written_by_r |= !object->has_dot_data;
-    return object;
+    return parser->reading->format_1 || parser->failed ? object
+                                                       : r_apply_class(parser, object, call->arguments);
 }
 
 static RObject *apply_list(RParser *parser, const RCall *call, Arguments unused G_GNUC_UNUSED)
@@ -150,9 +151,10 @@ static RObject *apply_as_number(RParser *parser, const RCall *call, Arguments ar
 {
     RObject *vector = r_vector(parser, *arguments[0]);
     RObject *plain = r_new_vector(parser);
-    if (vector->texts && !vector->is_factor)
+    if (vector->texts && !vector->levels)
         r_fail(parser, arguments[0]->span, "%s() is given text; write the numbers without quotes",
                call->name);
+    plain->fault = vector->fault;
     bool whole = strcmp(call->name, "as.integer") == 0;
     for (guint i = 0; i < vector->numbers->len; i++)
         r_append(parser, plain, whole ? trunc(element(vector, i)) : element(vector, i), NULL);
@@ -190,7 +192,7 @@ static RObject *apply_rep(RParser *parser, const RCall *call, Arguments argument
         result = r_deferred(parser, (double)rounds * each * length, (RRecipe){.items = items, .each = each},
                             call->span);
     }
-    result->is_factor = items.object && items.object->is_factor;
+    result->levels = items.object ? items.object->levels : NULL;
     return result;
 }
 
@@ -295,8 +297,11 @@ RCall *r_call_start(RParser *parser, Span name)
 {
     Arena *scratch = parser->reading->scratch;
     RCall *call = ARENA_NEW(scratch, RCall, 1);
-    *call = (RCall){
-        .name = r_text(parser, name), .span = name, .arguments = arena_list(scratch, sizeof(RMember))};
+    *call = (RCall){.name = r_text(parser, name),
+                    .span = name,
+                    .outer = parser->call,
+                    .arguments = arena_list(scratch, sizeof(RMember))};
+    parser->call = call;
     const RFunction *function = function_named(call->name);
     if (!function)
         r_fail(parser, name,
@@ -315,7 +320,7 @@ void r_call_add(RParser *parser, RCall *call, RMember argument)
     if (!call->joined) {
         g_array_append_val(call->arguments, argument);
     } else if (!argument.value.object) {
-        r_append(parser, call->joined, argument.value.number, argument.value.text);
+        r_append_lone(parser, call->joined, argument.value);
     } else {
         if (!r_reserve(parser, r_length(parser, argument.value), argument.value.span))
             return;
@@ -325,8 +330,16 @@ void r_call_add(RParser *parser, RCall *call, RMember argument)
     }
 }
 
+bool r_call_ignores(const RCall *call, const char *argument)
+{
+    static const char *const read[] = {".Data", ".Dim", "dim", ".Names", "names", ".Label", "levels", NULL};
+    return strcmp(call->name, "structure") == 0 && !g_strv_contains(read, argument) &&
+           !r_class_reads(argument);
+}
+
 RValue r_call_finish(RParser *parser, RCall *call, Span whole)
 {
+    parser->call = call->outer;
     const RFunction *function = function_named(call->name);
     Arguments matched = {0};
     if (function && function->parameters[0])

@@ -2,6 +2,7 @@
 #include "data/column.h"
 #include "data/r_value.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct {
@@ -12,8 +13,7 @@ typedef struct {
     bool has_bugs_array;
 } Collection;
 
-/* The codes stay as the values. */
-static const char *const *copy_levels(const Reading *reading, const GPtrArray *texts)
+static const char **copy_levels(const Reading *reading, const GPtrArray *texts)
 {
     GStringChunk *levels =
         arena_adopt(reading->arena, g_string_chunk_new(256), (GDestroyNotify)g_string_chunk_free);
@@ -23,20 +23,54 @@ static const char *const *copy_levels(const Reading *reading, const GPtrArray *t
     return copy;
 }
 
+/* What a factor's levels are as the cells of a table; NULL unless they are all numbers, or all dates. */
+static const double *values_of_levels(const Reading *reading, const GPtrArray *levels, DataArray array)
+{
+    Cell *cells = ARENA_NEW(reading->scratch, Cell, levels->len);
+    for (guint i = 0; i < levels->len; i++)
+        cells[i] = (Cell){levels->pdata[i], NAN};
+    column_from_cells(reading, cells, levels->len, &array);
+    for (guint i = 0; i < levels->len && !array.fault; i++)
+        if (!isnan(array.values[i]))
+            return array.values;
+    return NULL;
+}
+
+static void set_factor(const Reading *reading, const RObject *factor, double *codes, DataArray *array)
+{
+    const double *meant = reading->format_1 ? NULL : values_of_levels(reading, factor->levels, *array);
+    const char **texts = copy_levels(reading, factor->texts);
+    for (guint i = 0; meant && i < array->length; i++) {
+        codes[i] = texts[i] ? meant[(guint)codes[i] - 1] : NAN;
+        texts[i] = isnan(codes[i]) ? NULL : texts[i];
+    }
+    array->texts = texts;
+}
+
 static void set_elements(const Reading *reading, const RObject *vector, DataArray *array)
 {
     const double *numbers = (const double *)vector->numbers->data;
     guint length = vector->numbers->len;
-    if (vector->texts && !vector->is_factor) {
+    bool may_be_ids = vector->spellings && vector->rank < 2;
+    if ((vector->texts || may_be_ids) && !vector->levels && !vector->fault) {
         Cell *cells = ARENA_NEW(reading->scratch, Cell, length);
-        for (guint i = 0; i < length; i++)
-            cells[i] = (Cell){vector->texts->pdata[i], numbers[i]};
+        for (guint i = 0; i < length; i++) {
+            const char *text = vector->texts ? vector->texts->pdata[i] : NULL;
+            cells[i] = (Cell){text ? text : r_spelling(vector, i), numbers[i]};
+        }
         column_from_cells(reading, cells, length, array);
         return;
     }
+    double *values = arena_copy(reading->arena, numbers, length, sizeof(double));
     array->length = length;
-    array->values = arena_copy(reading->arena, numbers, length, sizeof(double));
-    array->texts = vector->texts ? copy_levels(reading, vector->texts) : NULL;
+    array->values = values;
+    if (vector->fault) {
+        array->fault = arena_printf(reading->arena, "%s %s", array->name, vector->fault);
+        array->fault_span = array->span;
+        array->unusable = true;
+    } else if (vector->texts) {
+        set_factor(reading, vector, values, array);
+    }
 }
 
 static bool is_row_major(const Collection *collection, const RObject *vector)
@@ -81,14 +115,41 @@ static void add_member(Collection *collection, const RMember *member)
     }
 }
 
+static bool is_list(RValue value)
+{
+    return value.object && value.object->members;
+}
+
+/* A frame's column of lists is a fault only if it is used. */
+static void bar_list_columns(RParser *parser, const RObject *frame)
+{
+    RMember *first = (RMember *)frame->members->data, *end = first + frame->members->len, *plain = first;
+    while (plain < end && is_list(plain->value))
+        plain++;
+    if (plain == end)
+        return;
+    const RObject *sample = r_vector(parser, plain->value);
+    RRecipe missing = {.items.number = NAN, .each = 1};
+    for (RMember *column = first; column < end; column++) {
+        if (column->name && is_list(column->value)) {
+            RValue *value = &column->value;
+            value->object = r_deferred(parser, sample->rank > 0 ? sample->dims[0] : sample->numbers->len,
+                                       missing, value->span);
+            value->object->fault = "is a column of lists; make it a vector, as with R's unlist()";
+        }
+    }
+}
+
 /* A list gives its members, whether or not it has a name itself. */
 static void add_definition(Collection *collection, const RMember *definition)
 {
     const RObject *object = definition->value.object;
-    if (!object || !object->members) {
+    if (!is_list(definition->value)) {
         add_member(collection, definition);
         return;
     }
+    if (object->is_frame && object->members->len > 0)
+        bar_list_columns(collection->parser, object);
     for (guint i = 0; i < object->members->len && !collection->parser->failed; i++)
         add_member(collection, &g_array_index(object->members, RMember, i));
 }

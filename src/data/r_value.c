@@ -1,5 +1,7 @@
 #include "data/r_value.h"
 
+#include "data/cell.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -13,6 +15,42 @@ void r_fail(RParser *parser, Span span, const char *format, ...)
     parser->failed = true;
 }
 
+/* Takes what follows a backslash and one of x, u and U. Returns the end of the escape. */
+static const char *append_code(GString *text, char letter, const char *at)
+{
+    bool is_braced = *at == '{';
+    gunichar code = 0;
+    at += is_braced;
+    for (int left = letter == 'x' ? 2 : letter == 'u' ? 4 : 8; left > 0 && g_ascii_isxdigit(*at); left--)
+        code = code * 16 + (gunichar)g_ascii_xdigit_value(*at++);
+    if (letter == 'x')
+        g_string_append_printf(text, "\\%03o", code);
+    else if (code == '\\')
+        g_string_append(text, "\\\\");
+    else
+        g_string_append_unichar(text, g_unichar_validate(code) ? code : 0xFFFD);
+    return at + (is_braced && *at == '}');
+}
+
+/* Rewrites the escapes that R has and g_strcompress lacks. */
+static char *in_glib_escapes(const char *at)
+{
+    GString *text = g_string_new(NULL);
+    while (*at) {
+        bool is_escape = at[0] == '\\' && at[1];
+        if (is_escape && strchr("xuU", at[1])) {
+            at = append_code(text, at[1], at + 2);
+        } else if (is_escape && at[1] == 'a') {
+            g_string_append_c(text, '\a');
+            at += 2;
+        } else {
+            g_string_append_len(text, at, 1 + is_escape);
+            at += 1 + is_escape;
+        }
+    }
+    return g_string_free(text, FALSE);
+}
+
 const char *r_text(RParser *parser, Span span)
 {
     const char *start = span.source->text + span.begin;
@@ -21,18 +59,28 @@ const char *r_text(RParser *parser, Span span)
     char *text = memcpy(arena_alloc(parser->reading->scratch, length + 1, 1), start + quote, length);
     if (start[0] == '`' || !strchr(text, '\\'))
         return text;
-    g_autofree char *unescaped = g_strcompress(text);
+    g_autofree char *rewritten = parser->reading->format_1 ? g_strdup(text) : in_glib_escapes(text);
+    g_autofree char *unescaped = g_strcompress(rewritten);
     return arena_adopt(parser->reading->scratch, g_utf8_make_valid(unescaped, -1), g_free);
 }
 
 RValue r_number(RParser *parser, Span span)
 {
     char *end = NULL;
-    double number = g_ascii_strtod(span.source->text + span.begin, &end);
+    const char *text = span.source->text + span.begin;
+    double number = g_ascii_strtod(text, &end);
+    size_t length = (size_t)(end - text);
+    bool is_hex = length > 1 && g_ascii_tolower(text[1]) == 'x';
+    const char *exponent = memchr(text, 'e', length);
+    parser->has_all_digits |= is_hex || (exponent && exponent - text > (ptrdiff_t)strlen("1.23456789012345"));
+    bool is_spelt = !is_hex && !parser->reading->format_1 && number_spelling(text, length) == SPELLING_OWN;
     parser->written_by_r |= *end == 'L';
     if (isinf(number))
         r_fail(parser, span, "this number is too large: the largest is about 1.8e308");
-    return (RValue){.number = number, .span = span};
+    return (RValue){.number = number,
+                    .span = span,
+                    .spelling =
+                        is_spelt ? arena_printf(parser->reading->scratch, "%.*s", (int)length, text) : NULL};
 }
 
 RValue r_constant(RParser *parser, Span span)
@@ -64,7 +112,11 @@ RValue r_negated(RParser *parser, RValue value, Span span)
 {
     if (value.object || value.text)
         r_fail(parser, span, "in a data file, only a single number can take a minus sign");
-    return (RValue){.number = -value.number, .span = span};
+    bool is_spelt = value.spelling && value.spelling[0] != '-';
+    return (RValue){.number = -value.number,
+                    .span = span,
+                    .spelling =
+                        is_spelt ? arena_printf(parser->reading->scratch, "-%s", value.spelling) : NULL};
 }
 
 RValue r_range(RParser *parser, RValue from, RValue to, Span span)
@@ -122,7 +174,7 @@ RObject *r_vector(RParser *parser, RValue value)
     if (value.object)
         r_fail(parser, value.span, "expected numbers, but found a list");
     else
-        r_append(parser, vector, value.number, value.text);
+        r_append_lone(parser, vector, value);
     return vector;
 }
 
@@ -138,10 +190,37 @@ void r_append(RParser *parser, RObject *vector, double number, const char *text)
     g_array_append_val(vector->numbers, number);
 }
 
+void r_append_lone(RParser *parser, RObject *vector, RValue value)
+{
+    if (value.spelling) {
+        if (!vector->spellings)
+            vector->spellings = arena_pointers(parser->reading->scratch);
+        g_ptr_array_set_size(vector->spellings, (gint)vector->numbers->len);
+        g_ptr_array_add(vector->spellings, (char *)value.spelling);
+    }
+    r_append(parser, vector, value.number, value.text);
+}
+
 void r_append_element(RParser *parser, RObject *vector, const RObject *from, guint index)
 {
-    r_append(parser, vector, g_array_index(from->numbers, double, index),
-             from->texts ? from->texts->pdata[index] : NULL);
+    r_append_lone(parser, vector,
+                  (RValue){.number = g_array_index(from->numbers, double, index),
+                           .text = from->texts ? from->texts->pdata[index] : NULL,
+                           .spelling = r_spelling(from, index)});
+    vector->fault = vector->fault ? vector->fault : from->fault;
+}
+
+const char *r_spelling(const RObject *vector, guint index)
+{
+    return vector->spellings && index < vector->spellings->len ? vector->spellings->pdata[index] : NULL;
+}
+
+const RValue *r_member(const GArray *members, const char *name)
+{
+    for (guint i = 0; i < members->len; i++)
+        if (g_strcmp0(g_array_index(members, RMember, i).name, name) == 0)
+            return &g_array_index(members, RMember, i).value;
+    return NULL;
 }
 
 bool r_reserve(RParser *parser, double count, Span span)

@@ -1,30 +1,35 @@
-/* The first visible sheet of an .xlsx workbook (ECMA-376). A row's "line" is its number in the sheet. */
-#include "data/date.h"
+/* The first visible worksheet of an .xlsx workbook (ECMA-376). A row's "line" is its number in the sheet. */
+#include "data/merged_cells.h"
+#include "data/number_format.h"
 #include "data/table.h"
 #include "data/zipped_xml.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { MOST_COLUMNS = 16384, DAYS_1900_TO_1970 = 25569, DAYS_1904_TO_1970 = 24107 };
+enum { MOST_COLUMNS = 16384 };
 
 #define WORKBOOK_PART "xl/workbook.xml"
 
 typedef struct {
     const Reading *reading;
     Archive *archive;
-    const char *sheet_id, *sheet_part, *strings_part, *styles_part;
-    double date_origin;
-    GArray *strings;      /* const char *: those that cells share */
-    GArray *date_formats; /* guint64: the workbook's own number formats that show a date */
-    GArray *date_styles;  /* bool, for each cell style */
-    bool in_cell_styles, in_phonetics;
+    const char *sheet_part, *strings_part, *styles_part;
+    GHashTable *worksheets; /* a relation's id to its part */
+    bool from_1904;
+    bool awaits_calculation; /* the program that wrote it left its formulas to the next that opens it */
+    GArray *merged_ranges;   /* CellRange */
+    const Row *names;        /* once the header is found */
+    GArray *strings;         /* const char *: those that cells share */
+    GHashTable *own_formats; /* an id, as text, to its NumberFormat */
+    GArray *styles;          /* NumberFormat, for each cell style */
+    bool in_formats, in_cell_styles, in_phonetics;
     GString *pieces; /* of the string that is being read */
 } Workbook;
 
 typedef struct {
     Workbook *book;
     Row *row;
+    MergedCells *merged;
     RowVisitor *visit;
     void *context;
     guint64 column, style;
@@ -42,15 +47,20 @@ static guint64 whole_attribute(const char **attributes, const char *name)
     return g_ascii_strtoull(xml_attribute(attributes, name), NULL, 10);
 }
 
+static bool is_set(const char **attributes, const char *name)
+{
+    return is(xml_attribute(attributes, name), "1") || is(xml_attribute(attributes, name), "true");
+}
+
 static void open_in_workbook(void *context, const char *name, const char **attributes)
 {
     Workbook *book = context;
-    const char *from_1904 = xml_attribute(attributes, "date1904");
-    if (is(name, "workbookPr") && (is(from_1904, "1") || is(from_1904, "true")))
-        book->date_origin = DAYS_1904_TO_1970;
+    book->from_1904 |= is(name, "workbookPr") && is_set(attributes, "date1904");
+    book->awaits_calculation |=
+        is(name, "calcPr") && is_set(attributes, "fullCalcOnLoad") && !book->reading->format_1;
     const char *state = xml_attribute(attributes, "state");
-    if (is(name, "sheet") && !book->sheet_id && (!*state || is(state, "visible")))
-        book->sheet_id = arena_printf(book->reading->scratch, "%s", xml_attribute(attributes, "id"));
+    if (is(name, "sheet") && !book->sheet_part && (!*state || is(state, "visible")))
+        book->sheet_part = g_hash_table_lookup(book->worksheets, xml_attribute(attributes, "id"));
 }
 
 static void open_in_relations(void *context, const char *name G_GNUC_UNUSED, const char **attributes)
@@ -64,37 +74,53 @@ static void open_in_relations(void *context, const char *name G_GNUC_UNUSED, con
         book->strings_part = part;
     else if (g_str_has_suffix(type, "/styles"))
         book->styles_part = part;
-    else if (g_strcmp0(xml_attribute(attributes, "Id"), book->sheet_id) == 0)
-        book->sheet_part = part;
-}
-
-/* It has a day or year field outside "literals", [conditions] and escapes. */
-static bool shows_date(const char *format)
-{
-    return g_regex_match_simple("^(?:\"[^\"]*\"|\\[[^]]*]|[\\\\_*].|[^\"[dy])*+[dy]", format,
-                                G_REGEX_CASELESS, 0);
-}
-
-static bool is_date_format(const Workbook *book, guint64 id)
-{
-    for (guint i = 0; i < book->date_formats->len; i++)
-        if (g_array_index(book->date_formats, guint64, i) == id)
-            return true;
-    bool east_asian = (id >= 27 && id <= 31) || id == 36 || (id >= 50 && id <= 58);
-    return (id >= 14 && id <= 17) || id == 22 || east_asian;
+    else if (g_str_has_suffix(type, "/worksheet"))
+        g_hash_table_insert(book->worksheets, g_strdup(xml_attribute(attributes, "Id")), (char *)part);
 }
 
 static void open_in_styles(void *context, const char *name, const char **attributes)
 {
     Workbook *book = context;
-    guint64 id = whole_attribute(attributes, "numFmtId");
-    if (is(name, "cellXfs") || is(name, "cellStyleXfs"))
+    const char *id = xml_attribute(attributes, "numFmtId");
+    if (is(name, "numFmts") || is(name, "cellXfs") || is(name, "cellStyleXfs") || is(name, "dxfs")) {
+        book->in_formats = is(name, "numFmts");
         book->in_cell_styles = is(name, "cellXfs");
-    if (is(name, "numFmt") && shows_date(xml_attribute(attributes, "formatCode")))
-        g_array_append_val(book->date_formats, id);
-    if (is(name, "xf") && book->in_cell_styles) {
-        bool is_date = is_date_format(book, id);
-        g_array_append_val(book->date_styles, is_date);
+    } else if (is(name, "numFmt") && book->in_formats) {
+        NumberFormat format = number_format_read(book->reading, xml_attribute(attributes, "formatCode"));
+        if (format.shows == SHOWS_DATE || !book->reading->format_1)
+            g_hash_table_insert(book->own_formats, g_strdup(id), g_memdup2(&format, sizeof format));
+    } else if (is(name, "xf") && book->in_cell_styles) {
+        const NumberFormat *own = g_hash_table_lookup(book->own_formats, id);
+        NumberFormat format =
+            own ? *own : number_format_built_in(book->reading, whole_attribute(attributes, "numFmtId"));
+        g_array_append_val(book->styles, format);
+    }
+}
+
+/* The UTF-16 unit that an escape such as _x000D_ stands for; 0 if the text starts with none. */
+static gunichar escaped_unit(const char *text)
+{
+    bool is_escape =
+        g_str_has_prefix(text, "_x") && strspn(text + 2, "0123456789ABCDEFabcdef") == 4 && text[6] == '_';
+    return is_escape ? (gunichar)g_ascii_strtoull(text + 2, NULL, 16) : 0;
+}
+
+static void add_piece(Workbook *book, const char *text)
+{
+    const size_t escape_length = strlen("_x0000_");
+    while (*text) {
+        gunichar code = *text == '_' && !book->reading->format_1 ? escaped_unit(text) : 0;
+        if (code == 0) {
+            g_string_append_c(book->pieces, *text++);
+            continue;
+        }
+        text += escape_length;
+        gunichar low = escaped_unit(text);
+        if ((code & 0xFC00) == 0xD800 && (low & 0xFC00) == 0xDC00) {
+            code = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF);
+            text += escape_length;
+        }
+        g_string_append_unichar(book->pieces, g_unichar_validate(code) ? code : 0xFFFD);
     }
 }
 
@@ -109,7 +135,7 @@ static bool close_in_string(void *context, const char *name, const char *text)
     Workbook *book = context;
     book->in_phonetics &= !is(name, "rPh");
     if (is(name, "t") && !book->in_phonetics)
-        g_string_append(book->pieces, text);
+        add_piece(book, text);
     if (is(name, "si")) {
         const char *string = arena_copy(book->reading->scratch, book->pieces->str, book->pieces->len + 1, 1);
         g_array_append_val(book->strings, string);
@@ -145,22 +171,41 @@ static void open_in_sheet(void *context, const char *name, const char **attribut
     }
 }
 
-/* As text, so that a number which the spreadsheet took for a date cannot pass for a number again. */
-static void add_date(Row *row, double days)
+static uint32_t row_of(const char *reference)
 {
-    g_autoptr(GDateTime) moment =
-        fabs(days) < INT32_MAX ? g_date_time_new_from_unix_utc(llround(days * SECONDS_A_DAY)) : NULL;
-    g_autofree char *text =
-        moment ? g_date_time_format(moment, days == floor(days) ? "%F" : "%F %T") : g_strdup("#NUM!");
-    row_add_text(row, text, strlen(text));
+    return (uint32_t)g_ascii_strtoull(reference + strcspn(reference, "0123456789"), NULL, 10);
+}
+
+static void open_in_merges(void *context, const char *name, const char **attributes)
+{
+    const Workbook *book = context;
+    const char *first = is(name, "mergeCell") ? xml_attribute(attributes, "ref") : "",
+               *last = strchr(first, ':');
+    if (!last)
+        return;
+    CellRange range = {row_of(first), (uint32_t)column_of(first), row_of(last),
+                       (uint32_t)column_of(last + 1)};
+    if (range.left >= 1 && range.left <= range.right && range.right <= MOST_COLUMNS)
+        g_array_append_val(book->merged_ranges, range);
+}
+
+/* A program that cannot calculate writes no value for a formula, or writes 0 and asks for a calculation. */
+static bool is_uncalculated(const Sheet *sheet)
+{
+    const char *value = sheet->book->pieces->str;
+    return sheet->has_formula &&
+           (!sheet->has_value || (sheet->book->awaits_calculation && (!*value || is(value, "0"))));
 }
 
 static void add_cell(const Sheet *sheet)
 {
     const Workbook *book = sheet->book;
     const char *text = book->pieces->str;
-    if (sheet->has_formula && !sheet->has_value)
-        text = "=(a formula that was never calculated)";
+    if (is_uncalculated(sheet))
+        text = book->reading->format_1 ? "=(a formula that was never calculated)" : CELL_UNCALCULATED;
+    else if (is(sheet->type, "e") && !book->reading->format_1 &&
+             cell_value((Cell){.text = text}).kind == CELL_WORD && !cell_error(text))
+        text = "#ERROR!";
     if (!*text || sheet->column > MOST_COLUMNS)
         return;
     while (row_count(sheet->row) + 1 < sheet->column)
@@ -168,12 +213,10 @@ static void add_cell(const Sheet *sheet)
     char *end = NULL;
     double number = g_ascii_strtod(text, &end);
     if (!*end && (!*sheet->type || is(sheet->type, "n"))) {
-        bool is_date =
-            sheet->style < book->date_styles->len && g_array_index(book->date_styles, bool, sheet->style);
-        if (is_date)
-            add_date(sheet->row, number - book->date_origin);
-        else
-            row_add_number(sheet->row, number);
+        NumberFormat format = sheet->style < book->styles->len
+                                  ? g_array_index(book->styles, NumberFormat, sheet->style)
+                                  : (NumberFormat){0};
+        number_format_add_cell(book->reading, format, book->from_1904, text, sheet->row);
         return;
     }
     if (is(sheet->type, "s")) {
@@ -187,11 +230,12 @@ static bool close_in_sheet(void *context, const char *name, const char *text)
 {
     Sheet *sheet = context;
     if (is(name, "row"))
-        return sheet->visit(sheet->row, sheet->context);
+        return sheet->visit(merged_cells_fill(sheet->merged, sheet->row), sheet->context);
     if (is(name, "c")) {
         add_cell(sheet);
     } else if (is(name, "v")) {
-        g_string_assign(sheet->book->pieces, text);
+        g_string_truncate(sheet->book->pieces, 0);
+        add_piece(sheet->book, text);
         sheet->has_value = *text || is(sheet->type, "str");
     } else {
         sheet->has_formula |= is(name, "f");
@@ -205,25 +249,39 @@ static bool read_part(Workbook *book, const char *part, XmlHandlers handlers, vo
     return !part || archive_read_xml(book->reading, book->archive, part, handlers, context);
 }
 
+/* They follow the rows, so they take a pass of their own. */
+static bool find_merged_ranges(Workbook *book)
+{
+    bool has_some = book->sheet_part && !book->reading->format_1 &&
+                    archive_mentions(book->archive, book->sheet_part, "mergeCell");
+    return !has_some || read_part(book, book->sheet_part, (XmlHandlers){.open = open_in_merges}, book);
+}
+
 static bool scan_sheet(const RowSource *source, uint32_t strict_from G_GNUC_UNUSED, RowVisitor *visit,
                        void *context)
 {
     Workbook *book = (Workbook *)source->state;
-    Sheet sheet = {
-        .book = book, .row = row_new(source->reading->scratch), .visit = visit, .context = context};
+    Sheet sheet = {.book = book,
+                   .row = row_new(source->reading->scratch),
+                   .merged = merged_cells_new(source->reading->scratch, book->merged_ranges, book->names),
+                   .visit = visit,
+                   .context = context};
     return read_part(book, book->sheet_part, (XmlHandlers){open_in_sheet, close_in_sheet}, &sheet);
 }
 
 Dataset *read_workbook(const Reading *reading, Bytes bytes)
 {
     g_autoptr(GString) pieces = g_string_new(NULL);
+    g_autoptr(GHashTable) worksheets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) own_formats = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Workbook book = {
         .reading = reading,
         .archive = archive_open(reading, bytes),
-        .date_origin = DAYS_1900_TO_1970,
+        .worksheets = worksheets,
+        .merged_ranges = arena_list(reading->scratch, sizeof(CellRange)),
         .strings = arena_list(reading->scratch, sizeof(const char *)),
-        .date_formats = arena_list(reading->scratch, sizeof(guint64)),
-        .date_styles = arena_list(reading->scratch, sizeof(bool)),
+        .own_formats = own_formats,
+        .styles = arena_list(reading->scratch, sizeof(NumberFormat)),
         .pieces = pieces,
     };
     if (!book.archive)
@@ -236,10 +294,11 @@ Dataset *read_workbook(const Reading *reading, Bytes bytes)
     RowSource source = {scan_sheet, reading, &book, .separator = ',', .is_grid = true};
     Header header;
     bool found =
-        read_part(&book, WORKBOOK_PART, (XmlHandlers){.open = open_in_workbook}, &book) &&
         read_part(&book, "xl/_rels/workbook.xml.rels", (XmlHandlers){.open = open_in_relations}, &book) &&
+        read_part(&book, WORKBOOK_PART, (XmlHandlers){.open = open_in_workbook}, &book) &&
         read_part(&book, book.styles_part, (XmlHandlers){.open = open_in_styles}, &book) &&
         read_part(&book, book.strings_part, (XmlHandlers){open_in_string, close_in_string}, &book) &&
-        header_find(&source, &header);
+        find_merged_ranges(&book) && header_find(&source, &header);
+    book.names = found ? header.names : NULL;
     return found ? table_read(&source, header) : NULL;
 }

@@ -68,6 +68,23 @@ bool archive_has(Archive *archive, const char *part)
     return archive->name_locate(archive->zip, part, ZIP_FL_NOCASE) >= 0;
 }
 
+bool archive_mentions(Archive *archive, const char *part, const char *word)
+{
+    zip_file_t *file = archive->fopen(archive->zip, part, ZIP_FL_NOCASE);
+    g_autoptr(GString) window = g_string_new(NULL);
+    char chunk[CHUNK_BYTES];
+    bool found = false;
+    for (zip_int64_t total = 0, count = 0; file && !found && total <= LIMIT_FILE_BYTES &&
+                                           (count = archive->fread(file, chunk, sizeof chunk)) > 0;
+         total += count) {
+        g_string_erase(window, 0, (gssize)(window->len - MIN(window->len, strlen(word))));
+        found = strstr(g_string_append_len(window, chunk, count)->str, word) != NULL;
+    }
+    if (file)
+        archive->fclose(file);
+    return found;
+}
+
 static const char *local_name(const char *name)
 {
     const char *colon = strchr(name, ':');

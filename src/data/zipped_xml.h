@@ -9,6 +9,9 @@ typedef struct Archive Archive;
 Archive *archive_open(const Reading *reading, Bytes bytes);
 bool archive_has(Archive *archive, const char *part);
 
+/* Whether the part has this short word anywhere, which is found far sooner than by reading its elements. */
+bool archive_mentions(Archive *archive, const char *part, const char *word);
+
 /* Names come without their namespace prefix. Either function may be NULL. */
 typedef struct {
     void (*open)(void *context, const char *name, const char **attributes);
