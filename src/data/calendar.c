@@ -80,6 +80,12 @@ Calendar calendar_of(const Reading *reading, StatisticsPackage package, const ch
                : look_up(common_formats, G_N_ELEMENTS(common_formats), package, name);
 }
 
+bool calendar_gives_dates(Calendar calendar)
+{
+    return calendar.count == COUNT_MONTHS ||
+           (calendar.origin != 0 && calendar.count != COUNT_TICKS_OR_TIME_OF_DAY);
+}
+
 static double without_leap_seconds(double milliseconds)
 {
     /* The days since 1970 that began just after one. */

@@ -21,5 +21,8 @@ typedef struct {
 
 Calendar calendar_of(const Reading *reading, StatisticsPackage package, const char *format);
 
+/* False for a time of day or a length of time. */
+bool calendar_gives_dates(Calendar calendar);
+
 /* Days since 1970-01-01, or the days in a length of time. */
 double calendar_days(Calendar calendar, double stored);

@@ -254,6 +254,7 @@ static void settle_dates(const Column *column, DataArray *array)
             "%s has the date %s, and nothing shows whether the day or the month is first; write dates as "
             "YYYY-MM-DD",
             array->name, survey.either_way.text);
+    array->meaning = array->fault || survey.clocks[CLOCK_ALONE].text ? MEANING_NUMBER : MEANING_DATE;
     for (guint i = 0; i < column->texts->len && !array->fault; i++) {
         if (column->texts->pdata[i]) {
             DateReadings date = date_read(column->texts->pdata[i]);

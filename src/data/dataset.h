@@ -8,13 +8,20 @@
 
 #include <stdbool.h>
 
+typedef enum {
+    MEANING_NUMBER, /* also a length of time, or a time of day, in days */
+    MEANING_DATE,   /* days since 1970-01-01 */
+    MEANING_CODE,   /* a factor's code for the element's text */
+} Meaning;
+
 typedef struct {
     const char *name;
     Span span;     /* its name in the file */
     uint32_t rank; /* 0 for one bare number, which may stand for a vector of length 1; 1 for a column */
     uint32_t dims[LIMIT_RANK];
     uint32_t length;
-    const double *values; /* first index fastest; NaN for NA. A date is its days since 1970-01-01. */
+    const double *values; /* first index fastest; NaN for NA */
+    Meaning meaning;
 
     /* NULL if the values say all. Otherwise each element as it was written (words, "007", 1.1 beside 1.10,
      * a date, a factor's level), or NULL for NA. Equal texts are one pointer. */

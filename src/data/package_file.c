@@ -12,6 +12,7 @@ typedef struct {
     const Reading *reading;
     Bytes bytes;
     StatisticsPackage package;
+    GHashTable *date_names;
     const GArray *deleted; /* see sas_deleted_rows; NULL for the others */
 } PackageFile;
 
@@ -56,6 +57,8 @@ static int on_variable(int index G_GNUC_UNUSED, readstat_variable_t *variable,
                        padded_width(file, variable)};
     g_array_append_val(scan->displays, display);
     add_text(scan->names, readstat_variable_get_name(variable));
+    if (calendar_gives_dates(display.calendar))
+        g_hash_table_add(file->date_names, g_strdup(row_cell(scan->names, row_count(scan->names) - 1).text));
     return READSTAT_HANDLER_OK;
 }
 
@@ -176,10 +179,15 @@ static bool scan_rows(const RowSource *source, uint32_t strict_from G_GNUC_UNUSE
 
 Dataset *read_package_file(const Reading *reading, Bytes bytes, StatisticsPackage package)
 {
-    PackageFile file = {reading, bytes, package, NULL};
+    g_autoptr(GHashTable) date_names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    PackageFile file = {reading, bytes, package, date_names, NULL};
     if (package == PACKAGE_SAS && !reading->format_1 && !(file.deleted = sas_deleted_rows(reading, bytes)))
         return NULL;
     RowSource source = {scan_rows, reading, &file, .separator = ',', .is_grid = true};
     const Row *names = parse(&source, NULL, NULL);
-    return names ? table_read(&source, (Header){.names = names}) : NULL;
+    Dataset *dataset = names ? table_read(&source, (Header){.names = names}) : NULL;
+    for (uint32_t i = 0; dataset && i < dataset->count; i++)
+        if (g_hash_table_contains(date_names, dataset->arrays[i].name))
+            ((DataArray *)dataset->arrays)[i].meaning = MEANING_DATE;
+    return dataset;
 }

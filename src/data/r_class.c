@@ -99,6 +99,7 @@ static RObject *convert_posixlt(RParser *parser, const GArray *fields, const cha
     }
     g_autoptr(GTimeZone) zone = zone_named(zone_name);
     RObject *days = r_new_vector(parser);
+    days->is_date = true;
     for (guint i = 0; i < length; i++) {
         double date = date_of_month(1900 + number_at(field[YEAR], i), number_at(field[MONTH], i)) +
                       number_at(field[DAY], i) - 1;
@@ -187,11 +188,13 @@ RObject *r_apply_class(RParser *parser, RObject *object, const GArray *attribute
                            vector_named(parser, attributes, "na_range"));
     if (has_text(class, "integer64"))
         return convert_integer64(parser, object);
+    bool is_months = has_text(class, "yearmon") || has_text(class, "yearqtr");
+    object->is_date |= is_months || has_text(class, "Date") || has_text(class, "POSIXct");
     if (has_text(class, "POSIXct") || has_text(class, "ITime"))
         divide(object, SECONDS_A_DAY);
     else if (has_text(class, "difftime"))
         convert_difftime(object, text_at(vector_named(parser, attributes, "units"), 0));
-    else if (has_text(class, "yearmon") || has_text(class, "yearqtr"))
+    else if (is_months)
         convert_months(object);
     return object;
 }

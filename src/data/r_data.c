@@ -23,22 +23,25 @@ static const char **copy_levels(const Reading *reading, const GPtrArray *texts)
     return copy;
 }
 
-/* What a factor's levels are as the cells of a table; NULL unless they are all numbers, or all dates. */
-static const double *values_of_levels(const Reading *reading, const GPtrArray *levels, DataArray array)
+/* A factor's levels as the cells of a table. False unless they are all numbers, or all dates. */
+static bool read_levels(const Reading *reading, const GPtrArray *levels, DataArray *column)
 {
     Cell *cells = ARENA_NEW(reading->scratch, Cell, levels->len);
     for (guint i = 0; i < levels->len; i++)
         cells[i] = (Cell){levels->pdata[i], NAN};
-    column_from_cells(reading, cells, levels->len, &array);
-    for (guint i = 0; i < levels->len && !array.fault; i++)
-        if (!isnan(array.values[i]))
-            return array.values;
-    return NULL;
+    column_from_cells(reading, cells, levels->len, column);
+    for (guint i = 0; i < levels->len && !column->fault; i++)
+        if (!isnan(column->values[i]))
+            return true;
+    return false;
 }
 
 static void set_factor(const Reading *reading, const RObject *factor, double *codes, DataArray *array)
 {
-    const double *meant = reading->format_1 ? NULL : values_of_levels(reading, factor->levels, *array);
+    DataArray levels = *array;
+    const double *meant =
+        !reading->format_1 && read_levels(reading, factor->levels, &levels) ? levels.values : NULL;
+    array->meaning = meant ? levels.meaning : MEANING_CODE;
     const char **texts = copy_levels(reading, factor->texts);
     for (guint i = 0; meant && i < array->length; i++) {
         codes[i] = texts[i] ? meant[(guint)codes[i] - 1] : NAN;
@@ -87,6 +90,8 @@ static void add_array(Collection *collection, const RMember *member)
     const RObject *vector = r_vector(collection->parser, member->value);
     DataArray array = {.name = arena_printf(reading->arena, "%s", member->name), .span = member->name_span};
     set_elements(reading, vector, &array);
+    if (vector->is_date)
+        array.meaning = MEANING_DATE;
     array.rank = vector->rank > 0 ? vector->rank : member->value.object != NULL;
     array.dims[0] = array.rank > 0 ? array.length : 0;
     memcpy(array.dims, vector->dims, vector->rank * sizeof *array.dims);

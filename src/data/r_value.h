@@ -17,7 +17,7 @@ typedef struct {
     const GPtrArray *levels; /* of a factor, whose codes are the numbers */
     uint32_t rank;           /* 0 unless it was given dimensions */
     uint32_t dims[LIMIT_RANK];
-    bool is_frame;
+    bool is_frame, is_date;
     bool has_dot_data, has_dot_dim; /* BUGS writes structure(.Data = ..., .Dim = ...); R never writes .Data */
 } RObject;
 
