@@ -48,7 +48,7 @@ Audience audience_narrowed(Audience audience, const char *input, const char *pla
     while (above) {
         above = parent_of(above);
         g_autofree char *prefix = g_build_filename(above, "/", NULL);
-        if (g_str_has_prefix(parent, prefix))
+        if (strcmp(above, "/") == 0 || g_str_has_prefix(parent, prefix))
             break;
         audience = past(audience, above);
     }
