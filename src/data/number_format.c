@@ -45,7 +45,7 @@ NumberFormat number_format_read(const Reading *reading, const char *code)
     if (has_field(code, "mmm"))
         return (NumberFormat){.shows = SHOWS_DATE};
     if (has_field(code, "h|m+:|:s"))
-        return (NumberFormat){.shows = has_field(code, "[#?]") ? SHOWS_NUMBER : SHOWS_TIME_OF_DAY};
+        return (NumberFormat){.shows = SHOWS_TIME_OF_DAY};
     /* A month alone, an era's year, a Buddhist year, a day of the week. */
     if (has_field(code, "[me]|bb|aaa|[\u0E27\u0E14\u0E1B]") && !has_field(code, "[0#?]"))
         return (NumberFormat){.shows = SHOWS_DATE};

@@ -183,6 +183,8 @@ RObject *r_apply_class(RParser *parser, RObject *object, const GArray *attribute
                    ? convert_posixlt(parser, object->members,
                                      text_at(vector_named(parser, attributes, "tzone"), 0))
                    : object;
+    if (object->levels)
+        return object;
     if (r_member(attributes, "na_values") || r_member(attributes, "na_range"))
         drop_missing_codes(object, vector_named(parser, attributes, "na_values"),
                            vector_named(parser, attributes, "na_range"));

@@ -145,6 +145,17 @@ static void bar_list_columns(RParser *parser, const RObject *frame)
     }
 }
 
+/* R writes the columns of a frame of one row as lone values. */
+static void make_columns_of_one_row(RParser *parser, const RObject *frame)
+{
+    RMember *first = (RMember *)frame->members->data, *end = first + frame->members->len;
+    for (RMember *column = first; column < end; column++)
+        if (is_list(column->value) || r_length(parser, column->value) != 1)
+            return;
+    for (RMember *column = first; column < end; column++)
+        column->value.object = r_vector(parser, column->value);
+}
+
 /* A list gives its members, whether or not it has a name itself. */
 static void add_definition(Collection *collection, const RMember *definition)
 {
@@ -153,8 +164,10 @@ static void add_definition(Collection *collection, const RMember *definition)
         add_member(collection, definition);
         return;
     }
-    if (object->is_frame && object->members->len > 0)
+    if (object->is_frame && object->members->len > 0 && !collection->parser->reading->format_1) {
         bar_list_columns(collection->parser, object);
+        make_columns_of_one_row(collection->parser, object);
+    }
     for (guint i = 0; i < object->members->len && !collection->parser->failed; i++)
         add_member(collection, &g_array_index(object->members, RMember, i));
 }

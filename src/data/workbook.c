@@ -22,7 +22,7 @@ typedef struct {
     GArray *strings;         /* const char *: those that cells share */
     GHashTable *own_formats; /* an id, as text, to its NumberFormat */
     GArray *styles;          /* NumberFormat, for each cell style */
-    bool in_formats, in_cell_styles, in_phonetics;
+    bool in_conditional_styles, in_cell_styles, in_phonetics;
     GString *pieces; /* of the string that is being read */
 } Workbook;
 
@@ -82,10 +82,10 @@ static void open_in_styles(void *context, const char *name, const char **attribu
 {
     Workbook *book = context;
     const char *id = xml_attribute(attributes, "numFmtId");
-    if (is(name, "numFmts") || is(name, "cellXfs") || is(name, "cellStyleXfs") || is(name, "dxfs")) {
-        book->in_formats = is(name, "numFmts");
+    if (is(name, "cellXfs") || is(name, "cellStyleXfs") || is(name, "dxfs")) {
+        book->in_conditional_styles = is(name, "dxfs") && !book->reading->format_1;
         book->in_cell_styles = is(name, "cellXfs");
-    } else if (is(name, "numFmt") && book->in_formats) {
+    } else if (is(name, "numFmt") && !book->in_conditional_styles) {
         NumberFormat format = number_format_read(book->reading, xml_attribute(attributes, "formatCode"));
         if (format.shows == SHOWS_DATE || !book->reading->format_1)
             g_hash_table_insert(book->own_formats, g_strdup(id), g_memdup2(&format, sizeof format));

@@ -34,15 +34,47 @@ char *describe_dataset(const Dataset *dataset, Diags *diags)
     return g_string_free(out, FALSE);
 }
 
-char *describe_data(const char *text, Dialect dialect)
+static char *describe(const char *bytes, size_t length, Dialect dialect, bool format_1)
 {
     Arena *arena = arena_new();
     Diags *diags = diags_new();
-    char *description =
-        describe_dataset(data_read_bytes(arena, "file", text, strlen(text), dialect, diags), diags);
+    char *description = describe_dataset(
+        (format_1 ? data_read_format_1 : data_read_bytes)(arena, "file", bytes, length, dialect, diags),
+        diags);
     diags_free(diags);
     arena_free(arena);
     return description;
+}
+
+char *describe_bytes(const char *bytes, size_t length, bool format_1)
+{
+    return describe(bytes, length, DIALECT_UNKNOWN, format_1);
+}
+
+Bytes sample_bytes(const char *name)
+{
+    g_autofree char *path = g_build_filename("tests/data/forms", name, NULL);
+    Bytes bytes = {0};
+    cr_assert(g_file_get_contents(path, &bytes.data, &bytes.length, NULL), "%s", path);
+    return bytes;
+}
+
+char *describe_sample(const char *name, bool format_1)
+{
+    Bytes bytes = sample_bytes(name);
+    g_autofree char *data = bytes.data;
+    return describe_bytes(data, bytes.length, format_1);
+}
+
+char *describe_data(const char *text, Dialect dialect)
+{
+    return describe(text, strlen(text), dialect, false);
+}
+
+void expect_description(char *got, const char *wanted)
+{
+    cr_expect(g_pattern_match_simple(wanted, got), "wanted\n%s\ngot\n%s", wanted, got);
+    g_free(got);
 }
 
 void expect_data(const char *text, const char *description)

@@ -1,4 +1,3 @@
-#include "base/file.h"
 #include "tests/support/reading.h"
 
 #include <criterion/criterion.h>
@@ -75,6 +74,7 @@ Test(data_forms, a_form_tells_its_dialect_and_whether_it_is_a_table)
         {"x[] y[]\n1 2\nEND", DIALECT_BUGS, 1},
         {"structure(list(x = 1:2, y = c(3, 4)), class = \"data.frame\", row.names = c(NA, -2L))",
          DIALECT_UNKNOWN, 2},
+        {"structure(list(x = 1, y = \"a\"), row.names = 1L)", DIALECT_UNKNOWN, 1},
         {"{\"x\": [1, 2]}", DIALECT_UNKNOWN, 0},
         {"[{\"x\": 1}, {\"x\": 2}]", DIALECT_UNKNOWN, 2},
     };
@@ -134,24 +134,10 @@ Test(data_forms, faults_name_their_place_and_cause)
     expect_data_fault(deep->str, "nested too deeply");
 }
 
-/* With `cut`, only the first half of the file. */
-static char *describe_binary(const char *name, bool cut)
-{
-    Arena *arena = arena_new();
-    Diags *diags = diags_new();
-    Bytes bytes = file_read(arena_printf(arena, "tests/data/forms/%s", name), LIMIT_FILE_BYTES, diags);
-    cr_assert_not_null(arena_adopt(arena, bytes.data, g_free));
-    char *description = describe_dataset(
-        data_read_bytes(arena, name, bytes.data, bytes.length >> cut, DIALECT_UNKNOWN, diags), diags);
-    diags_free(diags);
-    arena_free(arena);
-    return description;
-}
-
 Test(data_forms, packages_and_workbooks_give_text_dates_and_missing_codes)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(binary_files); i++) {
-        g_autofree char *got = describe_binary(binary_files[i], false);
+        g_autofree char *got = describe_sample(binary_files[i], false);
         cr_expect(g_str_has_prefix(got, "id[3] '007' 'B12' 'B12' !") &&
                       g_regex_match_simple("\nseen.3. 18276( '2020-01-15')? 18321( '2020-02-29')? NA\n", got,
                                            0, 0) &&
@@ -163,7 +149,72 @@ Test(data_forms, packages_and_workbooks_give_text_dates_and_missing_codes)
 Test(data_forms, half_a_binary_file_is_refused)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(binary_files); i++) {
-        g_autofree char *got = describe_binary(binary_files[i], true);
+        Bytes bytes = sample_bytes(binary_files[i]);
+        g_autofree char *data = bytes.data, *got = describe_bytes(data, bytes.length / 2, false);
         cr_expect(strstr(got, ": error: "), "%s gave\n%s", binary_files[i], got);
     }
+}
+
+/* 1 July 2020 is day 18444. */
+Test(data_forms, every_format_of_a_date_or_time_gives_days)
+{
+    expect_description(describe_sample("formats.dta", false),
+                       "tm[1] 18444\ntq[1] 18444\nth[1] 18444\nty[1] 18262\ntw[1] 18444\ntmCCYY[1] -3684\n"
+                       "tc[1] 18444.5\ntC[1] 18444.5\ntcHH_MM[1] 0.25\ntg[1] 5\nX03_0f[1] 7 '007'\n"
+                       "tbdays[1] ! 1: *business calendar*");
+    expect_description(describe_sample("formats.sav", false),
+                       "MOYR8[1] 18444\nTIME8[1] 0.25\nDTIME11[1] 1.5\nWKDAY9[1] 3\nN3[1] 7 '007'\n");
+    expect_description(
+        describe_sample("formats.sas7bdat", false),
+        "YYMON[1] 18444\nDEUDFDD[1] 18444\nDTYEAR[1] 18444.5\nE8601DZ[1] 18444.5\nTOD[1] 18444.5\n"
+        "TIMEAMPM[1] 0.25\nHHMM[1] 1.5\nYEARGRP[1] 2020\nZ3[1] 7 '007'\n");
+}
+
+static char *meanings_of(const char *bytes, size_t length)
+{
+    Arena *arena = arena_new();
+    Diags *diags = diags_new();
+    const Dataset *dataset = data_read_bytes(arena, "file", bytes, length, DIALECT_UNKNOWN, diags);
+    char *letters = g_malloc0(dataset->count + 1);
+    for (uint32_t i = 0; i < dataset->count; i++)
+        letters[i] = "ndc"[dataset->arrays[i].meaning];
+    diags_free(diags);
+    arena_free(arena);
+    return letters;
+}
+
+Test(data_forms, an_array_knows_whether_it_holds_dates_or_codes)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(binary_files); i++) {
+        Bytes bytes = sample_bytes(binary_files[i]);
+        expect_description(meanings_of(bytes.data, bytes.length), "ndn");
+        g_free(bytes.data);
+    }
+    static const char dump[] =
+        "list(a = structure(1, class = 'Date'), b = structure(1L, levels = 'x'),"
+        "c = structure(1L, levels = '5'), d = '12:00:00', e = structure(1, class = 'POSIXct'))";
+    expect_description(meanings_of(dump, strlen(dump)), "dcnnd");
+}
+
+/* The sample is a 64-bit file whose last page holds its three rows, with no free space before their marks. */
+static char *describe_with_deleted(uint8_t marks, uint8_t count, bool format_1)
+{
+    enum { PAGE_BYTES = 4096, PAGE_TYPE_AT = 32, ROWS_AT = 40, ROW_LENGTH_AT = 40, DELETED_COUNT_AT = 56 };
+    Bytes bytes = sample_bytes("visits.sas7bdat");
+    g_autofree uint8_t *file = (uint8_t *)bytes.data;
+    uint8_t *counts = memchr(file + bytes.length / 2, 0xF7, bytes.length / 2),
+            *page = file + bytes.length - PAGE_BYTES;
+    cr_assert(counts && counts[3] == 0xF7);
+    counts[DELETED_COUNT_AT] = count;
+    page[PAGE_TYPE_AT] |= 0x80;
+    page[ROWS_AT + 3 * counts[ROW_LENGTH_AT]] = marks;
+    return describe_bytes(bytes.data, bytes.length, format_1);
+}
+
+Test(data_forms, rows_deleted_in_sas_are_left_out)
+{
+    expect_description(describe_with_deleted(0x40, 1, false), "*\nscore[2] 28.5 -3\n");
+    expect_description(describe_with_deleted(0xC0, 2, false), "*\nscore[1] -3\n");
+    expect_description(describe_with_deleted(0, 1, false), "file: error: *deleted rows*");
+    expect_description(describe_with_deleted(0x40, 1, true), "*\nscore[3] 28.5 NA -3\n");
 }

@@ -25,7 +25,7 @@ Test(data_ids, an_id_keeps_its_spelling_in_every_form)
     static const char *const forms[][3] = {
         {"id\n", "\n", "\n"},        {"id\n\"", "\"\n\"", "\"\n"},       {"id[]\n", "\n", "\nEND"},
         {"{\"id\": [", ", ", "]}"},  {"{\"id\": [\"", "\", \"", "\"]}"}, {"[{\"id\": ", "}, {\"id\": ", "}]"},
-        {"id <- c('", "', '", "')"},
+        {"id <- c('", "', '", "')"}, {"list(id = c(", ", ", "))"},
     };
     static const char *const ids[] = {
         "1.1 1.10 1.2",
