@@ -129,9 +129,11 @@ bool fit_start(Fit *fit, const Inits *inits, Diags *diags)
 
 bool fit_restore(Fit *fit, const FitState *state)
 {
-    for (uint32_t c = 0; c < fit->options.sampler.chains; c++)
-        if (!sampler_restore(fit->sampler, c, state->chains[c]))
-            return false;
+    bool restored = true;
+    for (uint32_t c = 0; restored && c < fit->options.sampler.chains; c++)
+        restored = sampler_restore(fit->sampler, c, state->chains[c]);
+    if (!restored && !sampler_take_over(fit->sampler, state->chains))
+        return false;
     draws_free(fit->monitored);
     draws_free(fit->unknowns);
     fit->monitored = state->monitored;

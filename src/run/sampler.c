@@ -2,8 +2,10 @@
 
 #include "graph/derive.h"
 #include "kernel/engine.h"
+#include "run/parallel.h"
 #include "run/start.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Each chain is written by its own thread, so none may share a cache line with another. */
@@ -173,24 +175,67 @@ GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
     return g_bytes_new_take(saved, saved_size(sampler));
 }
 
+/* All but the reserved slots, which mean something only to the plan that saved them. Returns where those
+ * begin. */
+static const char *restore_unknowns(Sampler *sampler, uint32_t chain, GBytes *state, SavedChain *saved)
+{
+    const char *bytes = g_bytes_get_data(state, NULL);
+    memcpy(saved, bytes, sizeof *saved);
+    Chain *to = sampler->chains[chain];
+    to->sweep = saved->sweep;
+    to->tuning_sweeps = saved->tuning_sweeps;
+    to->rng = saved->rng;
+    bytes += sizeof *saved;
+    for (uint32_t k = 0; k < sampler->sampled.count; k++, bytes += sizeof(double))
+        memcpy(&to->values[sampler->sampled.slots[k]], bytes, sizeof(double));
+    return bytes;
+}
+
 bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state)
 {
     if (g_bytes_get_size(state) != saved_size(sampler))
         return false;
-    const char *bytes = g_bytes_get_data(state, NULL);
     SavedChain saved;
-    memcpy(&saved, bytes, sizeof saved);
-    if (saved.plan != plan_fingerprint(sampler->plan))
-        return false;
-    Chain *to = sampler->chains[chain];
-    to->sweep = saved.sweep;
-    to->tuning_sweeps = saved.tuning_sweeps;
-    to->rng = saved.rng;
-    bytes += sizeof saved;
-    for (uint32_t k = 0; k < sampler->sampled.count; k++, bytes += sizeof(double))
-        memcpy(&to->values[sampler->sampled.slots[k]], bytes, sizeof(double));
+    const char *reserved = restore_unknowns(sampler, chain, state, &saved);
     const KernelSet *kernels = sampler->plan->kernels;
-    memcpy(to->values + kernels->first_reserved, bytes, kernels->reserved->len * sizeof(double));
+    if (saved.plan != plan_fingerprint(sampler->plan) || !kernel_set_has_constants(kernels, reserved))
+        return false;
+    memcpy(sampler->chains[chain]->values + kernels->first_reserved, reserved,
+           kernels->reserved->len * sizeof(double));
+    return true;
+}
+
+static bool has_positive_density(const Graph *graph, const Chain *chain)
+{
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM &&
+            !(node_log_density(&graph->table, node, chain->values, chain->node_scratch) > -INFINITY))
+            return false;
+    return true;
+}
+
+static void tune_again(void *context, size_t task, uint32_t worker G_GNUC_UNUSED)
+{
+    Sampler *sampler = context;
+    Chain *chain = sampler->chains[task];
+    uint64_t reached = chain->sweep;
+    for (chain->sweep = 0; chain->sweep < MIN(reached, chain->tuning_sweeps);)
+        sampler_sweep(sampler, (uint32_t)task);
+    chain->sweep = reached;
+}
+
+bool sampler_take_over(Sampler *sampler, GBytes *const *states)
+{
+    for (uint32_t c = 0; c < sampler->options.chains; c++) {
+        if (g_bytes_get_size(states[c]) < sizeof(SavedChain) + sampler->sampled.count * sizeof(double))
+            return false;
+        restore_unknowns(sampler, c, states[c], &(SavedChain){0});
+        kernel_set_fill_reserved(sampler->plan->kernels, sampler->chains[c]->values);
+        sampler_refresh(sampler, c);
+        if (!has_positive_density(sampler->plan->graph, sampler->chains[c]))
+            return false;
+    }
+    parallel_for(sampler->options.chains, sampler->options.threads, tune_again, sampler);
     return true;
 }
 

@@ -54,6 +54,10 @@ void sampler_refresh(Sampler *sampler, uint32_t chain);
 GBytes *sampler_save(const Sampler *sampler, uint32_t chain);
 bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state);
 
+/* Goes on from the chains that another plan of the same graph saved, as another version's may be: it takes
+ * their unknowns and random streams, and repeats the tuning. Fails if those values are impossible. */
+bool sampler_take_over(Sampler *sampler, GBytes *const *states);
+
 /* Proposals after warm-up that gave some child an invalid parameter, over all chains. */
 typedef struct {
     const char *nodes; /* what was being moved */

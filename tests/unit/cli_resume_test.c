@@ -231,13 +231,13 @@ Test(cli_resume, a_wrong_manifest_is_refused_with_the_reason)
     desk_run(desk, 0, DESK_FIT "--iter 30 --out a --overwrite");
 }
 
-Test(cli_resume, a_checkpoint_of_another_plan_bars_only_resuming)
+Test(cli_resume, a_checkpoint_of_another_plan_is_taken_over)
 {
     g_autoptr(Desk) desk = desk_new();
     desk_run(desk, 0, DESK_FIT "--iter 30 --out a");
     desk_replace(desk, "a/run.json", "\"without\": []", "\"without\": [\"conjugacy\"]");
-    expect_contains(desk_run(desk, 1, "resume a --iter 60").err, "can still be read");
-    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 121);
+    desk_run(desk, 0, "resume a --iter 60");
+    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 241);
     expect_contains(desk_run(desk, 0, "summary a --monitor level").out, "level[ann]");
 }
 
