@@ -91,14 +91,14 @@ void column_add(Column *column, Cell cell, uint32_t line)
 {
     CellValue value = cell_value(cell);
     Seen *seen = &column->seen;
-    if (value.mark) {
+    if (cell.text && value.mark) {
         MarkUse *use = value.mark == '.' ? &seen->dot : &seen->comma;
         remember(column, &use->first, cell.text, line);
         use->certain |= !value.mark_may_group;
     }
     if (cell.text && !column->reading->format_1)
         note_spelling_and_errors(column, cell, &value, line);
-    if (value.kind == CELL_WORD) {
+    if (cell.text && value.kind == CELL_WORD) {
         remember(column, &seen->word, cell.text, line);
         if (strstr(cell.text, REPLACEMENT_CHARACTER))
             remember(column, &seen->undecoded, cell.text, line);

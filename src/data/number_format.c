@@ -77,18 +77,18 @@ static char *serial_text(const Reading *reading, double serial, bool from_1904)
     return serial < 1 ? NULL : date_text(serial + 1 - DAYS_1900_TO_1970, false);
 }
 
-void number_format_add_cell(const Reading *reading, NumberFormat format, bool from_1904, const char *written,
+void number_format_add_cell(const Reading *reading, NumberFormat format, bool from_1904, Cell stored,
                             Row *row)
 {
-    double number = g_ascii_strtod(written, NULL);
+    double number = stored.number;
     bool is_date =
         format.shows == SHOWS_DATE || (format.shows == SHOWS_TIME_OF_DAY && number > LONGEST_TIME_DAYS);
     g_autofree char *date = is_date ? serial_text(reading, number, from_1904) : NULL;
     char room[NUMBER_TEXT_BYTES];
     const char *text = date ? date : number_padded(number, format.padded_width, room);
     /* Programs other than Excel write all the digits of a long id. */
-    if (!date && !reading->format_1 && number >= 1e15 && !written[strspn(written, "0123456789")])
-        text = written;
+    if (!date && !reading->format_1 && number >= 1e15 && !stored.text[strspn(stored.text, "0123456789")])
+        text = stored.text;
     if (text)
         row_add_text(row, text, strlen(text));
     else

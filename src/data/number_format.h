@@ -14,6 +14,6 @@ typedef struct {
 NumberFormat number_format_built_in(const Reading *reading, guint64 id);
 NumberFormat number_format_read(const Reading *reading, const char *code);
 
-/* `written` is the number as the sheet has it. */
-void number_format_add_cell(const Reading *reading, NumberFormat format, bool from_1904, const char *written,
+/* `stored` has both the number and its text in the sheet. */
+void number_format_add_cell(const Reading *reading, NumberFormat format, bool from_1904, Cell stored,
                             Row *row);

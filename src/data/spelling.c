@@ -86,7 +86,9 @@ static bool two_share_a_value(const GArray *all, const DataArray *array)
 
 void spellings_finish(const Spellings *spellings, DataArray *array)
 {
-    bool as_texts = spellings->spelt && two_share_a_value(spellings->spelt, array);
+    if (!spellings->spelt)
+        return;
+    bool as_texts = two_share_a_value(spellings->spelt, array);
     if (!as_texts && !spellings->has_own)
         return;
     Arena *arena = spellings->reading->arena;

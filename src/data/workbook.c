@@ -111,7 +111,9 @@ static void add_piece(Workbook *book, const char *text)
     while (*text) {
         gunichar code = *text == '_' && !book->reading->format_1 ? escaped_unit(text) : 0;
         if (code == 0) {
-            g_string_append_c(book->pieces, *text++);
+            size_t plain = 1 + strcspn(text + 1, "_");
+            g_string_append_len(book->pieces, text, (gssize)plain);
+            text += plain;
             continue;
         }
         text += escape_length;
@@ -216,7 +218,7 @@ static void add_cell(const Sheet *sheet)
         NumberFormat format = sheet->style < book->styles->len
                                   ? g_array_index(book->styles, NumberFormat, sheet->style)
                                   : (NumberFormat){0};
-        number_format_add_cell(book->reading, format, book->from_1904, text, sheet->row);
+        number_format_add_cell(book->reading, format, book->from_1904, (Cell){text, number}, sheet->row);
         return;
     }
     if (is(sheet->type, "s")) {
