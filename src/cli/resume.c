@@ -70,8 +70,8 @@ static bool check_goal(Cli *cli, const Run *run, const FitOptions *options)
 static ExitStatus run_resume_command(Cli *cli)
 {
     Folder *folder = folder_lock(cli->outputs, cli_operand(cli, 0), cli->diags);
-    FitOptions options;
-    SamplingStyle style;
+    FitOptions options = {0};
+    SamplingStyle style = {0};
     ExitStatus status = EXIT_FAULT;
     if (folder && read_options(cli, folder_path(folder), &options, &style)) {
         int64_t began = sampling_start_clock(&options);
