@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/generating.h"
+#include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/study_design.h"
 #include "report/analysis_plots.h"
@@ -16,6 +17,8 @@ static const Option own_options[] = {
     {"merge", NULL, "join shards: bcpc study --merge DIR... --out DIR", false},
     {"out", "DIR", "the folder to write, or to go on with (default: a new one)", false},
     {"overwrite", NULL, "start afresh, though that folder holds a study", false},
+    {"max-time", "TIME", "when to stop, as 90, 30m or 2h; the same command goes on (default: never)", false},
+    {"dry-run", NULL, "check the words, the models and the folder, and write nothing", false},
     {0}};
 
 typedef struct {
@@ -71,7 +74,10 @@ static bool run_pending(Cli *cli, Study *study, StudyFolder *folder)
                 watch.earlier + watch.pending);
     else if (!cli_has(cli, "out"))
         fprintf(stderr, "If this is cut short, add --out %s to the same command to go on.\n", folder->path);
+    interrupt_set_stage("running the study",
+                        "The finished replications are saved, and the same command with that --out goes on");
     bool finished = study_run(study, (const uint64_t *)pending->data, pending->len, save_replication, &watch);
+    interrupt_limit_time(0);
     progress_clear(&watch.progress);
     return finished;
 }
@@ -192,6 +198,8 @@ static ExitStatus run_study(Cli *cli)
                    "needs quotes",
                    cli_operand(cli, 1));
     StudyPart part = read_part(cli);
+    interrupt_set_stage("preparing the study", "Nothing was saved");
+    interrupt_limit_time(cli_seconds(cli, "max-time", 0));
     uint64_t seed = 0;
     bool goes_on =
         cli_has(cli, "out") && !cli_has(cli, "overwrite") && study_folder_seed(cli_text(cli, "out"), &seed);
@@ -203,6 +211,11 @@ static ExitStatus run_study(Cli *cli)
         return EXIT_FAULT;
     json_auto_t *identity = study_identity(&design);
     part.identity = identity;
+    if (cli_has(cli, "dry-run"))
+        return !cli_has(cli, "out") ||
+                       study_folder_available(cli->outputs, cli_text(cli, "out"), &part, cli->diags)
+                   ? EXIT_DONE
+                   : EXIT_FAULT;
     StudyFolder *folder = open_folder(
         cli, arena_printf(cli->arena, "%s-study", study_design_stem(cli->arena, cli_operand(cli, 0))), &part);
     return folder && run_pending(cli, study, folder) ? conclude(cli, folder, format) : EXIT_FAULT;
