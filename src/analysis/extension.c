@@ -1,11 +1,10 @@
 #include "analysis/extension.h"
 
+#include "analysis/counterparts.h"
 #include "graph/derive.h"
 #include "graph/recall.h"
 
 #include <math.h>
-
-#define NO_SLOT UINT32_MAX
 
 static const double SAME_DENSITY = 1e-9;
 
@@ -24,7 +23,7 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     NewRows *rows = &extension->rows;
     if (!extension->fitted || !new_rows_join(extension->arena, extension->fitted, file, rows, diags))
         return false;
-    recall_close(inputs.recall);
+    recall_close(inputs.recall, RECALL_ROWS_ADDED);
     inputs.data_count = 0;
     inputs.where = NULL;
     inputs.datasets = rows->datasets;
@@ -37,43 +36,6 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     if (rows->absent)
         diag_note(diag, SPAN_NONE, "the file lacks %s; only outcomes may be left out", rows->absent);
     return false;
-}
-
-static Slot same_element(const Variable *from, const Variable *to, uint32_t offset)
-{
-    Slot slot = to->first;
-    for (uint32_t d = 0, stride = 1; d < from->rank; d++) {
-        uint32_t index = offset % from->dims[d], size = d < to->rank ? to->dims[d] : 1;
-        if (index >= size)
-            return NO_SLOT;
-        slot += index * stride;
-        stride *= size;
-        offset /= from->dims[d];
-    }
-    return slot;
-}
-
-/* By slot of the fitted model. Levels keep their numbers, so an element keeps its subscripts. */
-static const Slot *match_slots(Extension *extension)
-{
-    const Graph *fitted = extension->fitted->graph, *graph = extension->model->graph;
-    Slot *match = ARENA_NEW(extension->arena, Slot, fitted->slot_count);
-    bool *is_new = ARENA_NEW(extension->arena, bool, graph->slot_count);
-    for (Slot slot = 0; slot < graph->slot_count; slot++)
-        is_new[slot] = graph->slot_kind[slot] != SLOT_UNDEFINED;
-    for (Slot slot = 0; slot < fitted->slot_count; slot++)
-        match[slot] = NO_SLOT;
-    for (const Variable *from = fitted->variables; from < fitted->variables + fitted->variable_count;
-         from++) {
-        const Variable *to = graph_variable(graph, from->name);
-        for (uint32_t k = 0; to && k < from->length; k++) {
-            Slot slot = match[from->first + k] = same_element(from, to, k);
-            if (slot != NO_SLOT && fitted->slot_kind[from->first + k] != SLOT_UNDEFINED)
-                is_new[slot] = false;
-        }
-    }
-    extension->is_new = is_new;
-    return match;
 }
 
 static bool refuse_change(const Extension *extension, uint32_t node, Diags *diags)
@@ -125,6 +87,16 @@ static bool check_densities(const Extension *extension, const RunReader *reader,
     return true;
 }
 
+/* A new level's own outcomes, if the file has some, speak for its effects. */
+static bool check_levels(Arena *arena, const Counterparts *pair, Diags *diags)
+{
+    const Graph *graph = pair->model->graph;
+    bool *from_prior = ARENA_NEW(arena, bool, graph->slot_count);
+    for (Slot slot = 0; slot < graph->slot_count; slot++)
+        from_prior[slot] = graph->slot_kind[slot] == SLOT_UNKNOWN && !graph->live[graph->slot_node[slot]];
+    return counterparts_check_levels(pair, from_prior, diags);
+}
+
 static bool carry_over(Extension *extension, Diags *diags)
 {
     RunReader *reader = run_reader_new(extension->run, extension->fitted, (SlotList){0}, diags);
@@ -132,9 +104,11 @@ static bool carry_over(Extension *extension, Diags *diags)
         return false;
     if (reader->count == 0)
         diag_error(diags, SPAN_NONE, "the run %s has no stored draws yet", extension->run->path);
-    const Slot *match = match_slots(extension);
-    bool ok = run_reader_next(reader, diags) && find_held(extension, reader->sampled, match, diags) &&
-              check_densities(extension, reader, match, diags);
+    Counterparts pair = counterparts_find(extension->arena, extension->fitted, extension->model);
+    extension->is_new = pair.is_new;
+    bool ok = run_reader_next(reader, diags) && find_held(extension, reader->sampled, pair.match, diags) &&
+              check_densities(extension, reader, pair.match, diags) &&
+              check_levels(extension->arena, &pair, diags);
     return run_reader_free(reader) && ok;
 }
 

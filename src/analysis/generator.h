@@ -1,6 +1,6 @@
 /* generator.h: a model run forward, from its constants or from a fitted run's draws.
  *
- * A random node keeps the value that the data give it, unless it is observed or redrawn. A simulation
+ * A random node keeps the value that the data give it, unless it is an outcome or is redrawn. A simulation
  * depends only on the generator and its seed. Any number of threads may draw from one generator. */
 #pragma once
 
@@ -29,10 +29,10 @@ typedef struct {
     const Model *model;
     const double *values; /* by slot */
     const char *const *observed;
+    bool is_fitted; /* the generator is a run, so its files hold no true values */
 } Simulation;
+
+const Model *generator_model(const Generator *generator);
 
 /* It lives in the arena. NULL, with the reason, if something that is observed cannot be drawn. */
 const Simulation *generator_draw(const Generator *generator, Arena *arena, uint64_t seed, Diags *diags);
-
-/* An array of the model's data files, less the rows that --where dropped; NULL if there is none. */
-const DataArray *generator_file_array(const Model *model, const char *name);

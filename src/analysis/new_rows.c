@@ -117,15 +117,6 @@ static const Dataset *set_columns_aside(Join *join, const Dataset *own)
     return arena_copy(join->arena, &kept, 1, sizeof kept);
 }
 
-/* As the user would write it; NULL for NA. */
-static const char *element_text(Arena *arena, const DataArray *array, uint32_t element)
-{
-    if (array->texts)
-        return array->texts[element];
-    double x = array->values ? array->values[element] : NAN;
-    return isnan(x) ? NULL : arena_printf(arena, fabs(x) < 1e17 && x == floor(x) ? "%.0f" : "%.15g", x);
-}
-
 /* Where an element of the joined array comes from. No array means NA. */
 typedef struct {
     const DataArray *array;
@@ -140,23 +131,36 @@ static Origin origin_of(const NewRows *rows, const DataArray *own, const DataArr
     return (Origin){added, column * rows->added_count + row - rows->fitted_count};
 }
 
+/* A file may give a factor by its codes alone. */
+static const char *label_of_code(const DataArray *factor, double code)
+{
+    for (uint32_t k = 0; factor->meaning == MEANING_CODE && factor->texts && k < factor->length; k++)
+        if (factor->values[k] == code)
+            return factor->texts[k];
+    return NULL;
+}
+
 static void fill(const Join *join, const DataArray *own, const DataArray *added, DataArray *joined)
 {
     Arena *arena = join->arena;
     double *values = ARENA_NEW(arena, double, joined->length);
-    const char **texts =
-        own->texts || (added && added->texts) ? ARENA_NEW(arena, const char *, joined->length) : NULL;
+    const char **texts = own->texts || own->spellings || (added && (added->texts || added->spellings))
+                             ? ARENA_NEW(arena, const char *, joined->length)
+                             : NULL;
     GStringChunk *distinct =
         arena_adopt(arena, g_string_chunk_new(BUFSIZ), (GDestroyNotify)g_string_chunk_free);
     for (uint32_t k = 0; k < joined->length; k++) {
         Origin from = origin_of(join->rows, own, added, k);
         values[k] = from.array && from.array->values ? from.array->values[from.element] : NAN;
-        const char *text = texts && from.array ? element_text(arena, from.array, from.element) : NULL;
+        const char *text = texts && from.array ? data_element_text(arena, from.array, from.element) : NULL;
+        if (text && !from.array->texts && label_of_code(own, values[k]))
+            text = label_of_code(own, values[k]);
         if (text)
             texts[k] = g_string_chunk_insert_const(distinct, text);
     }
     joined->values = values;
     joined->texts = texts;
+    joined->spellings = NULL;
 }
 
 /* The fitted rows had no fault, so every message about the result points into the file. */
@@ -243,11 +247,8 @@ bool new_rows_join(Arena *arena, const Model *fitted, const Dataset *file, NewRo
     const Dataset **datasets = ARENA_NEW(arena, const Dataset *, fitted->dataset_count + 1);
     Dataset *table = ARENA_NEW(arena, Dataset, 1);
     datasets[rows->dataset_count++] = table;
-    bool table_seen = false;
     for (size_t k = 0; k < fitted->dataset_count; k++) {
-        bool is_first_table = fitted->datasets[k]->is_table && !table_seen;
-        table_seen |= is_first_table;
-        const Dataset *rest = set_columns_aside(&join, is_first_table ? fitted->table : fitted->datasets[k]);
+        const Dataset *rest = set_columns_aside(&join, fitted->datasets[k]);
         if (rest->count > 0 || !rest->is_table)
             datasets[rows->dataset_count++] = rest;
     }

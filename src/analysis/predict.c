@@ -250,8 +250,9 @@ Table *predict_row_table(const Prediction *prediction)
         add_datum(table, row->row + 1);
         for (guint k = 0; k < shown->len; k++) {
             const DataArray *column = &g_array_index(shown, DataArray, k);
-            if (column->texts && column->texts[row->row])
-                table_add_text(table, column->texts[row->row]);
+            const char *const *texts = column->texts ? column->texts : column->spellings;
+            if (texts && texts[row->row])
+                table_add_text(table, texts[row->row]);
             else
                 add_datum(table, column->texts ? NAN : column->values[row->row]);
         }

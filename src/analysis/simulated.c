@@ -2,28 +2,17 @@
 
 #include "analysis/decimal.h"
 #include "analysis/table.h"
+#include "graph/forget.h"
+#include "syntax/rewrite.h"
 
 #include <math.h>
 #include <string.h>
 
 #define DATA_NAME "the simulated data"
 
-static bool has_node(const Graph *graph, const Variable *variable)
+static DataArray drawn_array(Arena *arena, const Simulation *simulation, const Variable *variable,
+                             const char *name)
 {
-    for (uint32_t k = 0; k < variable->length; k++)
-        if (graph->slot_node[variable->first + k] != NODE_NONE)
-            return true;
-    return false;
-}
-
-static DataArray observed_array(Arena *arena, const Simulation *simulation, const char *name)
-{
-    const Graph *graph = simulation->model->graph;
-    const Variable *variable = graph_variable(graph, name);
-    const DataArray *file = generator_file_array(simulation->model, name);
-    /* Ids that are text have no numbers to take from the graph. */
-    if (!variable || (file && file->fault && !has_node(graph, variable)))
-        return *file;
     DataArray array = {.name = name,
                        .span = span_of_line(arena, DATA_NAME, 0),
                        .rank = variable->rank,
@@ -33,9 +22,80 @@ static DataArray observed_array(Arena *arena, const Simulation *simulation, cons
     return array;
 }
 
-static Dataset dataset_of(const GArray *arrays)
+/* The node that the name has in the generator, or else its data, which may be text. */
+static DataArray final_array(Arena *arena, const Simulation *simulation, const char *name)
 {
-    return (Dataset){.name = DATA_NAME, .arrays = (const DataArray *)arrays->data, .count = arrays->len};
+    const Model *model = simulation->model;
+    const Given *given = model_data(model, name);
+    if (!given || ast_defines(model->tree->model, name) ||
+        g_hash_table_contains(model->forgetting->redone, name))
+        return drawn_array(arena, simulation, graph_variable(model->graph, name), name);
+    DataArray array = given->array;
+    array.name = name;
+    return array;
+}
+
+static const Clause *last_in_data(const Model *model, const char *name)
+{
+    const GPtrArray *definers = clauses_defining(model->layers->clauses, name);
+    for (guint k = definers->len; k-- > 0;)
+        if (((const Clause *)definers->pdata[k])->in_data)
+            return definers->pdata[k];
+    return NULL;
+}
+
+/* The model, or the run's own --set, transforms the column as it reads it, and would do so again. */
+static bool is_transformed_on_reading(const Model *model, const char *name)
+{
+    const Clause *clause = last_in_data(model, name);
+    return clause && !layers_is_fresh(model->layers, clause) && clause->statement->target->kind == AST_NAME &&
+           ast_contains(clause->statement->value, clause->statement->target);
+}
+
+/* A file's array as the simulation gives it. False if it holds real outcomes that no draw stands for. */
+static bool follow_column(Arena *arena, const Simulation *simulation, const DataArray *column,
+                          DataArray *array)
+{
+    const Model *model = simulation->model;
+    const Forgetting *forgetting = model->forgetting;
+    const char *name = model_column_name(model, column);
+    const Variable *hidden = graph_variable(model->graph, forget_hidden_name(arena, name));
+    const Clause *redefined = last_in_data(model, name);
+    *array = *column;
+    if (g_hash_table_contains(forgetting->withheld, name))
+        return false;
+    if (hidden && is_transformed_on_reading(model, name))
+        *array = drawn_array(arena, simulation, hidden, name);
+    else if (g_hash_table_contains(forgetting->drawn, name) ||
+             g_hash_table_contains(forgetting->redone, name) ||
+             (redefined && layers_is_fresh(model->layers, redefined)))
+        *array = final_array(arena, simulation, name);
+    array->name = column->name;
+    return true;
+}
+
+static DataArray observed_array(Arena *arena, const Simulation *simulation, const char *name)
+{
+    const Model *model = simulation->model;
+    DataArray array = final_array(arena, simulation, name);
+    for (size_t k = 0; k < model->dataset_count && is_transformed_on_reading(model, name); k++)
+        if (dataset_find(model->datasets[k], name))
+            follow_column(arena, simulation, dataset_find(model->datasets[k], name), &array);
+    return array;
+}
+
+static Dataset dataset_of(const GArray *arrays, Dataset like)
+{
+    like.name = DATA_NAME;
+    like.arrays = (const DataArray *)arrays->data;
+    like.count = arrays->len;
+    return like;
+}
+
+static bool is_observed(const Simulation *simulation, const DataArray *column)
+{
+    return g_strv_contains(simulation->observed, column->name) ||
+           g_strv_contains(simulation->observed, model_column_name(simulation->model, column));
 }
 
 Simulated simulated_data(Arena *arena, const Simulation *simulation)
@@ -50,58 +110,55 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation)
     }
     const Dataset *design = simulation->model->table;
     bool joins = design && columns->len > 0 && design->row_count == rows;
-    for (uint32_t k = 0, kept = 0; joins && k < design->count; k++)
-        if (!g_strv_contains(simulation->observed, design->arrays[k].name))
-            g_array_insert_vals(columns, kept++, &design->arrays[k], 1);
-    Simulated data = {dataset_of(columns), dataset_of(others)};
-    data.table.is_table = columns->len > 0;
-    data.table.row_count = rows;
-    return data;
+    for (uint32_t k = 0, kept = 0; joins && k < design->count; k++) {
+        DataArray array;
+        if (!is_observed(simulation, &design->arrays[k]) &&
+            follow_column(arena, simulation, &design->arrays[k], &array) && array.rank > 0 &&
+            array.dims[0] == rows)
+            g_array_insert_val(columns, kept++, array);
+    }
+    return (Simulated){dataset_of(columns, (Dataset){.is_table = columns->len > 0, .row_count = rows}),
+                       dataset_of(others, (Dataset){0})};
+}
+
+static GArray *arrays_without(Arena *arena, const Dataset *dataset, const char *name)
+{
+    GArray *arrays = arena_list(arena, sizeof(DataArray));
+    for (uint32_t k = 0; k < dataset->count; k++)
+        if (g_strcmp0(dataset->arrays[k].name, name) != 0)
+            g_array_append_vals(arrays, &dataset->arrays[k], 1);
+    return arrays;
 }
 
 void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *simulation,
                              const AstModel *fitted)
 {
     const Model *model = simulation->model;
-    GArray *others = arena_list(arena, sizeof(DataArray));
-    g_array_append_vals(others, data->rest.arrays, data->rest.count);
-    Dialect implied = DIALECT_UNKNOWN;
+    GArray *others = arrays_without(arena, &data->rest, NULL);
     for (size_t k = 0; k < model->dataset_count; k++) {
-        implied = implied == DIALECT_UNKNOWN ? model->datasets[k]->dialect : implied;
-        for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
-            const char *name = model->datasets[k]->arrays[a].name;
-            if (dataset_find(&data->table, name) || dataset_find(&data->rest, name) ||
-                ast_defines(fitted->model, name))
+        const Dataset *file = model->datasets[k];
+        data->rest.dialect = data->rest.dialect == DIALECT_UNKNOWN ? file->dialect : data->rest.dialect;
+        for (const DataArray *own = file->arrays; own < file->arrays + file->count; own++) {
+            const Clause *redefined = last_in_data(model, own->name);
+            bool is_data = simulation->is_fitted && !(redefined && layers_is_fresh(model->layers, redefined));
+            DataArray array;
+            if (dataset_find(&data->table, own->name) || dataset_find(&data->rest, own->name) ||
+                is_observed(simulation, own) || (!is_data && ast_defines(fitted->model, own->name)) ||
+                !follow_column(arena, simulation, own, &array))
                 continue;
-            g_array_append_vals(others, generator_file_array(model, name), 1);
-            data->rest = dataset_of(others);
+            data->rest = dataset_of(g_array_append_val(others, array), data->rest);
         }
     }
-    data->rest.dialect = implied;
 }
 
-void simulated_review(const Simulated *data, const Simulation *simulation, const AstModel *fitted,
-                      Diags *diags)
+void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *name)
 {
-    const Model *model = simulation->model;
-    for (size_t k = 0; k < model->dataset_count; k++) {
-        for (uint32_t a = 0; a < model->datasets[k]->count; a++) {
-            const DataArray *array = &model->datasets[k]->arrays[a];
-            if (!ast_defines(fitted->model, array->name) ||
-                g_strv_contains(simulation->observed, array->name))
-                continue;
-            if (dataset_find(&data->table, array->name))
-                diag_warning(diags, array->span,
-                             "every fit takes this %s as observed; if it is a true value, move it out of the "
-                             "design table",
-                             array->name);
-            else if (!graph_variable(model->graph, array->name))
-                diag_warning(diags, array->span,
-                             "the fits are not given %s, in case it is a true value; if it is data, add it "
-                             "to --observe",
-                             array->name);
-        }
-    }
+    DataArray array = final_array(arena, simulation, name);
+    GArray *columns = arrays_without(arena, &data->table, name),
+           *others = arrays_without(arena, &data->rest, name);
+    bool is_column = data->table.is_table && array.rank > 0 && array.dims[0] == data->table.row_count;
+    g_array_append_val(is_column ? columns : others, array);
+    *data = (Simulated){dataset_of(columns, data->table), dataset_of(others, data->rest)};
 }
 
 static void append_number(GString *text, double value)
@@ -112,11 +169,13 @@ static void append_number(GString *text, double value)
 
 static void append_cell(GString *line, const DataArray *array, uint32_t element)
 {
-    const char *text = array->texts ? array->texts[element] : NULL;
-    if (text && array->fault)
+    const char *text = array->texts       ? array->texts[element]
+                       : array->spellings ? array->spellings[element]
+                                          : NULL;
+    if (text && (array->fault || array->meaning != MEANING_NUMBER || strchr(text, ',')))
         table_append_csv_text(line, text);
     else if (text)
-        g_string_append(line, text); /* a date, or a number such as 007 */
+        g_string_append(line, text); /* a number such as 007 */
     else
         append_number(line, array->texts || array->fault ? NAN : array->values[element]);
 }

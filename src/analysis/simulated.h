@@ -1,4 +1,7 @@
-/* simulated.h: a simulation as data, for a file or for a model to fit. */
+/* simulated.h: a simulation as data, for a file or for a model to fit.
+ *
+ * A column of the generator's files that held real outcomes is given as it was drawn, or left out. Columns
+ * keep the files' scale, so the command that fitted a run fits what is simulated from it. */
 #pragma once
 
 #include "analysis/generator.h"
@@ -17,9 +20,8 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation);
 void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *simulation,
                              const AstModel *fitted);
 
-/* Warns where it is unclear whether an array of the generator's files is data or a true value. */
-void simulated_review(const Simulated *data, const Simulation *simulation, const AstModel *fitted,
-                      Diags *diags);
+/* Adds, or puts in the place of a column, the array as the generator itself saw it. */
+void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *name);
 
 /* A scalar is repeated in each row. False, with the reason, if the arrays do not make one table. */
 bool simulated_write_csv(const Simulated *data, FILE *out, Diags *diags);

@@ -1,11 +1,10 @@
 #include "analysis/study.h"
 
-#include "analysis/simulated.h"
+#include "analysis/handover.h"
 #include "kernel/engine.h"
 #include "run/columns.h"
 #include "run/parallel.h"
 #include "runtime/interp/runner.h"
-#include "syntax/parse.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,7 +16,7 @@ struct Study {
     Arena *arena;
     StudyDesign design;
     const Generator *generator;
-    const AstModel **trees; /* of each model */
+    const Handover **handovers; /* to each model */
     Engine *engine;
 };
 
@@ -65,10 +64,11 @@ static bool compile_model(Attempt *attempt)
 {
     const StudyModel *wanted = &attempt->study->design.models[attempt->index];
     Simulated *data = ARENA_NEW(attempt->arena, Simulated, 1);
-    *data = simulated_data(attempt->arena, attempt->simulation);
-    simulated_add_constants(attempt->arena, data, attempt->simulation, attempt->study->trees[attempt->index]);
-    simulated_review(data, attempt->simulation, attempt->study->trees[attempt->index], attempt->diags);
-    ModelInputs inputs = wanted->inputs;
+    const Handover *handover = attempt->study->handovers[attempt->index];
+    *data = handover_data(attempt->arena, handover, attempt->simulation);
+    if (!handover_check(handover, data, attempt->simulation, attempt->diags))
+        return false;
+    ModelInputs inputs = handover->inputs;
     inputs.datasets = (const Dataset *const[]){&data->table, &data->rest};
     inputs.dataset_count = 2;
     inputs.seed = attempt->seed;
@@ -84,26 +84,42 @@ static bool compile_model(Attempt *attempt)
     return attempt->monitors.count > 0;
 }
 
-/* With no `diags`, nothing is reported. */
-static bool takes_data(const Study *study, size_t index, uint64_t number, Diags *diags)
+/* NULL if the model refuses the data set. With no `diags`, nothing is reported. */
+static const Model *try_data(const Study *study, Arena *arena, size_t index, uint64_t number, Diags *diags)
 {
-    Arena *arena = arena_new();
     Attempt attempt = begin_attempt(study, arena, number, index);
     attempt.diags = diags ? diags : attempt.diags;
     attempt.simulation = draw_data(study, arena, number, attempt.diags);
     bool taken = attempt.simulation && compile_model(&attempt);
-    model_free(attempt.model);
-    arena_free(arena);
-    return taken;
+    arena_adopt(arena, attempt.model, (GDestroyNotify)model_free);
+    return taken ? attempt.model : NULL;
 }
 
 /* Reports the warnings of a data set that the model takes, or else the faults of the first. */
 static bool try_model(const Study *study, size_t index, Diags *diags)
 {
+    Arena *arena = arena_new();
     uint64_t number = 1;
-    while (number <= TRIAL_DATA_SETS && !takes_data(study, index, number, NULL))
+    while (number <= TRIAL_DATA_SETS && !try_data(study, arena, index, number, NULL))
         number++;
-    return takes_data(study, index, number <= TRIAL_DATA_SETS ? number : 1, diags);
+    const Model *model = try_data(study, arena, index, number <= TRIAL_DATA_SETS ? number : 1, diags);
+    const Model *next = model ? try_data(study, arena, index, number + 1, NULL) : NULL;
+    bool ok = model && (!next || handover_check_varies(model, next, diags));
+    arena_free(arena);
+    return ok;
+}
+
+/* A generator's --set may give a true value, or data, that only the fits have a use for. */
+static const Generator *new_generator(Arena *arena, const StudyDesign *design, Diags *diags)
+{
+    GPtrArray *names = arena_pointers(arena);
+    for (size_t m = 0; m < design->model_count; m++)
+        if (!handover_find_nodes(arena, &design->models[m].inputs, names, diags))
+            return NULL;
+    g_ptr_array_add(names, NULL);
+    GeneratorInputs inputs = design->generator;
+    inputs.model.kept_columns = (const char *const *)names->pdata;
+    return arena_adopt(arena, generator_new(&inputs, diags), (GDestroyNotify)generator_free);
 }
 
 Study *study_new(const StudyDesign *design, Diags *diags)
@@ -113,14 +129,14 @@ Study *study_new(const StudyDesign *design, Diags *diags)
     *study =
         (Study){.arena = arena,
                 .design = *design,
-                .generator = arena_adopt(arena, generator_new(&design->generator, diags),
-                                         (GDestroyNotify)generator_free),
-                .trees = ARENA_NEW(arena, const AstModel *, design->model_count),
+                .generator = new_generator(arena, design, diags),
+                .handovers = ARENA_NEW(arena, const Handover *, design->model_count),
                 .engine = arena_adopt(arena, engine_new(runner_native_width()), (GDestroyNotify)engine_free)};
     bool ok = study->generator != NULL;
     for (size_t m = 0; ok && m < design->model_count; m++) {
-        study->trees[m] = parse_model(arena, design->models[m].inputs.model, diags);
-        ok = study->trees[m] && try_model(study, m, diags);
+        study->handovers[m] =
+            handover_new(arena, generator_model(study->generator), &design->models[m].inputs, diags);
+        ok = study->handovers[m] && try_model(study, m, diags);
     }
     if (ok)
         return study;

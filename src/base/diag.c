@@ -20,7 +20,7 @@ typedef struct {
 
 struct Diags {
     GPtrArray *waiting;
-    Severity errors, warnings;
+    Severity errors, warnings, remarks;
     size_t error_count;
     Diag unshown;
 };
@@ -39,6 +39,7 @@ Diags *diags_new(void)
     diags->waiting = g_ptr_array_new_with_free_func(diag_free);
     diags->errors = (Severity){.word = "error", .room = MAX_ERRORS_SHOWN};
     diags->warnings = (Severity){.word = "warning", .room = MAX_WARNINGS_SHOWN};
+    diags->remarks = (Severity){.word = "note", .room = MAX_NOTES_SHOWN};
     return diags;
 }
 
@@ -188,6 +189,15 @@ Diag *diag_warning(Diags *diags, Span span, const char *format, ...)
     return diag;
 }
 
+Diag *diag_remark(Diags *diags, Span span, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    Diag *diag = add(diags, &diags->remarks, span, format, arguments);
+    va_end(arguments);
+    return diag;
+}
+
 void diag_note(Diag *diag, Span span, const char *format, ...)
 {
     if (!diag->text || diag->note_count > MAX_NOTES_SHOWN)
@@ -230,6 +240,7 @@ char *diags_take_text(Diags *diags)
     g_ptr_array_set_size(diags->waiting, 0);
     take_hidden_count(&diags->errors, out);
     take_hidden_count(&diags->warnings, out);
+    take_hidden_count(&diags->remarks, out);
     return g_string_free(out, FALSE);
 }
 

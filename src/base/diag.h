@@ -16,6 +16,8 @@ void diags_free(Diags *diags);
 
 Diag *diag_error(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 Diag *diag_warning(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Something that the user should know, though nothing is amiss. It is printed as a note. */
+Diag *diag_remark(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 Diag *diag_verror(Diags *diags, Span span, const char *format, va_list arguments) G_GNUC_PRINTF(3, 0);
 void diag_note(Diag *diag, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 

@@ -26,6 +26,9 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
 {
     own->model = run->model;
     own->seed = run->seed;
+    own->fitted_sets = run->set_count;
+    own->fitted_priors = run->prior_count;
+    own->as_format_1 = (Format1){.data = run->as_format_1.data, .options = run->as_format_1.options};
     own->sets = joined(arena, run->sets, run->set_count, own->sets, &own->set_count);
     own->priors = joined(arena, run->priors, run->prior_count, own->priors, &own->prior_count);
     if (own->dialect == DIALECT_UNKNOWN)
@@ -34,7 +37,6 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
         return;
     own->data = run->data;
     own->data_count = run->data_count;
-    own->as_format_1 = run->as_format_1;
     own->was_fitted = run->was_fitted;
     if (!own->where)
         own->where = run->where;

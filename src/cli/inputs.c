@@ -61,7 +61,7 @@ const Source *inputs_prior(Cli *cli, const char *word)
     return statements ? source_from_text(cli->arena, "--prior", word) : file_or_shipped(cli, word);
 }
 
-static const Source *raw_file(Cli *cli, const char *path)
+const Source *inputs_file(Cli *cli, const char *path)
 {
     outputs_note_input(cli->outputs, path);
     Bytes bytes = file_read(path, LIMIT_FILE_BYTES, cli->diags);
@@ -113,11 +113,11 @@ bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs)
     if (cli->misused)
         return false;
     size_t wheres = 0;
-    model->data = load_each(cli, "data", raw_file, &model->data_count);
+    model->data = load_each(cli, "data", inputs_file, &model->data_count);
     model->sets = inputs_texts(cli, "set", &model->set_count);
     model->where = inputs_texts(cli, "where", &wheres);
     model->priors = load_each(cli, "prior", inputs_prior, &model->prior_count);
-    inputs->inits = load_each(cli, "inits", raw_file, &inputs->init_count);
+    inputs->inits = load_each(cli, "inits", inputs_file, &inputs->init_count);
     return diags_error_count(cli->diags) == 0;
 }
 

@@ -17,6 +17,8 @@ bool inputs_load(Cli *cli, uint64_t seed, FitInputs *inputs);
 /* The same, without the operand. */
 bool inputs_load_options(Cli *cli, uint64_t seed, FitInputs *inputs);
 
+/* Its raw bytes. */
+const Source *inputs_file(Cli *cli, const char *path);
 /* A model's text from a file, or a shipped model's by its name. */
 const Source *inputs_model(Cli *cli, const char *word);
 /* A --prior: statements, a file, or a shipped prior's name. */

@@ -7,7 +7,7 @@
 static const Option own_options[] = {
     {"data", "FILE", "the new rows, with the fitted file's columns; outcomes may be left out", false},
     {"show", "rows|nodes", "print only the rows' predictions, or only the new subjects' own nodes", false},
-    {"monitor", "NAMES", "the nodes to add, as a,b[1] (default: the new subjects' own)", true},
+    {"monitor", "NAMES", "the nodes to report instead, as a,b[1] (default: the new subjects' own)", true},
     {"seed", "N", "the seed of all random numbers (default: from the run's)", false},
     {0}};
 
@@ -47,11 +47,19 @@ static ExitStatus judge(Cli *cli, const Newcomers *newcomers)
     return EXIT_NOT_CONVERGED;
 }
 
+/* As the fitted file was read, so that ids and units agree. */
+static const Dataset *read_rows(Cli *cli, const ModelInputs *fitted)
+{
+    const Source *file = inputs_file(cli, cli_text(cli, "data"));
+    return file ? (fitted->as_format_1.data ? data_read_format_1 : data_read_bytes)(
+                      cli->arena, file->name, file->text, file->length, fitted->dialect, cli->diags)
+                : NULL;
+}
+
 static ExitStatus predict_rows(Cli *cli, const Run *run, SamplerOptions options, Shown shown,
                                TableFormat format)
 {
-    outputs_note_input(cli->outputs, cli_text(cli, "data"));
-    const Dataset *file = data_read(cli->arena, cli_text(cli, "data"), run->inputs.model.dialect, cli->diags);
+    const Dataset *file = read_rows(cli, &run->inputs.model);
     Extension *extension = file ? extension_new(run, file, cli->diags) : NULL;
     if (!extension)
         return EXIT_FAULT;

@@ -10,7 +10,7 @@
 G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
 
 enum { SIGNATURE_BYTES = sizeof SIGNATURE - 1 };
-enum { CONTENT_NUMBERS, CONTENT_WORDS, CONTENT_UNUSABLE };
+enum { CONTENT_NUMBERS, CONTENT_WORDS, CONTENT_UNUSABLE, CONTENT_DATES, CONTENT_CODES };
 
 Selection selection_of_all(Arena *arena, const Dataset *dataset)
 {
@@ -44,18 +44,23 @@ static GVariant *pack_words(const char *const *texts, uint32_t length)
                          pack_counts(codes, length));
 }
 
+static uint8_t content_of(const DataArray *array)
+{
+    if (array->fault)
+        return array->unusable ? CONTENT_UNUSABLE : CONTENT_WORDS;
+    return array->meaning == MEANING_DATE   ? CONTENT_DATES
+           : array->meaning == MEANING_CODE ? CONTENT_CODES
+                                            : CONTENT_NUMBERS;
+}
+
 /* The words of a fault are not stored, since they may quote a row that was dropped. */
 static GVariant *pack_array(const DataArray *array)
 {
     return g_variant_new("(^ayuy@au@ad@" WORDS_TYPE "@" WORDS_TYPE "@au)", array->name,
-                         span_line(array->span),
-                         array->unusable ? CONTENT_UNUSABLE
-                         : array->fault  ? CONTENT_WORDS
-                                         : CONTENT_NUMBERS,
-                         pack_counts(array->dims, array->rank),
+                         span_line(array->span), content_of(array), pack_counts(array->dims, array->rank),
                          g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, array->values,
                                                    array->values ? array->length : 0, sizeof(double)),
-                         pack_words(array->texts, array->length), pack_words(NULL, array->length),
+                         pack_words(array->texts, array->length), pack_words(array->spellings, array->length),
                          pack_counts(array->row_lines, array->dims[0]));
 }
 
@@ -154,9 +159,13 @@ static DataArray unpack_array(Unpacker *in, GVariant *stored)
     unpack_shape(in, stored, &array);
     array.values = unpack_items(in, stored, 4, array.length, sizeof(double));
     array.texts = unpack_words(in, stored, 5, array.length);
+    array.spellings = unpack_words(in, stored, 6, array.length);
     array.row_lines = array.dims[0] > 0 ? unpack_items(in, stored, 7, array.dims[0], sizeof(uint32_t)) : NULL;
     array.unusable = content == CONTENT_UNUSABLE;
-    if (content != CONTENT_NUMBERS)
+    array.meaning = content == CONTENT_DATES   ? MEANING_DATE
+                    : content == CONTENT_CODES ? MEANING_CODE
+                                               : MEANING_NUMBER;
+    if (content == CONTENT_WORDS || array.unusable)
         array.fault = arena_printf(in->arena, "%s holds something other than numbers", array.name);
     in->damaged |= !array.values && !array.fault;
     return array;

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "graph/by_case.h"
+#include "graph/dates.h"
 #include "graph/fault.h"
 #include "syntax/print.h"
 
@@ -43,6 +44,10 @@ static Symbol *new_symbol(Unroller *u, const char *name, uint32_t layer, Given *
     Symbol *symbol = ARENA_NEW(u->work, Symbol, 1);
     *symbol = (Symbol){.variable.name = name, .index = u->symbols->len, .layer = layer};
     symbol->relations = unroller_list(u);
+    const Forgetting *forgetting = u->in.forgetting;
+    symbol->is_redone = forgetting && g_hash_table_contains(forgetting->redone, name);
+    symbol->is_forgotten =
+        symbol->is_redone || (forgetting && g_hash_table_contains(forgetting->drawn, name));
     for (size_t d = 0; d < GRAPH_MAX_RANK; d++)
         symbol->variable.dims[d] = 1;
     if (given)
@@ -215,7 +220,8 @@ static Term *bind_name(Binder *binder, const AstExpr *ast)
         return term;
     term->symbol = symbol;
     term->direct = binder->direct;
-    term->missing_ok = binder->missing_ok;
+    term->missing_ok = binder->missing_ok || binder->u->in.layers[binder->layer].kind == LAYER_REDONE;
+    term->held = symbol->is_forgotten && g_hash_table_contains(binder->u->in.forgetting->held, ast);
     symbol->is_read = true;
     if (symbol->given)
         catalog_use(binder->u->in.catalog, symbol->given);
@@ -223,17 +229,69 @@ static Term *bind_name(Binder *binder, const AstExpr *ast)
     return term;
 }
 
+static Term *bind_number(Binder *binder, const AstExpr *ast)
+{
+    Span date = binder->u->in.was_fitted ? SPAN_NONE : dates_lookalike(ast);
+    if (date.source)
+        diag_note(bind_error(binder, date, "this looks like a date, but here it would be arithmetic"),
+                  SPAN_NONE,
+                  "write a date in quotes, as \"2020-01-31\"; for arithmetic, put spaces round the signs");
+    return bind_term(binder, TERM_NUMBER, ast, NULL, 0);
+}
+
+/* A factor whose labels are such as 10, 20 and placebo has the values 1, 2 and 3. */
+static const char *label_for_another_code(const DataArray *array, double number)
+{
+    for (uint32_t k = 0; array->meaning == MEANING_CODE && array->texts && k < array->length; k++) {
+        char *end = NULL;
+        const char *text = array->texts[k];
+        if (text && g_ascii_strtod(text, &end) == number && end > text && !*end && array->values[k] != number)
+            return text;
+    }
+    return NULL;
+}
+
+static Term *check_comparison(Binder *binder, Term *term)
+{
+    AstOp op = term->ast->op;
+    for (uint32_t k = 0;
+         op >= AST_LESS && op <= AST_NOT_EQUAL && !binder->u->in.was_fitted && k < term->arg_count; k++) {
+        const Term *read = term->args[k], *other = term->args[1 - k];
+        if (read->kind != TERM_READ || !read->symbol->given || other->kind != TERM_NUMBER ||
+            other->ast->kind != AST_NUMBER)
+            continue;
+        const DataArray *array = &read->symbol->given->array;
+        const char *label = label_for_another_code(array, other->ast->number);
+        if (label)
+            diag_note(bind_error(binder, term->ast->span,
+                                 "%s is a factor, so this would compare its codes and not its label %s",
+                                 read->ast->name, label),
+                      SPAN_NONE, "to compare labels, write == or != with \"%s\" in quotes", label);
+        else if (array->meaning == MEANING_DATE && dates_is_year(other->ast))
+            diag_note(bind_error(binder, term->ast->span,
+                                 "%s holds dates, which are days since 1970 and not years", read->ast->name),
+                      SPAN_NONE, "compare it with a date, such as \"%.0f-01-01\"", other->ast->number);
+    }
+    return term;
+}
+
 static Term *bind_node(Binder *binder, const AstExpr *ast)
 {
+    const AstExpr *date =
+        binder->u->in.subtracts_dates && ast->kind != AST_STRING ? NULL : dates_literal(binder->u->work, ast);
+    if (date)
+        return bind_term(binder, TERM_NUMBER, date, NULL, 0);
     switch (ast->kind) {
-    case AST_NUMBER: return bind_term(binder, TERM_NUMBER, ast, NULL, 0);
+    case AST_NUMBER: return bind_number(binder, ast);
     case AST_NAME:
     case AST_INDEX: return bind_name(binder, ast);
     case AST_CALL: return bind_call(binder, ast);
     case AST_UNARY:
-    case AST_BINARY: return bind_operator(binder, ast);
+    case AST_BINARY: return check_comparison(binder, bind_operator(binder, ast));
     case AST_STRING:
-        bind_error(binder, ast->span, "text can only be compared with a column, by == or !=");
+        bind_error(
+            binder, ast->span,
+            "text can only be compared with a column, by == or !=, or be a date such as \"2020-01-31\"");
         break;
     case AST_BLANK: bind_error(binder, ast->span, "a value is missing here"); break;
     }
@@ -360,7 +418,9 @@ static void enter_computed_data(Unroller *u)
     const GPtrArray *givens = u->in.catalog->givens;
     for (guint k = 0; k < givens->len; k++) {
         Given *given = givens->pdata[k];
-        if (given->computed && !given->array.fault && !g_hash_table_contains(u->names, given->name))
+        bool withheld = u->in.forgetting && g_hash_table_contains(u->in.forgetting->withheld, given->name);
+        if (given->computed && !withheld && !given->array.fault &&
+            !g_hash_table_contains(u->names, given->name))
             enter_symbol(u, given->name, LAYER_OF_FILES, given);
     }
 }

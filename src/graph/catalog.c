@@ -9,6 +9,7 @@ Catalog *catalog_new(Arena *arena)
     catalog->givens = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
     catalog->by_name =
         arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    catalog->whole_files = arena_pointers(arena);
     catalog->columns_read =
         arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
     return catalog;
@@ -39,8 +40,8 @@ Given *catalog_add(Catalog *catalog, Given given)
 
 static bool same_numbers(const DataArray *a, const DataArray *b)
 {
-    return !a->texts && !b->texts && !a->fault && !b->fault && a->rank == b->rank && a->length == b->length &&
-           memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0 &&
+    return !(a->texts && b->texts) && !a->fault && !b->fault && a->rank == b->rank &&
+           a->length == b->length && memcmp(a->dims, b->dims, a->rank * sizeof *a->dims) == 0 &&
            (a->length == 0 || memcmp(a->values, b->values, a->length * sizeof *a->values) == 0);
 }
 

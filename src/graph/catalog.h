@@ -7,6 +7,7 @@
 typedef struct {
     const char *const *labels;
     uint32_t count;
+    const char *misplaced; /* one that the fit lacked, and that sorts before one that it had; else NULL */
 } Levels;
 
 /* A missing element that a summary such as mean(x) took in. */
@@ -15,7 +16,7 @@ typedef struct {
     uint32_t offset;
 } Gap;
 
-typedef struct {
+typedef struct Given {
     const char *name;
     DataArray array;
     const DataArray *rival; /* other values under its name in a later file: a fault if it is used */
@@ -32,6 +33,7 @@ typedef struct {
     Arena *arena;
     GPtrArray *givens; /* in order of arrival */
     GHashTable *by_name;
+    GPtrArray *whole_files;   /* of Dataset: before --where */
     GHashTable *columns_read; /* the names of the files' arrays that were used, by their addresses */
     GHashTable *mentioned;    /* every name in the model's text, or NULL */
 } Catalog;

@@ -21,7 +21,8 @@ static bool read_pair(Unroller *u, Random *random, Bounds bounds)
 /* Censoring is part of the data, so it says nothing of an observed node, and prior_only ignores it. */
 static bool is_censored(const Unroller *u, const Random *random)
 {
-    return random->observed == 0 && !(u->in.prior_only && u->at.relation->symbol->given);
+    const Symbol *symbol = u->at.relation->symbol;
+    return random->observed == 0 && !symbol->is_forgotten && !(u->in.prior_only && symbol->given);
 }
 
 /* With constant parameters and bounds, the normalising constant is all that tells the two readings apart. */

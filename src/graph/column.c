@@ -2,6 +2,7 @@
 #include "graph/apply.h"
 
 #include "base/suggest.h"
+#include "graph/dates.h"
 #include "graph/eval.h"
 #include "graph/fault.h"
 #include "graph/read.h"
@@ -11,6 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { FEW_TEXTS = 6 };
+
 typedef struct {
     double number; /* 0 for a column of words */
     const char *text;
@@ -19,8 +22,9 @@ typedef struct {
 
 typedef struct {
     uint32_t *level;  /* of each row, from 0 */
-    const Id **first; /* of each level */
-    uint32_t count;
+    const Id **first; /* of each level; NULL for a fitted one that these data lack */
+    Levels levels;
+    const RecalledLevels *fitted;
 } Groups;
 
 static int compare_ids(const Id *a, const Id *b)
@@ -41,7 +45,8 @@ static bool read_id(Unroller *u, Term *term, Scalar x, Id *id)
 {
     Term *column = term->args[0];
     const char *const *texts = read_texts(column);
-    id->text = texts ? texts[x.ref] : NULL;
+    const char *const *spellings = read_spellings(column);
+    id->text = texts ? texts[x.ref] : spellings ? spellings[x.ref] : NULL;
     id->number = texts && column->symbol->given->array.fault ? 0 : x.value;
     if (!scalar_is_constant(x)) {
         fault(u, column->ast->span, "%s needs data, but %s is unknown", term->ast->name,
@@ -69,8 +74,8 @@ static bool find_groups(Unroller *u, Term *term, Value column, Groups *groups)
                        .first = unroller_alloc(u, column.length, sizeof(Id *))};
     for (uint32_t k = 0; k < column.length; k++) {
         if (k == 0 || compare_ids(&ids[k - 1], &ids[k]) != 0)
-            groups->first[groups->count++] = &ids[k];
-        groups->level[ids[k].row] = groups->count - 1;
+            groups->first[groups->levels.count++] = &ids[k];
+        groups->level[ids[k].row] = groups->levels.count - 1;
     }
     return true;
 }
@@ -87,26 +92,30 @@ static const char *label_of(Unroller *u, const Term *column, const Id *id)
     return arena_copy(u->in.arena, text, strlen(text) + 1, 1);
 }
 
+static void label_groups(Unroller *u, const Term *term, Groups *groups)
+{
+    const char **labels = ARENA_NEW(u->in.arena, const char *, groups->levels.count);
+    for (uint32_t k = 0; k < groups->levels.count; k++)
+        labels[k] = label_of(u, term->args[0], groups->first[k]);
+    groups->levels.labels = labels;
+}
+
 /* Only a whole variable's ids are remembered. */
-static void remember_levels(Unroller *u, const Term *term, const Groups *groups)
+static Levels *levels_to_remember(const Unroller *u, const Term *term)
 {
     const Relation *relation = u->at.relation;
-    if (!relation || relation->value != term || relation->loop || relation->symbol->relations->len > 1)
-        return;
+    if (!relation || relation->value != term || relation->loop || relation->symbol->relations->len > 1 ||
+        term->index == FUNCTION_GROUP_SIZE)
+        return NULL;
     Levels *levels =
         term->index == FUNCTION_FACTOR ? &relation->symbol->levels : &relation->symbol->row_levels;
-    if (levels->labels)
-        return;
-    const char **labels = ARENA_NEW(u->in.arena, const char *, groups->count);
-    for (uint32_t k = 0; k < groups->count; k++)
-        labels[k] = label_of(u, term->args[0], groups->first[k]);
-    *levels = (Levels){labels, groups->count};
+    return levels->labels ? NULL : levels;
 }
 
 static Value number_rows(Unroller *u, const Term *term, Value column, const Groups *groups)
 {
-    uint32_t *sizes =
-        memset(unroller_alloc(u, groups->count, sizeof *sizes), 0, groups->count * sizeof *sizes);
+    uint32_t *sizes = memset(unroller_alloc(u, groups->levels.count, sizeof *sizes), 0,
+                             groups->levels.count * sizeof *sizes);
     for (uint32_t row = 0; row < column.length; row++)
         sizes[groups->level[row]]++;
     Scalar *items = scalars_new(u, column.length);
@@ -142,9 +151,9 @@ static Value one_per_group(Unroller *u, Term *term, const Value *values, const G
               x.length == values[0].length ? "unknown" : text_of_value(u, x));
         return NO_VALUE;
     }
-    uint32_t *chosen = unroller_alloc(u, groups->count, sizeof *chosen);
-    for (uint32_t k = 0; k < groups->count; k++)
-        chosen[k] = groups->first[k]->row;
+    uint32_t *chosen = unroller_alloc(u, groups->levels.count, sizeof *chosen);
+    for (uint32_t k = 0; k < groups->levels.count; k++)
+        chosen[k] = groups->first[k] ? groups->first[k]->row : 0;
     for (uint32_t row = 0; row < x.length; row++) {
         uint32_t *own = &chosen[groups->level[row]];
         if (isnan(x.items[*own].value))
@@ -152,23 +161,55 @@ static Value one_per_group(Unroller *u, Term *term, const Value *values, const G
         else if (!isnan(x.items[row].value) && x.items[row].value != x.items[*own].value)
             return report_variation(u, term, groups->first[groups->level[row]], x, *own, row);
     }
-    Scalar *items = scalars_new(u, groups->count);
-    for (uint32_t k = 0; k < groups->count; k++)
+    Scalar *items = scalars_new(u, groups->levels.count);
+    for (uint32_t k = 0; k < groups->levels.count; k++)
         items[k] = scalar_folded(u, x.items[chosen[k]].value);
-    return value_vector(items, groups->count);
+    for (uint32_t k = 0; groups->fitted && k < groups->fitted->count; k++)
+        if (!groups->first[k] || isnan(items[k].value))
+            items[k] = scalar_folded(u, groups->fitted->values[k]);
+    return value_vector(items, groups->levels.count);
 }
 
-static void keep_earlier_numbers(Unroller *u, Term *term, uint32_t rows, Groups *groups)
+static bool sorts_before(const Id *id, const char *label, const RecalledLevels *fitted)
 {
-    const uint32_t *numbers = recall_levels(u, term, groups->level, rows, groups->count);
-    if (!numbers)
-        return;
-    const Id **first = unroller_alloc(u, groups->count, sizeof(Id *));
-    for (uint32_t k = 0; k < groups->count; k++)
+    if (id->number != fitted->last_number)
+        return id->number < fitted->last_number;
+    return strcmp(label, fitted->labels[fitted->count - 1]) < 0;
+}
+
+static bool keep_fitted_numbers(Unroller *u, const Term *term, uint32_t rows, Groups *groups)
+{
+    const RecalledLevels *fitted = groups->fitted;
+    Levels own = groups->levels;
+    uint32_t *numbers = unroller_alloc(u, own.count, sizeof *numbers), count = fitted->count;
+    if (!spelling_match_levels(u, term, own, (Levels){.labels = fitted->labels, .count = count}, numbers))
+        return false;
+    const char **labels = ARENA_NEW(u->in.arena, const char *, count + own.count);
+    const Id **first =
+        memset(unroller_alloc(u, count + own.count, sizeof(Id *)), 0, (count + own.count) * sizeof(Id *));
+    memcpy(labels, fitted->labels, count * sizeof *labels);
+    for (uint32_t k = 0; k < own.count; k++) {
+        if (numbers[k] == LEVEL_NONE) {
+            labels[numbers[k] = count++] = own.labels[k];
+            if (fitted->count > 0 && sorts_before(groups->first[k], own.labels[k], fitted))
+                own.misplaced = own.labels[k];
+        }
         first[numbers[k]] = groups->first[k];
+    }
     groups->first = first;
+    groups->levels = (Levels){labels, count, own.misplaced};
     for (uint32_t row = 0; row < rows; row++)
         groups->level[row] = numbers[groups->level[row]];
+    return true;
+}
+
+static void note_levels(Unroller *u, const Term *term, const Groups *groups, Value result)
+{
+    uint32_t count = groups->levels.count;
+    const double *values = term->index == FUNCTION_PER ? scalars_numbers(u, result.items, count) : NULL;
+    recall_note_levels(u, term,
+                       (RecalledLevels){groups->levels.labels, values, count,
+                                        count > 0 ? groups->first[count - 1]->number : 0});
 }
 
 Value apply_column(Unroller *u, Term *term)
@@ -179,11 +220,19 @@ Value apply_column(Unroller *u, Term *term)
         return NO_VALUE;
     if (read_texts(term->args[0]) && !spelling_check_levels(u, term))
         return NO_VALUE;
-    keep_earlier_numbers(u, term, values[0].length, &groups);
-    if (term->index != FUNCTION_GROUP_SIZE)
-        remember_levels(u, term, &groups);
-    return term->index == FUNCTION_PER ? one_per_group(u, term, values, &groups)
-                                       : number_rows(u, term, values[0], &groups);
+    Levels *remembered = levels_to_remember(u, term);
+    if (remembered || u->in.recall)
+        label_groups(u, term, &groups);
+    groups.fitted = recall_levels(u, term);
+    if (groups.fitted && !keep_fitted_numbers(u, term, values[0].length, &groups))
+        return NO_VALUE;
+    if (remembered)
+        *remembered = groups.levels;
+    Value result = term->index == FUNCTION_PER ? one_per_group(u, term, values, &groups)
+                                               : number_rows(u, term, values[0], &groups);
+    if (result.items && u->in.recall && !recall_is_closed(u->in.recall))
+        note_levels(u, term, &groups, result);
+    return result;
 }
 
 Scalar apply_is_missing(Unroller *u, const Term *term, Scalar element)
@@ -193,26 +242,62 @@ Scalar apply_is_missing(Unroller *u, const Term *term, Scalar element)
                          texts ? !texts[element.ref] : scalar_is_constant(element) && isnan(element.value));
 }
 
-static void warn_if_absent(Unroller *u, Term *term, const char *const *texts, uint32_t count)
+static bool has_text(const char *const *texts, uint32_t count, const char *wanted)
+{
+    for (uint32_t k = 0; texts && k < count; k++)
+        if (texts[k] && strcmp(texts[k], wanted) == 0)
+            return true;
+    return false;
+}
+
+/* A subgroup that --where chose may well lack a text that the model asks about. */
+static bool some_file_has(const Catalog *catalog, const Given *given, const char *wanted)
+{
+    for (guint f = 0; f < catalog->whole_files->len; f++) {
+        const Dataset *file = catalog->whole_files->pdata[f];
+        for (const DataArray *array = file->arrays; array < file->arrays + file->count; array++)
+            if ((!given || !given->array.texts || array->name == given->array.name) &&
+                has_text(array->texts, array->length, wanted))
+                return true;
+    }
+    return false;
+}
+
+static bool require_text(Unroller *u, Term *term, const char *const *texts, uint32_t count)
 {
     const char *wanted = term->args[1]->ast->name;
+    term->text_found = term->text_found || u->in.was_fitted || recall_is_closed(u->in.recall) ||
+                       has_text(texts, count, wanted) ||
+                       some_file_has(u->in.catalog, term->args[0]->symbol->given, wanted);
+    if (term->text_found)
+        return true;
     Suggestion best = suggestion_for(wanted);
-    for (uint32_t k = 0; k < count; k++)
-        term->warned |= texts[k] && strcmp(texts[k], wanted) == 0;
-    if (term->warned)
-        return;
-    for (uint32_t k = 0; k < count; k++)
+    g_autoptr(GPtrArray) seen = g_ptr_array_new();
+    for (uint32_t k = 0; k < count; k++) {
         if (texts[k])
             suggestion_offer(&best, texts[k]);
-    Diag *diag = fault_warn(u, term, "%s is never \"%s\"", term->args[0]->ast->name, wanted);
+        if (texts[k] && seen->len <= FEW_TEXTS && !g_ptr_array_find(seen, texts[k], NULL))
+            g_ptr_array_add(seen, (char *)texts[k]);
+    }
+    Diag *diag = fault(u, term->ast->span, "%s is never \"%s\"", term->args[0]->ast->name, wanted);
+    bool few = seen->len <= FEW_TEXTS;
+    g_ptr_array_add(seen, NULL);
+    g_autofree char *list = g_strjoinv("\", \"", (char **)seen->pdata);
     if (best.name)
         diag_note(diag, SPAN_NONE, "did you mean \"%s\"?", best.name);
+    else if (few)
+        diag_note(diag, SPAN_NONE, "it has \"%s\"", list);
+    return false;
 }
 
 Scalar apply_text_comparison(Unroller *u, Term *term, Scalar element)
 {
     const Symbol *symbol = term->args[0]->symbol;
     const char *const *texts = read_texts(term->args[0]), *wanted = term->args[1]->ast->name, *text = NULL;
+    if (symbol->given && symbol->given->array.meaning == MEANING_DATE && !isnan(dates_value(wanted)) &&
+        !u->in.subtracts_dates)
+        return scalar_binary(u, function_get(term->index)->op, scalar_folded(u, element.value),
+                             scalar_literal(dates_value(wanted)));
     bool is_factor = !texts && symbol->levels.labels && scalar_is_constant(element);
     if (!texts && !is_factor) {
         char *end = NULL;
@@ -226,9 +311,9 @@ Scalar apply_text_comparison(Unroller *u, Term *term, Scalar element)
     if (texts && !term->spelling_checked && !spelling_check_comparison(u, term))
         return NO_SCALAR;
     term->spelling_checked = true;
-    if (!term->warned)
-        warn_if_absent(u, term, texts ? texts : symbol->levels.labels,
-                       texts ? symbol->variable.length : symbol->levels.count);
+    if (!require_text(u, term, texts ? texts : symbol->levels.labels,
+                      texts ? symbol->variable.length : symbol->levels.count))
+        return NO_SCALAR;
     if (texts)
         text = texts[element.ref];
     else if (element.value >= 1 && element.value <= symbol->levels.count)

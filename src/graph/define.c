@@ -103,6 +103,7 @@ static bool define_formula(Unroller *u, uint32_t instance, const Block *block)
     }
     if (!owned && !u->missing_ok)
         return true;
+    relation->keeps_some = true;
     Value value = NO_VALUE;
     if (relation->may_be_of_outcomes) {
         /* As in BUGS, n <- y1 + y2 is data, and y1 may depend on it. With an unknown in it, that is a cycle.
@@ -140,6 +141,7 @@ static bool define_random(Unroller *u, uint32_t instance, const Block *block)
         else
             lost = slots[k] - symbol->variable.first;
     }
+    u->at.relation->keeps_some |= owned > 0;
     if (owned == block->count)
         return owned == 0 || random_define(u, layout_shape(block), slots);
     if (owned > 0) {

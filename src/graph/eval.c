@@ -4,6 +4,7 @@
 #include "graph/cache.h"
 #include "graph/fault.h"
 #include "graph/read.h"
+#include "graph/recall.h"
 #include "graph/schedule.h"
 
 static bool has_vector_parameter(const Dist *dist)
@@ -85,6 +86,8 @@ bool eval_settle(Unroller *u, Term *term)
     term->settled = ready;
     if (ready) {
         settle_arithmetic(term);
+        term->holds_divisor = recall_holds_divisor(u, term);
+        term->is_arithmetic &= !term->holds_divisor;
         cache_attach(u, term);
     }
     return ready;
@@ -130,6 +133,11 @@ static Scalar apply_to_scalars(Unroller *u, Term *term)
     for (uint32_t k = 0; k < term->arg_count; k++) {
         args[k] = eval_scalar(u, term->args[k]);
         ready &= args[k].kind != SCALAR_FAILED;
+    }
+    if (ready && term->holds_divisor) {
+        Scalar fitted = recall_summary(u, term->args[1]);
+        recall_note_summary(u, term->args[1], args[1]);
+        args[1] = fitted.kind ? fitted : args[1];
     }
     return ready ? apply_elementwise(u, term, args) : NO_SCALAR;
 }

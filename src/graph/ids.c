@@ -26,12 +26,10 @@ Given *details_find_data(const Model *model, const char *name, Diags *diags)
 
 static const char *text_of(Arena *arena, const Given *given, uint32_t element)
 {
-    if (given->array.texts)
-        return given->array.texts[element];
-    double value = given->array.values[element];
+    double value = given->array.texts ? NAN : given->array.values[element];
     if (value >= 1 && value <= given->levels.count)
         return given->levels.labels[(size_t)value - 1];
-    return isnan(value) ? NULL : arena_printf(arena, "%.15g", value);
+    return data_element_text(arena, &given->array, element);
 }
 
 bool ids_find(const Model *model, const char *name, Ids *ids, Diags *diags)

@@ -274,7 +274,7 @@ static bool allocate(Unroller *u, Symbol *symbol, Span span)
     if (!limit_model(u, symbol, span, MAX(instances, (double)u->banks[0].count + variable->length)))
         return false;
     variable->first = unroller_new_slots(u, true, variable->length);
-    const DataArray *array = symbol->given ? &symbol->given->array : NULL;
+    const DataArray *array = symbol->given && !symbol->is_redone ? &symbol->given->array : NULL;
     for (uint32_t k = 0; array && !array->fault && k < variable->length; k++) {
         *slot_value(u, variable->first + k) = array->values[k];
         if (!number_is_missing(array->values[k]))
@@ -346,12 +346,13 @@ static bool claim(Unroller *u, uint32_t instance, uint32_t offset)
         return false;
     }
     if (taken) {
-        const Relation *earlier = unroller_relation(u, *slot_owner(u, slot));
+        Relation *earlier = unroller_relation(u, *slot_owner(u, slot));
         if (earlier->layer == relation->layer) {
             if (!pair_with_transform(u, earlier, instance, offset))
                 report_redefinition(u, earlier, offset);
             return false;
         }
+        earlier->taken_by = relation->layer;
         if (symbol->transforms && !relation->is_random)
             symbol->transforms[offset] = NODE_NONE;
     }

@@ -4,8 +4,13 @@
 #include "graph/bind.h"
 #include "graph/details.h"
 #include "graph/finish.h"
+#include "graph/indexing.h"
+#include "graph/levels.h"
+#include "graph/options.h"
+#include "graph/recall.h"
 #include "graph/review.h"
 #include "graph/schedule.h"
+#include "graph/swap.h"
 #include "graph/units.h"
 #include "graph/where.h"
 #include "syntax/parse.h"
@@ -21,7 +26,7 @@ typedef struct {
     const AstExpr *where, **expressions;
     UnrollInputs unroll;
     Selection *selections;
-    Layers layers;
+    Layers *layers;
     GPtrArray *absent_names;
 } Compilation;
 
@@ -71,21 +76,18 @@ static void read_data(Compilation *c)
     Model *model = c->model;
     model->dataset_count = inputs->data_count + inputs->dataset_count;
     model->selections = c->selections = ARENA_NEW(model->arena, Selection, model->dataset_count);
-    const Dataset **datasets = ARENA_NEW(model->arena, const Dataset *, model->dataset_count);
     for (size_t k = 0; k < model->dataset_count; k++) {
         c->selections[k] = k < inputs->data_count
                                ? read_file(c, &inputs->data[k])
                                : selection_of_all(model->arena, inputs->datasets[k - inputs->data_count]);
-        datasets[k] = c->selections[k].dataset;
     }
-    model->datasets = datasets;
 }
 
 static Dialect implied_dialect(const Model *model)
 {
     unsigned signs = 1U << model->tree->dialect;
     for (size_t k = 0; k < model->dataset_count; k++)
-        signs |= 1U << model->datasets[k]->dialect;
+        signs |= 1U << model->selections[k].dataset->dialect;
     bool jags = signs >> DIALECT_JAGS & 1, bugs = signs >> DIALECT_BUGS & 1;
     return jags == bugs ? DIALECT_UNKNOWN : jags ? DIALECT_JAGS : DIALECT_BUGS;
 }
@@ -93,16 +95,21 @@ static Dialect implied_dialect(const Model *model)
 static bool gather_data(Compilation *c)
 {
     Model *model = c->model;
+    const Dataset **datasets = ARENA_NEW(model->arena, const Dataset *, model->dataset_count);
+    model->datasets = datasets;
     bool filtered = false;
     for (size_t k = 0; k < model->dataset_count; k++)
-        filtered |= c->where && where_applies(c->where, model->datasets[k]);
+        filtered |= c->where && where_applies(c->where, c->selections[k].dataset);
     for (size_t k = 0; k < model->dataset_count; k++) {
         Selection *kept = &c->selections[k];
         bool is_table = kept->dataset->is_table;
+        g_ptr_array_add(c->unroll.catalog->whole_files, (void *)kept->dataset);
         if (is_table && c->where && (filtered ? where_applies(c->where, kept->dataset) : !model->table))
             *kept = where_filter(c->unroll, c->where, *kept);
         if (!kept->dataset)
             return false;
+        datasets[k] = kept->dataset =
+            recall_dataset(c->inputs->recall, kept->dataset, is_table && !model->table);
         if (is_table && !model->table) {
             model->table = kept->dataset;
             model->kept_rows = kept->rows;
@@ -123,6 +130,7 @@ static Unroller *start(const Compilation *c, const GArray *layers, bool is_data)
     inputs.is_data = is_data;
     inputs.prior_only = !is_data && c->inputs->prior_only;
     inputs.redrawn = is_data ? NULL : c->inputs->redrawn;
+    inputs.forgetting = is_data ? NULL : c->model->forgetting;
     return unroller_new(&inputs);
 }
 
@@ -137,7 +145,7 @@ static bool unroll(Compilation *c, Unroller *u)
 /* If it fails, its names are still entered, so that the model's text can be checked against them. */
 static bool run_data_block(Compilation *c)
 {
-    Unroller *u = start(c, c->layers.data, true);
+    Unroller *u = start(c, c->layers->data, true);
     bool done = unroll(c, u);
     if (done)
         finish_data(u);
@@ -157,13 +165,13 @@ static void add_reported_layers(Compilation *c)
     if (!c->inputs->prior_only && !ast_defines(c->model->tree->model, deviance) &&
         !catalog_find(c->unroll.catalog, deviance)) {
         const AstExpr *unset = parse_expression(arena, source_from_text(arena, deviance, "NA"), c->diags);
-        g_array_append_vals(c->layers.model,
+        g_array_append_vals(c->layers->model,
                             (Layer[]){layer_of_formula(arena, LAYER_DEVIANCE, deviance, unset)}, 1);
     }
     for (size_t k = 0; k < c->inputs->expression_count; k++) {
         Layer layer =
             layer_of_formula(arena, LAYER_EXPRESSION, c->inputs->expressions[k].text, c->expressions[k]);
-        g_array_append_val(c->layers.model, layer);
+        g_array_append_val(c->layers->model, layer);
     }
 }
 
@@ -195,29 +203,81 @@ static void describe(Compilation *c, Unroller *u, const GPtrArray *symbols)
 
 static void keep_columns(const Compilation *c)
 {
-    for (const char *const *name = c->inputs->kept_columns; name && *name && !c->unroll.data_absent; name++) {
+    bool are_columns = !c->unroll.data_absent && !c->inputs->redrawn;
+    for (const char *const *name = c->inputs->kept_columns; are_columns && name && *name; name++) {
         Given *given = details_find_data(c->model, *name, c->diags);
         if (given)
             catalog_use(c->unroll.catalog, given);
     }
 }
 
+static void review_options(const Compilation *c, const Unroller *u)
+{
+    const ModelInputs *inputs = c->inputs;
+    for (guint k = 0; k < u->relations->len; k++) {
+        const Relation *relation = u->relations->pdata[k];
+        if (relation->taken_by && !relation->keeps_some)
+            clauses_of(c->layers->clauses, relation->ast)->replaced_by = relation->taken_by;
+    }
+    OptionInputs options = {c->layers, c->unroll.catalog, inputs->redrawn, inputs->kept_columns, c->diags};
+    options_check(&options);
+    if (!inputs->prior_only && !inputs->as_format_1.options && !c->unroll.data_absent)
+        c->details->is_unused = options_find_unused(&options, c->model->arena, c->model->graph);
+}
+
+static bool forget(Compilation *c)
+{
+    const ModelInputs *inputs = c->inputs;
+    const Forgetting *forgetting = c->model->forgetting = forget_outcomes(
+        &(ForgetInputs){c->layers, c->unroll.catalog, inputs->redrawn, inputs->recall != NULL, c->diags});
+    if (forgetting)
+        g_array_append_vals(c->layers->model, &(Layer){LAYER_REDONE, forgetting->formulas}, 1);
+    return forgetting != NULL;
+}
+
 static void build_graph(Compilation *c, bool has_data)
 {
+    if (has_data && c->inputs->prior_only && !c->inputs->as_format_1.prior_only && !forget(c))
+        return;
     add_reported_layers(c);
-    c->details->catalog = c->unroll.catalog;
-    Unroller *u = start(c, c->layers.model, false);
+    Unroller *u = start(c, c->layers->model, false);
     u->failed = !has_data;
     if (unroll(c, u)) {
         GPtrArray *symbols = unroller_list(u);
         units_label(u);
+        indexing_note_reach(u);
         c->model->graph = finish_graph(u, symbols);
-        if (review_model(u, c->model->graph, c->layers.replaced))
+        if (review_model(u, c->model->graph, c->layers->replaced)) {
             describe(c, u, symbols);
-        keep_columns(c);
-        review_options(&c->layers, c->unroll.catalog, c->diags);
+            keep_columns(c);
+            review_options(c, u);
+            levels_check_order(c->layers, c->unroll.catalog, c->diags);
+        }
+    } else if (c->model->forgetting && c->model->forgetting->formulas.count > 0) {
+        diag_remark(c->diags, c->model->forgetting->formulas.statements[0]->span,
+                    "what follows from an outcome is computed again from its draws, as in the model block; "
+                    "a lag must then be written element by element, in a loop");
     }
     unroller_free(u);
+}
+
+static void arrange_layers(Compilation *c)
+{
+    const ModelInputs *inputs = c->inputs;
+    Model *model = c->model;
+    size_t count = inputs->set_count + inputs->prior_count;
+    Swap swap = {c->unroll.catalog, inputs->redrawn, c->options,
+                 inputs->set_count + (inputs->as_format_1.options ? inputs->fitted_priors : 0), c->diags};
+    model->layers = c->layers = ARENA_NEW(model->arena, Layers, 1);
+    do
+        *c->layers = layers_arrange(model->arena, model->tree, c->options, inputs->set_count, count,
+                                    c->unroll.catalog);
+    while (swap_complete(&swap, c->layers));
+    c->layers->fitted_sets = inputs->fitted_sets;
+    c->layers->fitted_priors = inputs->fitted_priors;
+    c->unroll.tree = model->tree = c->layers->tree;
+    c->unroll.arranged = c->layers;
+    c->unroll.catalog->mentioned = c->layers->mentioned;
 }
 
 static void compile(Compilation *c)
@@ -233,13 +293,12 @@ static void compile(Compilation *c)
                                .seed = inputs->seed,
                                .without_patterns = inputs->without_patterns,
                                .was_fitted = inputs->was_fitted,
+                               .subtracts_dates = inputs->as_format_1.options,
                                .data_absent = inputs->data_optional && model->dataset_count == 0};
+    c->details->catalog = c->unroll.catalog;
     if (!gather_data(c))
         return;
-    c->layers = layers_arrange(model->arena, model->tree, c->options, inputs->set_count,
-                               inputs->set_count + inputs->prior_count, c->unroll.catalog);
-    c->unroll.tree = model->tree = c->layers.tree;
-    c->unroll.catalog->mentioned = c->layers.mentioned;
+    arrange_layers(c);
     c->unroll.recall = inputs->recall;
     build_graph(c, run_data_block(c));
 }
@@ -292,6 +351,22 @@ uint32_t model_node_row(const Model *model, uint32_t node)
     if (!variable || !model->details->is_by_row[variable - graph->variables])
         return ROW_NONE;
     return (slot - variable->first) % variable->dims[0];
+}
+
+const Given *model_data(const Model *model, const char *name)
+{
+    return catalog_find(model->details->catalog, name);
+}
+
+const char *model_column_name(const Model *model, const DataArray *column)
+{
+    const GPtrArray *givens = model->details->catalog->givens;
+    for (guint k = givens->len; k-- > 0;) {
+        const Given *given = givens->pdata[k];
+        if (!given->computed && given->array.name == column->name)
+            return given->name;
+    }
+    return column->name;
 }
 
 Source model_snapshot(const Model *model, size_t dataset)

@@ -10,7 +10,9 @@
 
 /* Where a run of format 1 gave its inputs a meaning that they no longer have. Its draws need that one. */
 typedef struct {
-    bool data; /* see data_read_format_1 */
+    bool data;       /* see data_read_format_1 */
+    bool options;    /* a prior replaced only what it named, and 2020-01-01 was a subtraction */
+    bool prior_only; /* formulas read the real outcomes */
 } Format1;
 
 /* All of it is borrowed, and must outlive the model. Zero is the default of every field. */
@@ -28,7 +30,9 @@ typedef struct {
     /* Each becomes a deterministic variable whose name is the expression's text; see Model.expressions. */
     const Source *expressions;
     size_t expression_count;
-    const char *const *kept_columns; /* data that a run keeps though the model reads none; ends in NULL */
+    /* Names, ending in NULL, that are wanted though the model may not read them: the columns that a run is to
+     * keep or, with `redrawn`, what a study's fits have. */
+    const char *const *kept_columns;
     Dialect dialect;
     uint64_t seed;   /* for `~` in the data block */
     bool prior_only; /* outcomes become unknowns; a model with nothing observed is accepted */
@@ -38,8 +42,9 @@ typedef struct {
     bool without_patterns; /* builds every node the long way, which gives the same graph: see pattern.h */
     /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
     bool data_optional;
-    bool was_fitted;       /* it is a run's, so a doubt about what its author meant is no fault */
-    struct Recall *recall; /* see recall.h; NULL unless rows will be, or have been, added */
+    bool was_fitted;                   /* it is a run's, so a doubt about what its author meant is no fault */
+    size_t fitted_sets, fitted_priors; /* so many of the first of each are a run's, likewise */
+    struct Recall *recall;             /* see recall.h; NULL unless the model is to meet other data */
     Format1 as_format_1;
 } ModelInputs;
 
@@ -54,14 +59,15 @@ typedef struct Model {
     const Graph *graph;   /* NULL only with data_optional */
     Dialect dialect;      /* as given or implied; may still be unknown */
 
-    const Dataset *const *datasets; /* as read, before --where */
-    const Selection *selections;    /* the same, after it */
+    const Dataset *const *datasets; /* less the rows that --where dropped */
+    const Selection *selections;    /* the same, with where their rows came from */
     size_t dataset_count;
-    /* The first table among them, with only the rows that --where kept; NULL if there is none.
-     * Its row r is row kept_rows[r] of the file, counting from 0. */
+    /* The first table among them, or NULL. Its row r is row kept_rows[r] of the file, counting from 0. */
     const Dataset *table;
     const uint32_t *kept_rows;
 
+    const struct Layers *layers;
+    const struct Forgetting *forgetting;        /* with prior_only */
     const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
     const AstStatement *const *statement_trees; /* one for each of the graph's statements */
     const char *const *absent_names;            /* with data_optional, names that need data; ends in NULL */
@@ -87,6 +93,12 @@ bool model_read_inits(const Model *model, const Source *file, double *values, Di
 
 /* The row of Model.table that holds, or would hold, a random node's value; else ROW_NONE. */
 uint32_t model_node_row(const Model *model, uint32_t node);
+
+/* An array as the model sees it, from a file, --set or the data block; NULL if there is none. */
+const struct Given *model_data(const Model *model, const char *name);
+
+/* The name by which the model knows one of its files' arrays, which may differ from that one's by case. */
+const char *model_column_name(const Model *model, const DataArray *column);
 
 /* One of the model's data sets, with only the rows and arrays that it used or was told to keep. */
 Source model_snapshot(const Model *model, size_t dataset);

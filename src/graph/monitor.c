@@ -26,6 +26,11 @@ const Variable *details_find_variable(const Model *model, const char *name, cons
     return variable;
 }
 
+static bool is_unused(const Model *model, Slot slot)
+{
+    return model->details->is_unused && model->details->is_unused[slot];
+}
+
 static bool is_index(const AstExpr *ast, uint32_t size)
 {
     return ast->kind == AST_NUMBER && ast->number >= 1 && ast->number <= size &&
@@ -61,7 +66,7 @@ static bool choose_elements(Chooser *chooser, const Variable *variable, const As
     const Graph *graph = chooser->model->graph;
     Arena *arena = chooser->model->arena;
     uint32_t low[GRAPH_MAX_RANK], high[GRAPH_MAX_RANK], rank = MAX(variable->rank, 1), count = 1;
-    bool fits = ast->arg_count == 0 || ast->arg_count == rank, defined = false;
+    bool fits = ast->arg_count == 0 || ast->arg_count == rank, defined = false, unused = false;
     for (uint32_t d = 0; fits && d < rank; d++) {
         fits = read_subscript(variable, d, ast->arg_count > 0 ? ast->args[d] : NULL, &low[d], &high[d]);
         count *= high[d] - low[d] + 1;
@@ -77,13 +82,18 @@ static bool choose_elements(Chooser *chooser, const Variable *variable, const As
             slot += (low[d] - 1 + rest % (high[d] - low[d] + 1)) * stride;
             rest /= high[d] - low[d] + 1;
         }
-        defined |= graph->slot_kind[slot] != SLOT_UNDEFINED;
-        if (graph->slot_kind[slot] != SLOT_UNDEFINED && !chooser->taken[slot])
+        bool exists = graph->slot_kind[slot] != SLOT_UNDEFINED && !is_unused(chooser->model, slot);
+        defined |= exists;
+        unused |= is_unused(chooser->model, slot);
+        if (exists && !chooser->taken[slot])
             g_array_append_val(chooser->slots, slot);
         chooser->taken[slot] = true;
     }
     if (!defined)
-        diag_error(chooser->diags, ast->span, "nothing defines %s", ast_expr_text(arena, ast));
+        diag_error(chooser->diags, ast->span,
+                   unused ? "after --prior, %s has no bearing on the data, and so no posterior"
+                          : "nothing defines %s",
+                   ast_expr_text(arena, ast));
     return defined;
 }
 
@@ -98,6 +108,16 @@ static bool choose(Chooser *chooser, const AstExpr *ast)
     const Variable *variable = details_find_variable(chooser->model, ast->name, &nearest);
     if (variable)
         return choose_elements(chooser, variable, ast);
+    const Given *given = model_data(chooser->model, ast->name);
+    if (given) {
+        Diag *fault = data_require_numbers(&given->array, chooser->diags);
+        if (fault)
+            diag_note(fault, ast->name_span, "it is named here");
+        else
+            diag_error(chooser->diags, ast->name_span,
+                       "%s is data, from which nothing in this model is drawn", ast->name);
+        return false;
+    }
     Diag *diag = diag_error(chooser->diags, ast->name_span, "the model has no node %s", ast->name);
     if (nearest)
         diag_note(diag, SPAN_NONE, "did you mean %s?", nearest);
@@ -124,7 +144,7 @@ SlotList model_default_monitors(const Model *model)
         const Variable *variable = &graph->variables[s];
         for (uint32_t k = 0; model->details->is_reported[s] && k < variable->length; k++) {
             Slot slot = variable->first + k;
-            if (graph->slot_kind[slot] >= SLOT_UNKNOWN)
+            if (graph->slot_kind[slot] >= SLOT_UNKNOWN && !is_unused(model, slot))
                 g_array_append_val(slots, slot);
         }
     }

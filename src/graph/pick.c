@@ -49,7 +49,8 @@ static Scalar read_candidate(Unroller *u, const Pick *pick, uint32_t offset)
 {
     const Table *table = pick->table;
     bool surely_read = pick->count == 1 && pick->choices->exact;
-    if (read_is_defined(u, table, offset) || (surely_read && table->term->symbol->given))
+    if (read_is_defined(u, table, offset) ||
+        (surely_read && (table->term->symbol->given || !u->in.was_fitted)))
         return read_offset(u, table, offset);
     if (!table->term->warned)
         fault_warn(u, table->term, "%s has no value, so subscripts that pick it are given probability 0",

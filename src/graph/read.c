@@ -15,20 +15,26 @@ Value read_shape(const Variable *variable)
     return shape;
 }
 
-static bool is_plain_data(const Symbol *symbol)
+static bool reads_as_given(const Term *term)
 {
-    return symbol->given && !symbol->has_formula;
+    const Symbol *symbol = term->symbol;
+    return symbol->given && (symbol->is_forgotten ? term->held : term->direct && !symbol->has_formula);
 }
 
 const char *const *read_texts(const Term *term)
 {
-    return term->takes_text && is_plain_data(term->symbol) ? term->symbol->given->array.texts : NULL;
+    return term->takes_text && reads_as_given(term) ? term->symbol->given->array.texts : NULL;
+}
+
+const char *const *read_spellings(const Term *term)
+{
+    return term->takes_text && reads_as_given(term) ? term->symbol->given->array.spellings : NULL;
 }
 
 static bool open_symbol(Unroller *u, Term *term)
 {
     Symbol *symbol = term->symbol;
-    bool early = term->direct && is_plain_data(symbol);
+    bool early = reads_as_given(term);
     if (symbol->state != TASK_DONE && !early && !schedule_needs_symbol(u, symbol))
         return false;
     const Given *given = symbol->given;
@@ -186,10 +192,11 @@ static Scalar read_formula(Unroller *u, Slot slot)
     return (Scalar){.ref = slot, .kind = SCALAR_INLINED};
 }
 
-static Scalar read_pending(Unroller *u, const Symbol *symbol, uint32_t offset)
+static Scalar read_pending(Unroller *u, const Term *term, uint32_t offset)
 {
+    const Symbol *symbol = term->symbol;
     Slot slot = symbol->variable.first + offset;
-    if (u->borrowing && !symbol_is_redrawn(u, symbol)) {
+    if (symbol->is_forgotten ? term->held : u->borrowing) {
         uint32_t transform = symbol->transforms ? symbol->transforms[offset] : NODE_NONE;
         if (transform != NODE_NONE && !schedule_needs_instance(u, transform))
             return NO_SCALAR;
@@ -209,10 +216,12 @@ static Scalar read_slot(Unroller *u, Term *term, uint32_t offset)
     case SLOT_CONSTANT:
         return symbol->is_literal ? scalar_literal(value) : (Scalar){value, slot, SCALAR_DATA};
     case SLOT_OBSERVED: return (Scalar){value, slot, SCALAR_DATA};
-    case SLOT_UNKNOWN: return isnan(value) ? scalar_var(slot) : scalar_folded(u, value); /* see prior_only */
+    case SLOT_UNKNOWN: /* a forgotten outcome's slot still has its datum */
+        return isnan(value) || (symbol->is_forgotten && !term->held) ? scalar_var(slot)
+                                                                     : scalar_folded(u, value);
     case SLOT_STORED: return scalar_var(slot);
     case SLOT_INLINED: return read_formula(u, slot);
-    case SLOT_PENDING: return read_pending(u, symbol, offset);
+    case SLOT_PENDING: return read_pending(u, term, offset);
     default:
         if (symbol->given && (term->missing_ok || u->missing_ok))
             return scalar_folded(u, NAN);
@@ -226,7 +235,7 @@ Scalar read_offset(Unroller *u, const Table *table, uint32_t offset)
         return table->items[offset];
     Term *term = table->term;
     Symbol *symbol = term->symbol;
-    if (term->direct && is_plain_data(symbol)) {
+    if (reads_as_given(term)) {
         double value = symbol->given->array.values[offset];
         bool drawn = u->in.is_data && symbol->has_random && isnan(value);
         if (term->takes_text && !drawn)
@@ -265,7 +274,8 @@ Scalar read_indexed(Unroller *u, const Table *table, const Scalar *subscripts, u
         }
         stride *= size;
     }
-    if (!table->items) {
+    /* A summary takes in every row, whatever the model's loops do. */
+    if (!table->items && !(table->term->direct && !table->term->scalar)) {
         uint32_t *used = &table->term->symbol->rows_used;
         *used =
             MAX(*used, count > 0 && scalar_is_constant(indices[0]) ? (uint32_t)indices[0].value : UINT32_MAX);
@@ -311,7 +321,7 @@ Scalar read_scalar(Unroller *u, Term *term)
             stride *= table.variable->dims[d];
         }
     }
-    if (!routine || term->direct || term->arg_count == 0)
+    if (!routine || term->direct || term->held || term->arg_count == 0)
         return ready ? read_indexed(u, &table, indices, term->arg_count) : NO_SCALAR;
     term->symbol->rows_used = MAX(term->symbol->rows_used, (uint32_t)indices[0].value);
     return read_slot(u, term, offset);

@@ -27,6 +27,9 @@ bool read_is_defined(const Unroller *u, const Table *table, uint32_t offset);
 /* The texts of the elements that a term with takes_text reads, by their `ref`; NULL if they are numbers. */
 const char *const *read_texts(const Term *term);
 
+/* Likewise, of numbers: see DataArray. */
+const char *const *read_spellings(const Term *term);
+
 /* A variable's size, with no items. */
 Value read_shape(const Variable *variable);
 

@@ -7,17 +7,15 @@
 struct Recall {
     Arena *arena;
     GHashTable *memories; /* by a term's place in the text and in its loops */
+    GHashTable *arrays;   /* the fitted data, by name */
+    const Dataset *table;
+    RecallUse use;
     bool closed;
 };
 
-typedef struct Memory {
+typedef struct {
     double value;
-    const uint32_t *levels;
-    uint32_t rows, level_count;
-    /* In a user's function one place serves several calls, which its first argument tells apart. */
-    const double *argument;
-    uint32_t argument_length;
-    const struct Memory *next;
+    RecalledLevels levels;
 } Memory;
 
 Recall *recall_new(Arena *arena)
@@ -26,12 +24,92 @@ Recall *recall_new(Arena *arena)
     recall->arena = arena;
     recall->memories = arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                    (GDestroyNotify)g_hash_table_unref);
+    recall->arrays = name_set_new(arena);
     return recall;
 }
 
-void recall_close(Recall *recall)
+void recall_close(Recall *recall, RecallUse use)
 {
     recall->closed = true;
+    recall->use = use;
+}
+
+bool recall_is_closed(const Recall *recall)
+{
+    return recall && recall->closed;
+}
+
+/* A file that has only some of a factor's levels numbers them afresh. */
+static void recode(Arena *arena, const DataArray *fitted, DataArray *array)
+{
+    g_autoptr(GHashTable) codes = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t k = 0; k < fitted->length; k++)
+        if (fitted->texts[k])
+            g_hash_table_insert(codes, (char *)fitted->texts[k], (double *)&fitted->values[k]);
+    double *values = ARENA_NEW(arena, double, array->length);
+    array->fault = NULL;
+    for (uint32_t k = 0; k < array->length; k++) {
+        const double *code = array->texts[k] ? g_hash_table_lookup(codes, array->texts[k]) : NULL;
+        values[k] = code ? *code : NAN;
+        if (code || !array->texts[k] || array->fault)
+            continue;
+        array->fault =
+            arena_printf(arena, "%s has the level '%s', which the fitted data lack, so it has no code",
+                         array->name, array->texts[k]);
+        array->fault_span = data_element_span(arena, array, k);
+    }
+    array->values = values;
+    array->meaning = MEANING_CODE;
+}
+
+static bool has_column(const Dataset *table, const char *name)
+{
+    for (uint32_t k = 0; k < table->count; k++)
+        if (g_ascii_strcasecmp(table->arrays[k].name, name) == 0)
+            return true;
+    return false;
+}
+
+static DataArray missing_column(Arena *arena, const Dataset *table, const char *name)
+{
+    double *values = ARENA_NEW(arena, double, table->row_count);
+    for (uint32_t row = 0; row < table->row_count; row++)
+        values[row] = NAN;
+    return (DataArray){.name = name,
+                       .span = span_of_line(arena, table->name, 0),
+                       .rank = 1,
+                       .dims = {table->row_count},
+                       .length = table->row_count,
+                       .values = values};
+}
+
+const Dataset *recall_dataset(Recall *recall, const Dataset *dataset, bool is_main_table)
+{
+    if (!recall)
+        return dataset;
+    if (!recall->closed) {
+        recall->table = is_main_table ? dataset : recall->table;
+        for (uint32_t k = 0; k < dataset->count; k++)
+            g_hash_table_insert(recall->arrays, (char *)dataset->arrays[k].name, (void *)&dataset->arrays[k]);
+        return dataset;
+    }
+    GArray *arrays =
+        g_array_append_vals(arena_list(recall->arena, sizeof(DataArray)), dataset->arrays, dataset->count);
+    for (guint k = 0; k < arrays->len; k++) {
+        DataArray *array = &g_array_index(arrays, DataArray, k);
+        const DataArray *fitted = g_hash_table_lookup(recall->arrays, array->name);
+        if (fitted && fitted->meaning == MEANING_CODE && fitted->texts && array->texts && !array->unusable)
+            recode(recall->arena, fitted, array);
+    }
+    for (uint32_t k = 0; is_main_table && recall->table && k < recall->table->count; k++)
+        if (recall->table->arrays[k].rank == 1 && !has_column(dataset, recall->table->arrays[k].name))
+            g_array_append_vals(
+                arrays, (DataArray[]){missing_column(recall->arena, dataset, recall->table->arrays[k].name)},
+                1);
+    Dataset *matched = arena_copy(recall->arena, dataset, 1, sizeof *dataset);
+    matched->arrays = (const DataArray *)(void *)arrays->data;
+    matched->count = arrays->len;
+    return matched;
 }
 
 static bool range_has(const AstExpr *range, const char *name, const AstExpr *part)
@@ -67,86 +145,122 @@ static bool is_size(const Unroller *u, const Term *term)
 {
     const AstModel *tree = u->in.tree;
     const Relation *relation = u->at.relation;
-    return term_is(term, FUNCTION_MAX) &&
-           (loops_have(tree->data, NULL, term->ast) || loops_have(tree->model, NULL, term->ast) ||
-            (relation && recall_sizes_a_loop(tree, relation->symbol->variable.name)));
+    return loops_have(tree->data, NULL, term->ast) || loops_have(tree->model, NULL, term->ast) ||
+           (relation && recall_sizes_a_loop(tree, relation->symbol->variable.name));
+}
+
+typedef bool TermTest(const Unroller *u, const Term *term);
+
+/* Through the user's functions too. */
+static bool has_part(const Unroller *u, const Term *term, TermTest *test)
+{
+    bool found =
+        test(u, term) || (term->kind == TERM_PARAMETER && has_part(u, term->call->args[term->index], test));
+    for (uint32_t k = 0; !found && k < term->arg_count; k++)
+        found = has_part(u, term->args[k], test);
+    return found;
+}
+
+static bool is_count(const Unroller *u, const Term *term)
+{
+    return term_is(term, FUNCTION_LENGTH) || (term->kind == TERM_READ && term->scalar &&
+                                              recall_sizes_a_loop(u->in.tree, term->symbol->variable.name));
+}
+
+bool recall_holds_divisor(const Unroller *u, const Term *term)
+{
+    return u->in.recall && term_is(term, FUNCTION_DIVIDE) && term->scalar && term->counters == 0 &&
+           has_part(u, term->args[1], is_count) && !has_part(u, term->args[0], is_count) && !is_size(u, term);
+}
+
+static bool reads_a_row(const Unroller *u, const Term *term)
+{
+    (void)u;
+    return (term->kind == TERM_READ || term->kind == TERM_PARAMETER) && term->arg_count > 0 &&
+           term->args[0]->counters;
+}
+
+static bool is_redefined(const Unroller *u, const Term *term)
+{
+    if (term->kind != TERM_READ)
+        return false;
+    /* A column that is only transformed, as by x = 2 * x, is another design and keeps its fitted summaries.
+     */
+    const GPtrArray *definers = clauses_defining(u->in.arranged->clauses, term->symbol->variable.name);
+    const Clause *last = definers->len > 0 ? definers->pdata[definers->len - 1] : NULL;
+    const Given *given = catalog_find(u->in.catalog, term->symbol->variable.name);
+    return last && layers_is_fresh(u->in.arranged, last) && !(given && given->table);
+}
+
+/* In a user's function one place serves several calls. */
+static void append_place(GString *place, const Term *term)
+{
+    Span span = term->ast->span;
+    g_string_append_printf(place, "%p %u %u;", span.source ? (const void *)span.source->text : NULL,
+                           span.begin, span.end);
+    const Term *call = term->kind == TERM_PARAMETER ? term->call : NULL;
+    for (uint32_t k = 0; !call && k < term->arg_count; k++) {
+        if (term->args[k]->reads_parameter) {
+            append_place(place, term->args[k]);
+            return;
+        }
+    }
+    if (call)
+        append_place(place, call);
 }
 
 static char *place_of(const Unroller *u, const Term *term)
 {
-    Span span = term->ast->span;
     GString *place = g_string_new(NULL);
-    g_string_printf(place, "%p %u %u", (const void *)span.source, span.begin, span.end);
-    const Relation *relation = u->at.relation;
-    for (const Loop *loop = term->reads_parameter && relation ? relation->loop : term->loop; loop;
-         loop = loop->outer)
-        if (term->reads_parameter || term->counters >> loop->depth & 1)
+    append_place(place, term);
+    for (const Loop *loop = term->loop; loop; loop = loop->outer)
+        if (term->counters >> loop->depth & 1)
             g_string_append_printf(place, " %d", u->at.counters[loop->depth]);
     return g_string_free(place, false);
 }
 
-static bool begins_with(Value argument, const Memory *memory)
+static const Memory *find(const Unroller *u, const Term *term)
 {
-    bool same = argument.items && argument.length >= memory->argument_length;
-    for (uint32_t k = 0; same && k < memory->argument_length; k++) {
-        double now = argument.items[k].value, then = memory->argument[k];
-        same = now == then || (isnan(now) && isnan(then));
-    }
-    return same;
+    g_autofree char *place = recall_is_closed(u->in.recall) ? place_of(u, term) : NULL;
+    return place ? g_hash_table_lookup(u->in.recall->memories, place) : NULL;
 }
 
-static const Memory *find(Unroller *u, Term *term)
-{
-    g_autofree char *place = place_of(u, term);
-    const Memory *memory = g_hash_table_lookup(u->in.recall->memories, place);
-    while (memory && term->reads_parameter && !begins_with(eval(u, term->args[0]), memory))
-        memory = memory->next;
-    return memory;
-}
-
-static void keep(Unroller *u, Term *term, Memory memory)
+static void keep(const Unroller *u, const Term *term, Memory memory)
 {
     Recall *recall = u->in.recall;
-    if (term->reads_parameter) {
-        Value argument = eval(u, term->args[0]);
-        memory.argument_length = argument.length;
-        memory.argument = arena_copy(recall->arena, scalars_numbers(u, argument.items, argument.length),
-                                     argument.length, sizeof(double));
-    }
-    char *place = place_of(u, term);
-    memory.next = g_hash_table_lookup(recall->memories, place);
-    g_hash_table_insert(recall->memories, place, arena_copy(recall->arena, &memory, 1, sizeof memory));
+    g_hash_table_insert(recall->memories, place_of(u, term),
+                        arena_copy(recall->arena, &memory, 1, sizeof memory));
 }
 
 Scalar recall_summary(Unroller *u, Term *term)
 {
-    const Memory *memory = u->in.recall && u->in.recall->closed ? find(u, term) : NULL;
+    if (!recall_is_closed(u->in.recall) || has_part(u, term, is_redefined) ||
+        (u->in.recall->use == RECALL_ROWS_REPLACED && has_part(u, term, reads_a_row)))
+        return NO_SCALAR;
+    /* The new data may lack the last of the fitted levels. */
+    const Term *first = term_is(term, FUNCTION_MAX) && term->arg_count == 1 ? term->args[0] : NULL;
+    if (first && first->kind == TERM_READ && first->symbol->levels.labels && is_size(u, term))
+        return scalar_folded(u, first->symbol->levels.count);
+    const Memory *memory = find(u, term);
     return memory ? scalar_folded(u, memory->value) : NO_SCALAR;
 }
 
 void recall_note_summary(Unroller *u, Term *term, Scalar value)
 {
-    if (u->in.recall && !u->in.recall->closed && scalar_is_constant(value) && !is_size(u, term))
+    if (u->in.recall && !u->in.recall->closed && scalar_is_constant(value) &&
+        !(term_is(term, FUNCTION_MAX) && is_size(u, term)))
         keep(u, term, (Memory){.value = value.value});
 }
 
-const uint32_t *recall_levels(Unroller *u, Term *term, const uint32_t *levels, uint32_t rows, uint32_t count)
+const RecalledLevels *recall_levels(Unroller *u, const Term *term)
 {
-    Recall *recall = u->in.recall;
-    if (recall && !recall->closed)
-        keep(u, term,
-             (Memory){.levels = arena_copy(recall->arena, levels, rows, sizeof *levels),
-                      .rows = rows,
-                      .level_count = count});
-    const Memory *memory = recall && recall->closed ? find(u, term) : NULL;
-    if (!memory || memory->rows > rows)
-        return NULL;
-    uint32_t *numbers = memset(unroller_alloc(u, count, sizeof *numbers), 0xFF, count * sizeof *numbers);
-    for (uint32_t row = 0; row < memory->rows; row++)
-        numbers[levels[row]] = memory->levels[row];
-    uint32_t next = memory->level_count;
-    for (uint32_t level = 0; level < count; level++)
-        if (numbers[level] == UINT32_MAX)
-            numbers[level] = next++;
-    return next == count ? numbers : NULL;
+    const Memory *memory = find(u, term);
+    return memory ? &memory->levels : NULL;
+}
+
+void recall_note_levels(Unroller *u, const Term *term, RecalledLevels levels)
+{
+    if (levels.values)
+        levels.values = arena_copy(u->in.recall->arena, levels.values, levels.count, sizeof *levels.values);
+    keep(u, term, (Memory){.levels = levels});
 }

@@ -1,28 +1,49 @@
-/* recall.h: what a model worked out from its data, kept so that it stays the same when rows are added.
+/* recall.h: what a model worked out from its data, kept so that it means the same on other data.
  *
- * Compile the model with a new Recall, call recall_close, and compile the same sources with more rows.
- * The second time, each summary of data (mean, sd, sum...) has the value that it had the first time, and
- * each factor's levels keep their numbers, with new levels after them. What sizes a loop grows. */
+ * Compile the model with a new Recall, call recall_close, and compile the same sources with the other data.
+ * The second time, each summary over the rows (mean, sd, sum...) has the value that it had the first time,
+ * as has a count that divides one. Each level keeps its number, by its spelling, with new levels after them.
+ * What sizes a loop follows the new data. */
 #pragma once
 
+#include "data/dataset.h"
 #include "graph/scalar.h"
 #include "syntax/ast.h"
 
 typedef struct Recall Recall;
 typedef struct Term Term;
 
+typedef enum { RECALL_ROWS_ADDED, RECALL_ROWS_REPLACED } RecallUse;
+
 Recall *recall_new(Arena *arena);
-void recall_close(Recall *recall);
+
+void recall_close(Recall *recall, RecallUse use);
+bool recall_is_closed(const Recall *recall); /* false for NULL */
 
 /* Whether the name is in some loop's range, other than as the argument of length or dim. */
 bool recall_sizes_a_loop(const AstModel *tree, const char *name);
 
-/* The rest is for the unroller, and does nothing if it has no Recall. */
+/* The rest is for the compiler, and does nothing if it has no Recall. */
 
-/* A reduction's first value, or NO_SCALAR. */
+/* The first time, notes the data set. The second, gives a factor's codes the meaning that they had and, to
+ * the main table, adds the fitted columns that it lacks, as missing. */
+const Dataset *recall_dataset(Recall *recall, const Dataset *dataset, bool is_main_table);
+
+/* Whether the term is such as sum(x) / N. */
+bool recall_holds_divisor(const Unroller *u, const Term *term);
+
+/* The first value of a reduction, or of such a division's divisor; else NO_SCALAR. */
 Scalar recall_summary(Unroller *u, Term *term);
 void recall_note_summary(Unroller *u, Term *term, Scalar value);
 
-/* `levels` has each row's level, from 0. Returns the number that each of the `count` levels should have,
- * or NULL to leave them as they are. */
-const uint32_t *recall_levels(Unroller *u, Term *term, const uint32_t *levels, uint32_t rows, uint32_t count);
+/* Of a call of factor, per or count. */
+typedef struct {
+    const char *const *labels;
+    const double *values; /* that per gave */
+    uint32_t count;
+    double last_number; /* by which the last level was sorted */
+} RecalledLevels;
+
+const RecalledLevels *recall_levels(Unroller *u, const Term *term); /* NULL the first time */
+/* It copies the values, and borrows the labels. */
+void recall_note_levels(Unroller *u, const Term *term, RecalledLevels levels);

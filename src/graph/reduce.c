@@ -125,11 +125,11 @@ static Value without_missing(Unroller *u, Value x)
     return value_vector(kept, count);
 }
 
-/* The fault that follows may be far from here, and no longer know the row. */
-static void warn_of_infinite_data(Unroller *u, const Term *term, Value x)
+/* What follows from it may be far from here, and no longer know the row. */
+static void refuse_infinite_data(Unroller *u, const Term *term, Value x)
 {
     const Term *read = term->args[0];
-    if (u->quiet || read->kind != TERM_READ || !read->symbol->given || read->symbol->warned_infinite)
+    if (u->quiet || u->in.was_fitted || read->kind != TERM_READ || !read->symbol->given)
         return;
     bool infinite = false;
     for (uint32_t k = 0; k < x.length; k++)
@@ -137,9 +137,8 @@ static void warn_of_infinite_data(Unroller *u, const Term *term, Value x)
     const DataArray *array = &read->symbol->given->array;
     for (uint32_t k = 0; infinite && k < array->length; k++) {
         if (isinf(array->values[k])) {
-            Diag *diag = diag_warning(u->in.diags, term->ast->span, "%s takes in an infinite value",
-                                      text_of_term(u, term));
-            read->symbol->warned_infinite = true;
+            Diag *diag = fault_of_symbol(u, read->symbol, term->ast->span, "%s takes in an infinite value",
+                                         text_of_term(u, term));
             fault_note_source(u, diag, read->symbol, k);
             return;
         }
@@ -172,7 +171,7 @@ static Scalar summarise(Unroller *u, const Term *term, Value x)
         return NO_SCALAR;
     }
     if (term->index == FUNCTION_MEAN || term->index == FUNCTION_SD)
-        warn_of_infinite_data(u, term, x);
+        refuse_infinite_data(u, term, x);
     switch (term->index) {
     case FUNCTION_SUM: return apply_sum(u, x.items, x.length);
     case FUNCTION_PROD: return reduce(u, &PRODUCT, x.items, x.length);
@@ -299,6 +298,9 @@ Scalar apply_reduction(Unroller *u, Term *term)
 {
     if (term_is(term, FUNCTION_LENGTH))
         return length_of(u, term->args[0]);
+    /* A factor's levels are known only once it has been computed. */
+    if (recall_is_closed(u->in.recall) && term_is(term, FUNCTION_MAX) && !eval_arguments(u, term))
+        return NO_SCALAR;
     Scalar result = recall_summary(u, term);
     if (!result.kind) {
         result = reduce_arguments(u, term);

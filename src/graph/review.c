@@ -2,6 +2,8 @@
 
 #include "base/suggest.h"
 #include "graph/fault.h"
+#include "graph/indexing.h"
+#include "graph/recall.h"
 
 static const Relation *first_random(const Symbol *symbol)
 {
@@ -30,11 +32,23 @@ static const Given *nearest_unused(const Catalog *catalog, const Variable *varia
     return best.name ? catalog_find(catalog, best.name) : NULL;
 }
 
+static bool has_a_value_a_row(const Unroller *u, const Variable *variable)
+{
+    for (guint k = 0; k < u->symbols->len; k++) {
+        const Symbol *other = u->symbols->pdata[k];
+        if (other->given && (other->has_random || other->given->table) &&
+            other->variable.dims[0] == variable->dims[0])
+            return true;
+    }
+    return false;
+}
+
 /* An outcome whose data are misspelt would quietly be drawn from its prior. */
 static void check_outcome(Unroller *u, const Graph *graph, const Symbol *symbol)
 {
     const Relation *relation = first_random(symbol);
-    if (!relation || symbol->given || symbol->transforms || symbol->variable.length == 0)
+    if (!relation || symbol->given || symbol->transforms || symbol->variable.length == 0 ||
+        (relation_origin(u, relation) == LAYER_PRIOR && symbol->variable.length == 1))
         return;
     const Given *unused = nearest_unused(u->in.catalog, &symbol->variable);
     bool childless = !symbol->is_read || !has_live_node(graph, &symbol->variable);
@@ -43,7 +57,8 @@ static void check_outcome(Unroller *u, const Graph *graph, const Symbol *symbol)
         return;
     const char *name = symbol->variable.name;
     /* A covariate that has a distribution and a latent value for each row look alike, and fit differently. */
-    bool is_fault = childless || (catalog_find_by_case(u->in.catalog, name) == unused && !u->in.was_fitted);
+    bool is_fault = childless || catalog_find_by_case(u->in.catalog, name) == unused ||
+                    has_a_value_a_row(u, &symbol->variable);
     Diag *diag = (is_fault ? diag_error : diag_warning)(u->in.diags, relation->target->ast->span,
                                                         "%s has no data, but the data have an unused %s",
                                                         name, unused->name);
@@ -148,72 +163,10 @@ static void warn_of_improper_draws(Unroller *u, const Graph *graph)
     }
 }
 
-static bool has_data_beyond(const Symbol *symbol)
-{
-    const DataArray *array = &symbol->given->array;
-    for (uint32_t k = 0; k < array->length; k++)
-        if (k % symbol->variable.dims[0] >= symbol->rows_used && !isnan(array->values[k]))
-            return true;
-    return false;
-}
-
-static bool is_by_row(const Term *term)
-{
-    return term->kind == TERM_READ && term->symbol->given && term->symbol->given->table;
-}
-
-/* As in age[id[r]], where age[r] or per(id, age) is meant. */
-static bool warn_if_by_subject(Unroller *u, Term *read)
-{
-    const Term *subscript = read->args[0];
-    const Given *given = read->symbol->given;
-    if (!is_by_row(read) || !is_by_row(subscript) || subscript->symbol->given->table != given->table ||
-        (!subscript->symbol->levels.labels && read->symbol->rows_used >= read->symbol->variable.dims[0]) ||
-        subscript->symbol->levels.count == read->symbol->variable.dims[0])
-        return false;
-    const char *ids = subscript->symbol->variable.name;
-    Diag *diag = fault_warn(u, read, "%s has one value for each row of %s, but here it is indexed by %s",
-                            given->name, given->table->name, ids);
-    diag_note(diag, SPAN_NONE,
-              "index it by the row, or take one value for each %s with per(%s, %s) in the data block", ids,
-              ids, given->name);
-    return true;
-}
-
-static bool warn_if_partly_used(Unroller *u, Term *read)
-{
-    const Symbol *symbol = read->symbol;
-    const Term *subscript = read->args[0];
-    uint32_t rows = symbol->variable.dims[0];
-    if (subscript->kind != TERM_COUNTER || symbol->rows_used == 0 || symbol->rows_used >= rows ||
-        !has_data_beyond(symbol))
-        return false;
-    Diag *diag = fault_warn(u, read, "the model uses only the first %u of the %u %s of %s", symbol->rows_used,
-                            rows, symbol->variable.rank > 1 ? "rows" : "values", symbol->variable.name);
-    diag_note(diag, subscript->loop->range->ast->span, "this is the loop's range");
-    if (symbol->given->table && symbol->rows_used <= rows / 2)
-        diag_note(diag, SPAN_NONE, "if the loop is over subjects, per(id, %s) gives one value for each",
-                  symbol->variable.name);
-    return true;
-}
-
-static void warn_of_partial_use(Unroller *u)
-{
-    bool *warned = ARENA_NEW(u->work, bool, u->symbols->len + 1);
-    for (guint k = 0; k < u->relations->len; k++) {
-        const Relation *relation = u->relations->pdata[k];
-        for (guint r = 0; r <= relation->reads->len; r++) {
-            Term *read = r == 0 ? relation->target : relation->reads->pdata[r - 1];
-            if (read->symbol->given && read->arg_count > 0 && !warned[read->symbol->index])
-                warned[read->symbol->index] = warn_if_by_subject(u, read) || warn_if_partly_used(u, read);
-        }
-    }
-}
-
 bool review_model(Unroller *u, const Graph *graph, GHashTable *replaced)
 {
     bool needs_outcomes = !u->in.prior_only && !u->in.data_absent;
-    for (guint k = 0; needs_outcomes && k < u->symbols->len; k++)
+    for (guint k = 0; needs_outcomes && !u->in.was_fitted && k < u->symbols->len; k++)
         check_outcome(u, graph, u->symbols->pdata[k]);
     for (guint k = 0; k < u->symbols->len; k++)
         check_clash(u, graph, u->symbols->pdata[k]);
@@ -224,30 +177,5 @@ bool review_model(Unroller *u, const Graph *graph, GHashTable *replaced)
         return false;
     if (!u->in.data_absent)
         warn_of_improper_draws(u, graph);
-    warn_of_partial_use(u);
-    return true;
-}
-
-void review_options(const Layers *layers, const Catalog *catalog, Diags *diags)
-{
-    const Layer *all = (const Layer *)(void *)layers->data->data;
-    for (const Layer *layer = all + 1; layer < all + layers->data->len; layer++) {
-        for (uint32_t k = 0; k < layer->block.count; k++) {
-            const AstExpr *target = layer->block.statements[k]->target;
-            const Given *given = catalog_find(catalog, target->name);
-            if (!given || given->used || g_hash_table_contains(layers->replaced, target->name))
-                continue;
-            Suggestion best = suggestion_for(target->name);
-            for (guint g = 0; g < catalog->givens->len; g++) {
-                const Given *other = catalog->givens->pdata[g];
-                if (other->used && other->computed && !g_hash_table_contains(layers->replaced, other->name))
-                    suggestion_offer(&best, other->name);
-            }
-            if (layer->kind == LAYER_PRIOR && !best.name)
-                continue;
-            Diag *diag = diag_warning(diags, target->span, "the model does not use %s", target->name);
-            if (best.name)
-                diag_note(diag, SPAN_NONE, "did you mean %s?", best.name);
-        }
-    }
+    return u->in.was_fitted || recall_is_closed(u->in.recall) || indexing_check(u);
 }

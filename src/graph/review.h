@@ -5,6 +5,3 @@
 
 /* `replaced` holds the names that an option defined afresh. False on a fault. */
 bool review_model(Unroller *u, const Graph *graph, GHashTable *replaced);
-
-/* Warns of --set and --prior constants that nothing reads, and that look misspelt. */
-void review_options(const Layers *layers, const Catalog *catalog, Diags *diags);

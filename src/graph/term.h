@@ -47,12 +47,14 @@ struct Term {
 
     bool direct;     /* a read that takes data as they are given, without waiting for their nodes */
     bool missing_ok; /* a read that may give NA */
+    bool held;       /* a read that sees the data of a forgotten symbol */
     bool takes_text; /* a direct read of data that need not be numbers; each `ref` is the element's offset */
     bool skips_missing;
     bool exact; /* see spelling.h */
     bool spelling_checked;
     bool exponentiated;
-    bool warned;
+    bool warned, text_found;
+    bool holds_divisor; /* see recall_holds_divisor */
 
     const AstExpr *ast;
     const Loop *loop; /* the innermost around it, but for a counter */
@@ -97,6 +99,8 @@ typedef struct {
     GPtrArray *reads; /* every TERM_READ on its right side, those in the user's functions too */
     uint32_t index, layer;
     uint32_t first_instance, instance_count;
+    uint32_t taken_by; /* the last layer that took one of its elements */
+    bool keeps_some;   /* no layer took them all */
     bool is_random, is_deviance, settled;
     bool may_be_of_outcomes; /* a formula that reads outcomes, and has not been seen to read unknowns */
 
@@ -116,10 +120,10 @@ struct Symbol {
     uint8_t state;
     bool has_formula, has_random;
     bool is_read;
-    bool is_sound;   /* laid out, and its data, if any, are numbers */
-    bool is_literal; /* a scalar that the text alone fixes */
-    bool blamed;     /* for a bad subscript or element, which one message covers */
-    bool warned_infinite;
+    bool is_forgotten, is_redone; /* see forget.h; a redone symbol is forgotten too */
+    bool is_sound;                /* laid out, and its data, if any, are numbers */
+    bool is_literal;              /* a scalar that the text alone fixes */
+    bool blamed;                  /* for a bad subscript or element, which one message covers */
     uint32_t index, layer;
     uint32_t rows_used; /* how far along its first dimension the model reaches */
     double read_count;  /* by all instances */

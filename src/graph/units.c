@@ -37,11 +37,75 @@ static bool spread_labels(const Term *term, Levels *of_loops)
         Levels *levels = &of_loops[subscript->loop->index];
         changed |= label(variable, d, *levels);
         if (!levels->labels && variable->labels[d]) {
-            *levels = (Levels){variable->labels[d], variable->dims[d]};
+            *levels = (Levels){.labels = variable->labels[d], .count = variable->dims[d]};
             changed = true;
         }
     }
     return changed;
+}
+
+/* The levels along one dimension of a read, if it takes them all or a range of them that is spelt out. */
+static Levels levels_along(const Term *read, uint32_t d)
+{
+    const Variable *variable = &read->symbol->variable;
+    const Term *subscript = read->arg_count > 0 ? read->args[d] : NULL;
+    if (!subscript || subscript->kind == TERM_BLANK)
+        return (Levels){.labels = variable->labels[d], .count = variable->dims[d]};
+    if (!variable->labels[d] || !term_is(subscript, FUNCTION_RANGE) ||
+        subscript->args[0]->kind != TERM_NUMBER || subscript->args[1]->kind != TERM_NUMBER)
+        return (Levels){0};
+    double first = subscript->args[0]->ast->number, last = subscript->args[1]->ast->number;
+    bool inside = first >= 1 && first <= last && last <= variable->dims[d];
+    return inside ? (Levels){.labels = variable->labels[d] + (size_t)first - 1,
+                             .count = (uint32_t)(last - first) + 1}
+                  : (Levels){0};
+}
+
+/* A whole array that is computed element by element has the labels of what it reads. */
+static bool inherit_labels(Variable *variable, const Term *term)
+{
+    bool changed = false;
+    if (term->kind == TERM_FUNCTION && term->settled && term->form == FORM_ELEMENTWISE)
+        for (uint32_t k = 0; k < term->arg_count; k++)
+            changed |= inherit_labels(variable, term->args[k]);
+    for (uint32_t d = 0, own = 0; term->kind == TERM_READ && !term->scalar && d < term->symbol->variable.rank;
+         d++)
+        if (term->arg_count == 0 || (d < term->arg_count && !term->args[d]->scalar))
+            changed |= label(variable, own++, levels_along(term, d));
+    return changed;
+}
+
+static gint by_place_backwards(gconstpointer left, gconstpointer right)
+{
+    uint32_t a = (*(const Term *const *)left)->ast->span.begin,
+             b = (*(const Term *const *)right)->ast->span.begin;
+    return (a < b) - (a > b);
+}
+
+/* A subscript counts levels, but a table names them by their ids, in an expression as anywhere else. */
+static void name_by_ids(Unroller *u, const Relation *expression)
+{
+    g_autoptr(GPtrArray) subscripts = g_ptr_array_new();
+    g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+    for (guint r = 0; r < expression->reads->len; r++) {
+        const Term *read = expression->reads->pdata[r];
+        const Variable *variable = &read->symbol->variable;
+        for (uint32_t d = 0; d < read->arg_count && read->ast->span.source == expression->ast->span.source;
+             d++) {
+            double number = read->args[d]->kind == TERM_NUMBER ? read->args[d]->ast->number : 0;
+            if (variable->labels[d] && number >= 1 && number <= variable->dims[d]) {
+                g_ptr_array_add(subscripts, read->args[d]);
+                g_hash_table_insert(ids, read->args[d], (char *)variable->labels[d][(size_t)number - 1]);
+            }
+        }
+    }
+    g_ptr_array_sort(subscripts, by_place_backwards);
+    const char **name = &expression->symbol->variable.name;
+    for (guint k = 0; k < subscripts->len; k++) {
+        Span span = ((const Term *)subscripts->pdata[k])->ast->span;
+        *name = arena_printf(u->in.arena, "%.*s%s%s", (int)span.begin, *name,
+                             (char *)g_hash_table_lookup(ids, subscripts->pdata[k]), *name + span.end);
+    }
 }
 
 void units_label(Unroller *u)
@@ -53,10 +117,17 @@ void units_label(Unroller *u)
     }
     for (bool changed = true; changed;) {
         changed = false;
-        for (guint k = 0; k < u->relations->len; k++)
-            for (guint t = 0; t < term_count(u->relations->pdata[k]); t++)
-                changed |= spread_labels(term_at(u->relations->pdata[k], t), of_loops);
+        for (guint k = 0; k < u->relations->len; k++) {
+            const Relation *relation = u->relations->pdata[k];
+            for (guint t = 0; t < term_count(relation); t++)
+                changed |= spread_labels(term_at(relation, t), of_loops);
+            if (!relation->is_random && relation->target->arg_count == 0)
+                changed |= inherit_labels(&relation->symbol->variable, relation->value);
+        }
     }
+    for (guint k = 0; k < u->relations->len; k++)
+        if (relation_origin(u, u->relations->pdata[k]) == LAYER_EXPRESSION)
+            name_by_ids(u, u->relations->pdata[k]);
 }
 
 static bool has_kind(const Graph *graph, const Variable *variable, SlotKind kind)

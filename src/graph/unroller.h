@@ -5,7 +5,7 @@
  * Graph. The data block goes the same way, but everything in it folds to a constant. */
 #pragma once
 
-#include "graph/layers.h"
+#include "graph/forget.h"
 #include "graph/term.h"
 
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     Diags *diags;
     Catalog *catalog;
     struct Recall *recall;
-    const AstModel *tree; /* for its functions and declarations */
+    const AstModel *tree;   /* for its functions and declarations */
+    const Layers *arranged; /* NULL for --where */
     const Layer *layers;
     size_t layer_count;
     Dialect dialect;
@@ -21,7 +22,8 @@ typedef struct {
     bool is_data; /* the data block, --set or --where */
     bool prior_only;
     const char *const *redrawn;
-    bool without_patterns, was_fitted;
+    const Forgetting *forgetting; /* NULL if the outcomes are observed */
+    bool without_patterns, was_fitted, subtracts_dates;
     bool data_absent; /* so a want of data is no fault */
 } UnrollInputs;
 
@@ -172,7 +174,7 @@ static inline const Slot *unroller_row(const Unroller *u, uint32_t node)
 
 static inline bool symbol_is_redrawn(const Unroller *u, const Symbol *symbol)
 {
-    return u->in.redrawn && g_strv_contains(u->in.redrawn, symbol->variable.name);
+    return u->in.redrawn && symbol->is_forgotten;
 }
 
 static inline LayerKind relation_origin(const Unroller *u, const Relation *relation)

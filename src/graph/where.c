@@ -87,7 +87,7 @@ static void *take_rows(Arena *arena, const void *items, size_t item_size, uint32
 /* A word among numbers is no fault once its row is dropped, unless every point might mark thousands. */
 static void forgive_dropped_cells(DataArray *array)
 {
-    if (!array->fault || array->unusable || !array->texts)
+    if (!array->fault || !array->texts)
         return;
     bool has_point = false, is_decimal = false;
     for (uint32_t k = 0; k < array->length; k++) {
@@ -98,8 +98,10 @@ static void forgive_dropped_cells(DataArray *array)
         has_point |= point != NULL;
         is_decimal |= point && strlen(point) != strlen(".000");
     }
-    if (!has_point || is_decimal)
+    if (!has_point || is_decimal) {
         array->fault = NULL;
+        array->unusable = false;
+    }
 }
 
 static const Dataset *keep_rows(Arena *arena, const Dataset *table, const GArray *rows)
@@ -109,6 +111,7 @@ static const Dataset *keep_rows(Arena *arena, const Dataset *table, const GArray
     for (DataArray *array = arrays; array < arrays + table->count; array++) {
         array->values = take_rows(arena, array->values, sizeof(double), array->length, table, rows);
         array->texts = take_rows(arena, array->texts, sizeof(char *), array->length, table, rows);
+        array->spellings = take_rows(arena, array->spellings, sizeof(char *), array->length, table, rows);
         array->row_lines =
             take_rows(arena, array->row_lines, sizeof(uint32_t), table->row_count, table, rows);
         array->length = array->length / table->row_count * rows->len;

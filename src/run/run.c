@@ -78,6 +78,21 @@ static bool load_draws(Run *run, const char *member, bool append, Draws **draws,
     return true;
 }
 
+static bool load_inputs(Run *run, Diags *diags)
+{
+    ModelInputs *model = &run->inputs.model;
+    if (!settings_load_inputs(run->arena, run->path, json_object_get(run->manifest, "inputs"), &run->inputs,
+                              diags))
+        return false;
+    bool is_format_1 = json_integer_value(json_object_get(run->manifest, "format")) == 1;
+    model->as_format_1 = (Format1){is_format_1, is_format_1, is_format_1};
+    model->seed = run->options.sampler.seed;
+    model->was_fitted = true;
+    model->fitted_sets = model->set_count;
+    model->fitted_priors = model->prior_count;
+    return true;
+}
+
 static bool load(Run *run, bool append, Diags *diags)
 {
     json_t *manifest = run->manifest, *verdict = json_object_get(manifest, "verdict");
@@ -86,17 +101,12 @@ static bool load(Run *run, bool append, Diags *diags)
     run->verdict = json_string_value(json_object_get(verdict, "text"));
     if (!settings_load_options(manifest, &run->options))
         return folder_damaged(run->path, "options", diags);
-    run->inputs.model.seed = run->options.sampler.seed;
-    run->inputs.model.was_fitted = true;
-    bool is_format_1 = json_integer_value(json_object_get(manifest, "format")) == 1;
-    run->inputs.model.as_format_1 = (Format1){is_format_1};
     return load_checkpoint(run, diags) && load_columns(run, diags) &&
            load_draws(run, "monitored", append, &run->monitored, diags) &&
            load_draws(run, "unknowns", append, &run->unknowns, diags) &&
            (run->monitored->width == json_array_size(json_object_get(run->columns, "names")) ||
             folder_damaged(run->path, "monitored", diags)) &&
-           settings_load_inputs(run->arena, run->path, json_object_get(manifest, "inputs"), &run->inputs,
-                                diags);
+           load_inputs(run, diags);
 }
 
 static Run *open_as_of(const char *path, json_t *manifest, bool append, Diags *diags)

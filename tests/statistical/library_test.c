@@ -61,9 +61,6 @@ static const Case cases[] = {
      .yearly = true},
 };
 
-static const char *const observed_names[] = {"y",        "y1",     "y2",        "left",
-                                             "uncapped", "capped", "disasters", NULL};
-
 static const Source *load(Arena *arena, const char *folder, const char *name)
 {
     Diags *diags = arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free);
@@ -114,8 +111,7 @@ static const Graph *generating_graph(Arena *arena, const Case *c)
                           .data_count = 1,
                           .sets = c->set ? source_from_text(arena, "--set", c->set) : NULL,
                           .set_count = c->set != NULL,
-                          .prior_only = true,
-                          .redrawn = observed_names};
+                          .prior_only = true};
     for (size_t k = 0; k < MOST && c->truths[k]; k++)
         truths[inputs.prior_count++] = *load(arena, "tests/data/library", c->truths[k]);
     inputs.priors = arena_copy(arena, truths, inputs.prior_count, sizeof *truths);

@@ -217,7 +217,7 @@ Test(predict, counts_and_factor_levels)
                "data { arm <- factor(drug) }\nmodel {\n"
                " for (r in 1:length(y)) { y[r] ~ dpois(rate * arm[r]) }\n rate ~ dgamma(1, 1)\n}");
     desk_write(desk, "counts.csv", "drug,y\nm,10\nz,19\n");
-    desk_write(desk, "new.csv", "drug\nf\nm\nz\n");
+    desk_write(desk, "new.csv", "drug\nzz\nm\nz\n");
     desk_run(desk, 0, "fit counts.bcp --data counts.csv --seed 1 --iter 1000 --out run");
     const Dataset *rows = run_table(desk, "predict run --data new.csv");
     const double arms[] = {3, 1, 2};

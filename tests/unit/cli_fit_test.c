@@ -194,7 +194,7 @@ Test(cli_fit, an_expression_of_monitored_nodes_uses_all_the_draws)
     const char *thinned =
         desk_run(desk, 0, DESK_FIT "--iter 5000 --thin 4 --monitor 'tau,fresh,level[1]' --format csv").out;
     cr_expect_eq(csv_number(stored.out, "tau", SD), csv_number(thinned, "tau", SD));
-    cr_expect_float_eq(csv_number(stored.out, "fresh + level[1]", MEAN),
+    cr_expect_float_eq(csv_number(stored.out, "fresh + level[ann]", MEAN),
                        csv_number(thinned, "fresh", MEAN) + csv_number(thinned, "level[ann]", MEAN), 1e-12);
 }
 

@@ -142,7 +142,7 @@ Test(model, expressions_are_variables)
 {
     const Model *model = by_subject();
     const double *values = test_values(model, "level <- 3; own <- c(10, 20)");
-    cr_expect_str_eq(model->expressions[0]->name, "half + own[2]");
+    cr_expect_str_eq(model->expressions[0]->name, "half + own[p10]");
     cr_expect_eq(values[model->expressions[0]->first], 21.5);
     cr_expect_eq(values[model->expressions[1]->first], 1.5);
 }
@@ -160,7 +160,7 @@ Test(model, a_word_in_a_dropped_row_is_no_fault)
 Test(model, a_column_is_hidden_by_the_data_block_but_seen_by_set)
 {
     const Graph *graph =
-        test_model((TestModel){.model = "data { subject <- factor(id); t <- t - 1 }\n model { }",
+        test_model((TestModel){.model = "data { subject <- factor(id); t <- t - 1 }\n model { x <- subject }",
                                .data = "subject,t\nb,1\na,2\n",
                                .sets = {"id = subject"},
                                .prior_only = true})
@@ -328,7 +328,7 @@ Test(model, observable_functions_constrain_only_with_data)
         -INFINITY);
 }
 
-Test(model, prior_only_frees_the_outcomes_but_keeps_their_data_for_formulas)
+Test(model, prior_only_frees_the_outcomes_but_keeps_their_summaries)
 {
     const Model *model = test_model(
         (TestModel){.model = "model { m ~ dnorm(mean(y[1:2]), 1); gap <- y[1] - m\n"
@@ -340,7 +340,7 @@ Test(model, prior_only_frees_the_outcomes_but_keeps_their_data_for_formulas)
         cr_expect_not(graph->live[node]);
     cr_expect_eq(kind_of(graph, "y[1]"), SLOT_UNKNOWN);
     cr_expect_eq(root_of(model, "m", 1, NULL), 3);
-    cr_expect_eq(test_values(model, "m <- 4")[test_slot(graph, "gap")], -3);
+    cr_expect_eq(test_values(model, "m <- 4; y <- c(10, 0, 0)")[test_slot(graph, "gap")], 6);
 }
 
 Test(model, without_data_it_lists_the_names_that_need_them)

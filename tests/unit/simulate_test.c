@@ -91,8 +91,10 @@ Test(simulate, a_run_gives_the_parameters_and_new_subjects_can_be_drawn)
     desk_run(desk, 0, "fit groups.bcp --data seen.csv --seed 1 --out run");
     cr_expect_float_eq(csv_number(desk_run(desk, 0, "simulate run --observe y --seed 1").out, "2", 0), 501,
                        0.01);
-    expect_contains(desk_run(desk, 1, "simulate run --observe y --data more.csv").err, "--redraw u");
-    const char *csv = desk_run(desk, 0, "simulate run --observe y --data more.csv --redraw u --seed 1").out;
+    const char *csv = desk_run(desk, 0, "simulate run --observe y --data more.csv --seed 1").out;
+    cr_expect_float_eq(csv_number(csv, "2", 0), 501, 0.01);
+    cr_expect_float_eq(csv_number(csv, "3", 0), 500.5, 6);
+    csv = desk_run(desk, 0, "simulate run --observe y --data more.csv --redraw u --seed 1").out;
     cr_expect_float_eq(csv_number(csv, "3", 0), 500.5, 6);
     cr_expect(fabs(csv_number(csv, "2", 0) - 501) > 0.01);
 }

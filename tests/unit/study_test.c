@@ -115,13 +115,11 @@ Test(study, says_what_it_did_with_data_that_might_be_true_values)
                "zero ~ dpois(exp(mu)) }");
     desk_write(desk, "design.csv", "x\n1\n2\n3\n4\n");
     desk_write(desk, "trick.R", "zero <- 0");
-    const char *warnings =
-        desk_run(desk, 0,
-                 "study mean.bcp --data design.csv --data trick.R --observe y --fit extra.bcp " QUICK
-                 "--replications 1")
-            .err;
-    expect_contains(warnings, "takes this x as observed");
-    expect_contains(warnings, "not given zero");
+    const char *const words = "study mean.bcp --data design.csv --data trick.R --fit extra.bcp " QUICK
+                              "--replications 1 --observe y";
+    expect_contains(desk_run(desk, 1, words).err, "zero may be data for the fits");
+    expect_contains(desk_run(desk, 0, arena_printf(desk->arena, "%s,zero", words)).err,
+                    "takes this x as observed");
 }
 
 Test(study, a_replication_has_the_data_that_simulate_gives)
