@@ -15,6 +15,14 @@ if [ $# -lt 3 ]; then
 fi
 shards=$1 out=$2
 shift 2
+for word; do
+    case $word in
+    --overwrite | --figure | --figure=*)
+        echo "$0: the shards cannot share $word. To start afresh, remove $out; to draw, use bcpc study --merge." >&2
+        exit 2
+        ;;
+    esac
+done
 seq "$shards" | parallel --quote --workdir "$PWD" --halt soon,fail=1 \
     "$bcpc" study "$@" --shard "{}/$shards" --out "$out/shard-{}" --threads 1 >/dev/null
 exec "$bcpc" study --merge "$out"/shard-* --out "$out/all"

@@ -1,3 +1,4 @@
+#include "run/audience.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
@@ -181,6 +182,19 @@ Test(cli_files, a_shut_folder_makes_its_files_private_elsewhere)
     expect_modes(desk, "shut/inside", 0755);
 }
 
+Test(cli_files, paths_may_share_only_the_root, .timeout = 60)
+{
+    g_autoptr(Desk) desk = desk_new(); /* in a shut folder */
+    const char *places[] = {"/result", "/no/such/folder/result"};
+    for (size_t k = 0; k < G_N_ELEMENTS(places); k++)
+        cr_expect_eq(
+            audience_narrowed((Audience){.readers = READERS_ANYONE}, desk_path(desk, "data.csv"), places[k])
+                .readers,
+            READERS_OWNER);
+    cr_expect_eq(audience_narrowed((Audience){.readers = READERS_ANYONE}, "/", desk->folder).readers,
+                 READERS_ANYONE);
+}
+
 static gid_t another_group(void)
 {
     gid_t groups[64];
@@ -221,4 +235,26 @@ Test(cli_files, a_study_is_locked_by_a_file)
     cr_expect(desk_read(desk, "s/table.csv"));
     close(lock);
     expect_contains(desk_run(desk, 1, SHORT_FIT "--out s --overwrite").err, "not a run folder");
+}
+
+Test(cli_files, the_slurm_script_queues_only_words_that_work)
+{
+    g_autoptr(Desk) desk = desk_with_run(0644);
+    desk_write(desk, "bin/sbatch", "#!/bin/sh\necho \"$*\" >>queued\necho 7\n");
+    cr_assert_eq(chmod(desk_path(desk, "bin/sbatch"), 0755), 0);
+    g_setenv("PATH", arena_printf(desk->arena, "%s:%s", desk_path(desk, "bin"), g_getenv("PATH")), true);
+    g_setenv("BCPC", desk->program, true);
+    desk->program =
+        arena_adopt(desk->arena, g_canonicalize_filename("models/studies/slurm.sh", NULL), g_free);
+    static const char *const slips[] = {
+        "2 big run --observe y --fit model.bcp --replications 4",
+        "9 big run --observe y --fit model.bcp --replications 4 --seed 1",
+        "2 big run --observe z --fit model.bcp --replications 4 --seed 1",
+        "2 big run --observe y --fit model.bcp --replications 4 --seed 1 --overwrite"};
+    for (size_t k = 0; k < G_N_ELEMENTS(slips); k++)
+        cr_expect_neq(desk_wait(desk, desk_start(desk, slips[k])).status, 0, "%s", slips[k]);
+    cr_expect_str_eq(desk_list(desk, "."), "bin data.csv model.bcp run");
+    desk_run(desk, 0, "2 big run --observe y --fit model.bcp --replications 4 --seed 1");
+    expect_contains(desk_read(desk, "queued"), "--task 2 big run --observe y");
+    cr_expect_str_empty(desk_list(desk, "big"));
 }
