@@ -138,6 +138,8 @@ static void expect_recovery(const char *name, const char *summary, const Graph *
     for (char **line = lines + 1; *line && **line; line++) {
         bool quoted = **line == '"';
         g_autofree char *node = g_strndup(*line + quoted, strcspn(*line + quoted, quoted ? "\"" : ","));
+        if (g_str_has_prefix(node, "variance.scale")) /* a part of the prior, with no true value */
+            continue;
         char *rest = *line + strlen(node) + (quoted ? 3 : 1);
         double mean = g_ascii_strtod(rest, &rest), sd = g_ascii_strtod(rest + 1, NULL);
         double value = truth[test_slot(graph, node)];
