@@ -2,7 +2,7 @@
 # Usage: docs/figures/make.sh PROGRAM [LESSON.md]...
 #
 # Remakes the pictures by running the lessons. A lesson's picture NN-NAME.svg is the file NAME.svg that its commands
-# write, itself or in figures/; NN-RUN-NAME.svg may be RUN-figures/NAME.svg.
+# write, itself or in figuresN/; NN-RUN-NAME.svg may be RUN-figures/NAME.svg.
 set -euo pipefail
 program=$(realpath "$1")
 shift
@@ -17,7 +17,7 @@ for lesson in "$@"; do
     for picture in $(grep -oP '\(figures/\K[^)]+' "$lesson"); do
         made=$folder/${picture#*-}
         rest=${picture#*-}
-        [[ -e $made ]] || made=$folder/figures/$rest
+        [[ -e $made ]] || made=$folder/figures$((10#${picture%%-*}))/$rest
         [[ -e $made ]] || made=$folder/${rest%%-*}-figures/${rest#*-}
         cp "$made" "docs/tutorial/figures/$picture"
     done
