@@ -21,6 +21,7 @@ from pathlib import Path
 sys.dont_write_bytecode = True
 
 import against_jags
+import intervals
 import latency
 import limit
 import peers
@@ -35,6 +36,7 @@ PARTS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "latency": ("A small model", latency.measure),
     "scale": ("Scale", scale.measure),
     "peers": ("Beside JAGS, Stan and NIMBLE", peers.measure),
+    "intervals": ("The shipped models' coverage", intervals.measure),
 }
 
 
