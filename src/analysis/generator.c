@@ -140,6 +140,23 @@ static bool sort_nodes(const RunSource *source, Recipe *recipe, Diags *diags)
     return true;
 }
 
+/* Such as the first value of a series. */
+static void note_undrawn_elements(const Model *model, Diags *diags)
+{
+    const Graph *graph = model->graph;
+    for (const Variable *variable = graph->variables; variable < graph->variables + graph->variable_count;
+         variable++) {
+        Slot slot = variable->first, end = variable->first + variable->length;
+        while (slot < end && graph->slot_kind[slot] != SLOT_CONSTANT)
+            slot++;
+        if (slot < end && model_data(model, variable->name) &&
+            g_hash_table_contains(model->forgetting->drawn, variable->name))
+            diag_remark(diags, SPAN_NONE,
+                        "%s has no distribution, so it keeps its real value, as does any other such element",
+                        graph_slot_name(graph, model->arena, slot));
+    }
+}
+
 static bool prepare(const Generator *generator, Arena *arena, uint64_t seed, Recipe *recipe, Diags *diags)
 {
     ModelInputs inputs = generator->inputs.model;
@@ -189,6 +206,7 @@ Generator *generator_new(const GeneratorInputs *inputs, Diags *diags)
         return NULL;
     }
     generator->recipe = recipe;
+    note_undrawn_elements(recipe.model, diags);
     /* A run's draws go with the data that its own seed gave. */
     generator->varies = !inputs->run && is_random(recipe.model->tree->data);
     return generator;
