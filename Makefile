@@ -20,7 +20,7 @@ LANE_FLAGS_4 := -mavx2 -mfma
 LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
 SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) src/cli/main.c, \
-	$(wildcard src/*/*.c runtime/*.c runtime/*/*.c))
+	$(sort $(shell find src runtime -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PARSERS:.c=.o) $(LEXERS:.c=.o) \
 	$(foreach width,$(LANE_WIDTHS),$(LANE_SOURCES:%.c=$(BUILD)/%.$(width).o))
 TEST_SOURCES := $(wildcard tests/support/*.c tests/unit/*.c tests/statistical/*.c)
@@ -97,7 +97,7 @@ bench: all
 figures: all
 	docs/figures/make.sh $(BUILD)/bcpc
 
-C_FILES = $(wildcard src/*/*.[ch] runtime/*.[ch] runtime/*/*.[ch] tests/*/*.[ch])
+C_FILES = $(sort $(shell find src runtime tests -name '*.[ch]'))
 # The analyser does not see that g_autofree frees, so GLib's allocators are hidden from it under other names;
 # the leak sanitizer covers them. It follows a function for at most TIDY_STEPS steps.
 TIDY_STEPS ?= 20000
