@@ -15,8 +15,8 @@ static bool enter(Arena *arena, const Run *run, const char *by, Entrant *entrant
         return false;
     }
     Model *model = arena_adopt(arena, run_compile(run, NULL, 0, diags), (GDestroyNotify)model_free);
-    const GArray *observations = model ? cases_by_observation(arena, model, diags) : NULL;
-    const GArray *cases = observations && by ? cases_by_subject(arena, model, by, diags) : observations;
+    GArray *observations = model ? cases_by_observation(arena, model, diags) : NULL;
+    GArray *cases = observations && by ? cases_by_subject(arena, model, by, diags) : observations;
     if (cases)
         *entrant = (Entrant){run, model, observations, cases, trick_find(model->graph, observations)};
     return cases != NULL;

@@ -78,13 +78,16 @@ static void repair(const Judge *judge, const GArray *cases, const Sample *sample
     CaseScore *scores = judge->score->cases;
     repair_by_weighting(&judge->scorer, cases, sample, !by, scores);
     size_t wanted = count_kind(scores, cases->len, ESTIMATE_WITHHELD);
+    bool linked = false;
+    for (guint k = 0; k < cases->len; k++)
+        linked |= scores[k].kind == ESTIMATE_WITHHELD && case_at(cases, k)->link;
     bool allowed = wanted <= judge->options->refits, converged = judge->scorer.run->converged;
-    if (allowed && converged)
+    if (allowed && converged && !linked)
         repair_by_refitting(&judge->scorer, cases, scores);
     size_t integrated = count_kind(scores, cases->len, ESTIMATE_INTEGRATED);
     size_t refitted = count_kind(scores, cases->len, ESTIMATE_REFITTED);
     if (integrated > 0)
-        note(judge, "Pareto k was too high for %zu of %u %s, so the unknowns near them were integrated out.",
+        note(judge, "%zu of %u %s decide much about the unknowns near them, which were integrated out.",
              integrated, cases->len, what);
     if (refitted > 0)
         note(judge, "Pareto k was too high for %zu of %u %s, so the model was refitted without each.",
@@ -93,6 +96,7 @@ static void repair(const Judge *judge, const GArray *cases, const Sample *sample
         note(judge, "lpml and elpd_loo are withheld: Pareto k is too high for %zu of %u %s, and %s.",
              wanted - refitted, cases->len, what,
              !converged ? "the run has not converged"
+             : linked   ? "no refit can leave out what other outcomes depend on"
              : allowed  ? "refitting did not help"
                         : arena_printf(judge->scorer.arena, "repairing that needs --refits %zu", wanted));
 }
@@ -137,19 +141,24 @@ static void write_log_likelihoods(FILE *out, const GArray *cases, const Sample *
     }
 }
 
-static void judge_run(const Judge *judge, Entrant entrant)
+static void judge_run(Judge *judge, Entrant entrant)
 {
-    const Scorer *scorer = &judge->scorer;
+    Scorer *scorer = &judge->scorer;
     RunScore *score = judge->score;
-    const GArray *cases = entrant.cases, *observations = entrant.observations;
+    GArray *cases = entrant.cases, *observations = entrant.observations;
     FILE *out = judge->options->log_likelihoods;
     score->cases = ARENA_NEW(judge->arena, CaseScore, cases->len);
-    Wanted wanted = {score->cases, true,
-                     out ? ARENA_NEW(scorer->arena, double, cases->len *(scorer->posterior->count + 1))
-                         : NULL};
-    Wanted single = cases == observations
-                        ? wanted
-                        : (Wanted){.scores = ARENA_NEW(scorer->arena, CaseScore, observations->len)};
+    scorer->feedback =
+        feedback_new(scorer->arena, &entrant.run->inputs.model, entrant.model, scorer->posterior);
+    Wanted wanted = {.scores = score->cases,
+                     .leave_out = true,
+                     .obstacle = scorer_prepare(scorer, cases, cases == observations)};
+    if (out)
+        wanted.kept = ARENA_NEW(scorer->arena, double, (scorer->posterior->count + 1) * cases->len);
+    Wanted single = wanted;
+    if (cases != observations)
+        single = (Wanted){.scores = ARENA_NEW(scorer->arena, CaseScore, observations->len),
+                          .obstacle = scorer_prepare(scorer, observations, true)};
 
     const Sample *sample = scorer_affordable(scorer, observations, scorer->posterior);
     Scored scored = scorer_score(scorer, observations, sample, single);

@@ -7,9 +7,9 @@
 typedef struct {
     const Run *run;
     const Model *model;
-    const GArray *observations;
-    const GArray *cases; /* the observations, or the subjects */
-    uint32_t trick;      /* see trick.h */
+    GArray *observations;
+    GArray *cases;  /* the observations, or the subjects */
+    uint32_t trick; /* see trick.h */
 } Entrant;
 
 /* Fills in all of the score that needs no other run, and adds to the notes; both live in the arena. */

@@ -183,9 +183,14 @@ void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, 
     bench->first = first;
     bench->count = count;
     kernel_set_fill_reserved(integrand->kernels, bench->memory);
-    for (guint k = 0; k < integrand->inputs->len; k++)
-        memcpy(bench->memory + column(1 + k), sample->columns[scope_at(integrand->inputs, k)] + first,
-               count * sizeof(double));
+    for (guint k = 0; k < integrand->inputs->len; k++) {
+        Slot slot = scope_at(integrand->inputs, k);
+        double *lanes = bench->memory + column(1 + k);
+        if (sample->columns[slot])
+            memcpy(lanes, sample->columns[slot] + first, count * sizeof(double));
+        for (size_t lane = 0; !sample->columns[slot] && lane < count; lane++)
+            lanes[lane] = sample->means[slot];
+    }
     if (integrand->hoisted)
         run_kernel(bench, *integrand->hoisted);
 }
@@ -196,7 +201,7 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
     const Graph *graph = bench->graph;
     for (guint k = 0; k < integrand->plain_inputs->len; k++) {
         Slot slot = scope_at(integrand->plain_inputs, k);
-        bench->values[slot] = bench->sample->columns[slot][state];
+        bench->values[slot] = sample_value(bench->sample, slot, state);
     }
     for (guint k = 0; k < integrand->coordinates->len; k++)
         bench->values[scope_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
@@ -206,8 +211,8 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
             node_compute(&graph->table, node, bench->values, bench->scratch);
-        else if (!integrand->has_unknowns ||
-                 (shape->dist->id == DIST_MT && scope_is_self_contained(graph, node)))
+        else if (integrand->has_unknowns ? shape->dist->id == DIST_MT && scope_is_self_contained(graph, node)
+                                         : derive_is_outcome(graph, node))
             sum += derive_log_likelihood(graph, node, bench->values, bench->scratch);
         else
             sum += node_log_density(&graph->table, node, bench->values, bench->scratch);

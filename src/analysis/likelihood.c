@@ -18,24 +18,6 @@ static bool is_unknown_node(const Graph *graph, uint32_t node)
            !scope_is_self_contained(graph, node);
 }
 
-/* The unknowns that some nodes read, directly or through stored nodes; sorted. */
-static GArray *find_parents(Arena *arena, const Graph *graph, const uint32_t *nodes, size_t count)
-{
-    GArray *reads = arena_list(arena, sizeof(Slot)), *parents = arena_list(arena, sizeof(Slot));
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_int_hash, g_int_equal);
-    for (size_t k = 0; k < count; k++)
-        scope_add_reads(graph, nodes[k], reads);
-    for (guint k = 0; k < reads->len; k++) {
-        Slot slot = scope_at(reads, k);
-        if (graph->slot_kind[slot] == SLOT_UNKNOWN)
-            g_array_append_val(parents, slot);
-        else if (g_hash_table_add(seen, (gpointer)&graph->slot_node[slot]))
-            scope_add_reads(graph, graph->slot_node[slot], reads);
-    }
-    scope_sort(parents);
-    return parents;
-}
-
 /* By statement: whether two of its nodes are drawn from a distribution with the same unknown in it. */
 static bool *find_exchangeable(Arena *arena, const Graph *graph)
 {
@@ -45,7 +27,7 @@ static bool *find_exchangeable(Arena *arena, const Graph *graph)
         uint32_t statement = graph->table.nodes[node].statement;
         if (!is_unknown_node(graph, node) || exchangeable[statement])
             continue;
-        const GArray *parents = find_parents(arena, graph, &node, 1);
+        const GArray *parents = scope_parents(arena, graph, &node, 1);
         for (guint k = 0; k < parents->len; k++) {
             uint64_t pair = (uint64_t)statement << 32 | scope_at(parents, k);
             exchangeable[statement] |= !g_hash_table_add(pairs, arena_copy(arena, &pair, 1, sizeof pair));
@@ -158,7 +140,7 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
     }
     scope_sort(nodes);
     const GArray *parents =
-        find_parents(arena, graph, (const uint32_t *)(const void *)nodes->data, nodes->len);
+        scope_parents(arena, graph, (const uint32_t *)(const void *)nodes->data, nodes->len);
     roles->parameters = arena_list(arena, sizeof(Slot));
     for (guint k = 0; k < parents->len; k++) {
         Slot slot = scope_at(parents, k);

@@ -41,9 +41,7 @@ typedef struct {
 /* Both return the log Jacobian. */
 static double read_draw(const Shrinker *shrinker, size_t draw)
 {
-    const Sample *sample = shrinker->sample;
-    for (const Slot *slot = sample->slots; slot < sample->slots + sample->slot_count; slot++)
-        shrinker->values[*slot] = sample->columns[*slot][draw];
+    sample_get(shrinker->sample, draw, shrinker->values);
     return coordinates_read(shrinker->coordinates, shrinker->values, shrinker->point);
 }
 

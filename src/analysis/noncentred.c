@@ -4,7 +4,7 @@
 enum {
     HAS_PARAMETER = 1,
     HAS_DATA = 2,      /* or a random effect: whatever varies from row to row */
-    HAS_FACTOR = 4,    /* a factor of it is made of parameters alone */
+    HAS_FACTOR = 4,    /* parameters alone can scale it */
     HAS_SCALED = 8,    /* the statement's unknowns, times such a factor */
     HAS_UNSCALED = 16, /* the same without one */
     IS_ZERO = 32,      /* as above the diagonal of a Cholesky factor */
@@ -25,6 +25,10 @@ static unsigned form_of_step(const Shape *shape, const Instr *instr, const uint8
     case OP_MUL:
     case OP_MULZ: return (a | b) & IS_ZERO ? IS_ZERO : scaled_by(a, b) | scaled_by(b, a);
     case OP_DIV: return scaled_by(a, b) | (b & ~IS_ZERO);
+    case OP_ADD:
+    case OP_SUB: /* a sum of scales is a scale */
+        all |= a & (HAS_FACTOR | IS_ZERO) && b & (HAS_FACTOR | IS_ZERO) ? (a | b) & HAS_FACTOR : 0;
+        break;
     case OP_NEG:
     case OP_SQRT:
     case OP_POW: all |= a & HAS_FACTOR; break;

@@ -215,7 +215,8 @@ static bool are_rows_of_one_file(const Matcher *m)
     return g_strcmp0(m->runs[0].model->table->origin, m->runs[1].model->table->origin) == 0;
 }
 
-/* Values that are mostly distinct show that the observations are the same, whatever else has changed. */
+/* In two files, values that are mostly distinct show that the observations are the same, whatever else has
+ * changed. */
 static const char *identify_observations(const Matcher *m, Keys *keys)
 {
     if (is_rearranged(&m->runs[0]) || is_rearranged(&m->runs[1]))
@@ -225,9 +226,9 @@ static const char *identify_observations(const Matcher *m, Keys *keys)
         *keys = refined_by_series(m, placed);
         return NULL;
     }
-    bool distinct = are_mostly_distinct(m, *keys);
-    if (!distinct && are_rows_of_one_file(m))
+    if (are_rows_of_one_file(m))
         return "their observed values are in different rows";
+    bool distinct = are_mostly_distinct(m, *keys);
     const char *conflict = refine_by_columns(m, keys);
     if (conflict && !distinct)
         return arena_printf(
@@ -299,7 +300,7 @@ Pairing pairing_find(Arena *arena, const Pairable runs[2], const char *by)
     Matcher m = {arena, runs, runs->cases->len, CODING_ENDS};
     Keys keys = {0};
     const char *difference = find_keys(&m, by, &keys);
-    if (difference)
+    if (difference || !*keys.of)
         return (Pairing){.difference =
                              arena_printf(arena, "were fitted to different observations: %s", difference)};
     Pairing pairing = {.count = m.count};

@@ -98,7 +98,7 @@ static bool write_random(Writer *w, uint32_t node)
     const Shape *shape = node_shape(&w->graph->table, node);
     bool incomplete = false;
     for (uint32_t k = 0; w->piece.unknowns->len == 0 && k < shape->value_count; k++)
-        incomplete |= shape->code[shape->roots[k]].op == OP_VAR;
+        incomplete |= shape->code[shape->roots[k]].op == OP_VAR && derive_is_outcome(w->graph, node);
     const Expr *roots = write_roots(w, node, !incomplete && density_has_expression(shape));
     if (!roots)
         g_array_append_val(w->plain, node);

@@ -46,26 +46,13 @@ const Sample *posterior_of_run(Arena *arena, const Run *run, const Model *model,
 static const Graph *graph_without(Arena *arena, const Graph *graph, const Case *omitted)
 {
     bool *live = arena_copy(arena, graph->live, graph->table.node_count, sizeof *live);
-    const GArray *pieces = scope_pieces(arena, graph, case_scope(omitted));
-    for (guint p = 0; p < pieces->len; p++) {
-        const GArray *nodes = g_array_index(pieces, Piece, p).nodes;
-        for (guint k = 0; k < nodes->len; k++)
-            live[scope_at(nodes, k)] = false;
-    }
-    uint32_t *start = ARENA_NEW(arena, uint32_t, graph->slot_count + 1);
-    uint32_t *readers = ARENA_NEW(arena, uint32_t, graph->reader_start[graph->slot_count]);
-    for (Slot slot = 0; slot < graph->slot_count; slot++) {
-        start[slot + 1] = start[slot];
-        for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
-            if (live[graph->readers[r]])
-                readers[start[slot + 1]++] = graph->readers[r];
-        if (start[slot + 1] > start[slot] && !live[graph->slot_node[slot]])
+    const GArray *nodes = scope_nodes(arena, graph, case_scope(omitted));
+    for (guint k = 0; k < nodes->len; k++)
+        live[scope_at(nodes, k)] = false;
+    Graph without = scope_subgraph(arena, graph, live);
+    for (Slot slot = 0; slot < graph->slot_count; slot++)
+        if (without.reader_start[slot + 1] > without.reader_start[slot] && !live[graph->slot_node[slot]])
             return NULL;
-    }
-    Graph without = *graph;
-    without.live = live;
-    without.reader_start = start;
-    without.readers = readers;
     return arena_copy(arena, &without, 1, sizeof without);
 }
 

@@ -73,7 +73,7 @@ static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, 
     Scale *scales = ARENA_NEW(arena, Scale, sample->count + 1);
     for (size_t s = 0; s <= sample->count; s++) {
         for (guint k = 0; k < reads->len; k++)
-            values[scope_at(reads, k)] = sample->columns[scope_at(reads, k)][s];
+            values[scope_at(reads, k)] = sample_value(sample, scope_at(reads, k), s);
         Scale scale = prior_scale(node_shape(&graph->table, node),
                                   node_roots(&graph->table, node, values, scratch), element, range);
         scale.log_spread = log(scale.spread);

@@ -24,52 +24,82 @@ static void weigh(const Sample *sample, const Integral *integral, EstimateKind k
         score_set_estimate(score, psis_leave_out(series, series_efficiency(series)), integral, kind);
 }
 
-/* The case's unknowns, and those that its nodes read and that have no more than `most` readers. */
+static bool can_integrate(const Dist *dist)
+{
+    return dist->tie == TIE_NONE && dist->draw;
+}
+
+/* The shared unknowns that the case's nodes read and that have no more than `most` readers. */
 static GArray *find_near(Arena *arena, const Graph *graph, const Case *one, uint32_t most)
 {
     GArray *reads = arena_list(arena, sizeof(Slot)), *near = arena_list(arena, sizeof(Slot));
-    uint32_t outcome = scope_at(one->outcomes, 0);
-    scope_add_reads(graph, outcome, reads);
-    for (guint k = 0; k < one->unknowns->len; k++)
-        scope_add_reads(graph, graph->slot_node[scope_at(one->unknowns, k)], reads);
+    const GArray *own = scope_nodes(arena, graph, case_scope(one));
+    for (guint k = 0; k < own->len; k++)
+        scope_add_reads(graph, scope_at(own, k), reads);
     for (guint k = 0; k < reads->len && k < 4 * most; k++) {
         Slot slot = scope_at(reads, k);
         uint32_t node = graph->slot_node[slot];
-        const Shape *shape = node_shape(&graph->table, node);
-        if (node == outcome || graph->reader_start[slot + 1] - graph->reader_start[slot] > most)
+        if (node == NODE_NONE || scope_find(own, node) != NODE_NONE ||
+            graph->reader_start[slot + 1] - graph->reader_start[slot] > most)
             continue;
+        const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
             scope_add_reads(graph, node, reads);
-        else if (shape->dist->tie == TIE_NONE && shape->dist->draw)
+        else if (can_integrate(shape->dist))
             g_array_append_val(near, slot);
     }
     scope_sort(near);
     return near;
 }
 
-/* The observation's density given the other observations and the far unknowns is a ratio of integrals. */
+/* The pinned states, and the states within a few steps of them in their series or field. */
+static GArray *find_neighbours(Arena *arena, const Graph *graph, const Case *one)
+{
+    enum { MOST_STATES = 7, MOST_READERS = 8 };
+    GArray *found = scope_copy(arena, one->pinned), *waiting = scope_copy(arena, one->pinned);
+    const GArray *own = scope_nodes(arena, graph, case_scope(one));
+    for (guint k = 0; k < waiting->len; k++) {
+        Slot slot = scope_at(waiting, k);
+        const GArray *next = scope_parents(arena, graph, graph->readers + graph->reader_start[slot],
+                                           graph->reader_start[slot + 1] - graph->reader_start[slot]);
+        for (guint j = 0; j < next->len && found->len < MOST_STATES; j++) {
+            Slot other = scope_at(next, j);
+            const Dist *dist = node_shape(&graph->table, graph->slot_node[other])->dist;
+            if (scope_find(found, other) != NODE_NONE ||
+                scope_find(own, graph->slot_node[other]) != NODE_NONE || !can_integrate(dist) ||
+                graph->reader_start[other + 1] - graph->reader_start[other] > MOST_READERS)
+                continue;
+            g_array_append_val(waiting, other);
+            scope_sort(g_array_append_val(found, other));
+        }
+    }
+    return found;
+}
+
+static void weigh_without(Arena *arena, const Job *job, size_t k, uint32_t worker, const GArray *near)
+{
+    const Case *one = case_at(job->cases, k);
+    Scope scope = {scope_append(scope_copy(arena, near), one->unknowns), one->outcomes, NULL};
+    const Sample *sample = integral_is_cheap(job->sample, scope) ? job->scorer->posterior : job->fewer;
+    Integration integration = scorer_integration(job->scorer, sample, worker);
+    integration.quick = true;
+    Integral ratio = scorer_conditional(arena, job->scorer, integration, worker, one, near);
+    weigh(sample, &ratio, ESTIMATE_INTEGRATED, &job->scores[k]);
+}
+
 static void integrate_near(Arena *arena, const Job *job, size_t k, uint32_t worker)
 {
     static const uint32_t reaches[] = {32, 256};
     const Case *one = case_at(job->cases, k);
     const Graph *graph = job->scorer->model->graph;
+    if (one->pinned && needs_repair(&job->scores[k]))
+        weigh_without(arena, job, k, worker, find_neighbours(arena, graph, one));
     guint tried = 0;
     for (size_t r = 0; r < G_N_ELEMENTS(reaches) && needs_repair(&job->scores[k]); r++) {
-        Scope scope = {find_near(arena, graph, one, reaches[r]), one->outcomes, NULL};
-        if (scope.unknowns->len == tried)
-            continue;
-        tried = scope.unknowns->len;
-        const Sample *sample = integral_is_cheap(job->sample, scope) ? job->scorer->posterior : job->fewer;
-        Integration integration = scorer_integration(job->scorer, sample, worker);
-        integration.quick = true;
-        Integral ratio = integral_compute(arena, &integration, scope);
-        scope.omitted = one->outcomes;
-        Integral rest = ratio.failure ? ratio : integral_compute(arena, &integration, scope);
-        for (size_t s = 0; s < sample->count; s++)
-            ratio.values[s] -= rest.values[s];
-        ratio.mean_variance += rest.mean_variance;
-        ratio.failure = rest.failure;
-        weigh(sample, &ratio, ESTIMATE_INTEGRATED, &job->scores[k]);
+        const GArray *near = find_near(arena, graph, one, reaches[r]);
+        if (near->len > tried)
+            weigh_without(arena, job, k, worker, near);
+        tried = near->len;
     }
 }
 
@@ -77,15 +107,16 @@ static void reweigh_case(void *context, size_t k, uint32_t worker)
 {
     const Job *job = context;
     const Sample *all = job->scorer->posterior;
+    const Case *one = case_at(job->cases, k);
     if (!needs_repair(&job->scores[k]))
         return;
     Arena *arena = arena_new();
     if (job->sample != all) {
         Integration integration = scorer_integration(job->scorer, all, worker);
-        Integral integral = integral_compute(arena, &integration, case_scope(case_at(job->cases, k)));
-        weigh(all, &integral, ESTIMATE_WEIGHTED, &job->scores[k]);
+        Integral integral = scorer_conditional(arena, job->scorer, integration, worker, one, NULL);
+        weigh(all, &integral, one->pinned ? ESTIMATE_INTEGRATED : ESTIMATE_WEIGHTED, &job->scores[k]);
     }
-    if (job->single && scope_is_self_contained(all->graph, scope_at(case_at(job->cases, k)->outcomes, 0)))
+    if (job->single && (one->link || scope_is_self_contained(all->graph, scope_at(one->outcomes, 0))))
         integrate_near(arena, job, k, worker);
     arena_free(arena);
 }
@@ -93,7 +124,7 @@ static void reweigh_case(void *context, size_t k, uint32_t worker)
 void repair_by_weighting(const Scorer *scorer, const GArray *cases, const Sample *sample, bool single,
                          CaseScore *scores)
 {
-    const Sample *fewer = single ? sample_thinned(scorer->arena, sample, SCORER_NUMERIC_DRAWS) : sample;
+    const Sample *fewer = single ? sample_thinned(scorer->arena, sample, SAMPLE_NUMERIC_DRAWS) : sample;
     parallel_for(cases->len, scorer->threads, reweigh_case,
                  &(Job){scorer, cases, sample, fewer, single, scores});
 }

@@ -8,5 +8,6 @@
 void repair_by_weighting(const Scorer *scorer, const GArray *cases, const Sample *sample, bool single,
                          CaseScore *scores);
 
-/* Fits again without each case that is still withheld, and stops at the first that this fails to repair. */
+/* Fits again without each case that is still withheld, and stops at the first that this fails to repair. None
+ * of them may have a link, since the others would still read its value. */
 void repair_by_refitting(const Scorer *scorer, const GArray *cases, CaseScore *scores);

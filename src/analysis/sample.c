@@ -3,10 +3,12 @@
 #include "analysis/psis.h"
 #include "graph/derive.h"
 
+#include <math.h>
+
 static bool is_held(const Graph *graph, Slot slot)
 {
     return (graph->slot_kind[slot] == SLOT_UNKNOWN || graph->slot_kind[slot] == SLOT_STORED) &&
-           graph->live[graph->slot_node[slot]];
+           graph->live[graph->slot_node[slot]] && isnan(graph->values[slot]);
 }
 
 size_t sample_width(const Graph *graph)
@@ -38,6 +40,12 @@ void sample_set(Sample *sample, size_t state, const double *values)
 {
     for (size_t k = 0; k < sample->slot_count; k++)
         sample->columns[sample->slots[k]][state] = values[sample->slots[k]];
+}
+
+void sample_get(const Sample *sample, size_t state, double *values)
+{
+    for (size_t k = 0; k < sample->slot_count; k++)
+        values[sample->slots[k]] = sample->columns[sample->slots[k]][state];
 }
 
 void sample_finish(Sample *sample)

@@ -3,6 +3,8 @@
 
 #include "graph/graph.h"
 
+enum { SAMPLE_NUMERIC_DRAWS = 2000 }; /* the draws at which a costly integral is first taken */
+
 /* Each column has one more entry than `count`. In a posterior sample it holds the state in which every
  * unknown is at its mean. */
 typedef struct {
@@ -18,7 +20,14 @@ size_t sample_width(const Graph *graph); /* the slots that a sample holds */
 
 Sample *sample_new(Arena *arena, const Graph *graph, size_t count, size_t chains);
 void sample_set(Sample *sample, size_t state, const double *values);
+void sample_get(const Sample *sample, size_t state, double *values);
 void sample_finish(Sample *sample);
+
+/* A slot whose value the graph knows is the same in every state, and is not held. */
+static inline double sample_value(const Sample *sample, Slot slot, size_t state)
+{
+    return sample->columns[slot] ? sample->columns[slot][state] : sample->means[slot];
+}
 
 /* Evenly spaced draws of each chain, at most `most` in all; the sample itself if it has no more. */
 const Sample *sample_thinned(Arena *arena, const Sample *sample, size_t most);

@@ -27,6 +27,12 @@ bool scope_is_self_contained(const Graph *graph, uint32_t node);
 void scope_add_unknowns(const Graph *graph, uint32_t node, GArray *slots);
 void scope_add_reads(const Graph *graph, uint32_t node, GArray *slots);
 
+/* The unknowns that some nodes read, directly or through formulas; sorted. A random node reads its own. */
+GArray *scope_parents(Arena *arena, const Graph *graph, const uint32_t *nodes, size_t count);
+
+/* The graph in which just these nodes are live. */
+Graph scope_subgraph(Arena *arena, const Graph *graph, const bool *live);
+
 /* Sorts a list of slots or nodes, and drops its repeats. */
 void scope_sort(GArray *numbers);
 /* Where a number is in such a list; NODE_NONE if it is not. */

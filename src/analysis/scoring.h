@@ -2,11 +2,10 @@
 #pragma once
 
 #include "analysis/compare.h"
+#include "analysis/feedback.h"
 #include "analysis/integral.h"
 #include "analysis/posterior.h"
 #include "analysis/psis.h"
-
-enum { SCORER_NUMERIC_DRAWS = 2000 }; /* the draws at which a numerical integral is first taken */
 
 /* One run, ready to be scored. */
 typedef struct {
@@ -16,17 +15,29 @@ typedef struct {
     const Sample *posterior;
     uint32_t threads;
     Bench **benches; /* one a thread */
+    Feedback *feedback;
+    Bench **open_benches; /* likewise, for its graph, if some case has a link */
 } Scorer;
 
 Integration scorer_integration(const Scorer *scorer, const Sample *sample, uint32_t worker);
 
-/* The sample itself if the cases' integrals are exact; otherwise fewer of its draws. */
+/* The log density of the case given the others, in each state. Its own unknowns, those that it pins and any
+ * in `near` are integrated out. */
+Integral scorer_conditional(Arena *arena, const Scorer *scorer, Integration integration, uint32_t worker,
+                            const Case *one, const GArray *near);
+
+/* Finds what keeps each case from being left out by itself: see feedback.h and pinning.h. Returns why the
+ * cases cannot be scored, or NULL. */
+const char *scorer_prepare(Scorer *scorer, GArray *cases, bool single);
+
+/* The sample itself if the cases' integrals are cheap; otherwise fewer of its draws. */
 const Sample *scorer_affordable(const Scorer *scorer, const GArray *cases, const Sample *sample);
 
 typedef struct {
-    CaseScore *scores; /* to be filled in, or NULL */
-    bool leave_out;    /* the scores include the leave-out estimates */
-    double *kept;      /* if not NULL, gets the log likelihoods of each case in turn, in all the states */
+    CaseScore *scores;    /* to be filled in, or NULL */
+    bool leave_out;       /* the scores include the leave-out estimates */
+    double *kept;         /* if not NULL, gets the log likelihoods of each case in turn, in all the states */
+    const char *obstacle; /* if not NULL, why all is to be withheld */
 } Wanted;
 
 typedef struct {

@@ -120,3 +120,93 @@ Test(cli_compare, does_not_rank_a_run_that_has_not_converged)
     cr_expect(isnan(csv_under(outcome.out, "short", "rank")));
     cr_expect_eq(csv_under(outcome.out, "a", "rank"), 1);
 }
+
+static void fit_rows(Desk *desk, const char *name, const char *rows, const char *options)
+{
+    desk_fit(desk, name,
+             arena_printf(desk->arena, "model { m ~ dunif(0.2, 0.9); for (r in 1:length(y)) { %s } }", rows),
+             arena_printf(desk->arena, "--iter 1000 --overwrite %s", options));
+}
+
+Test(cli_compare, ranks_only_likelihoods_of_one_measure)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "data.csv", "id,y\na,0\na,1\nb,1\nb,0\nc,1\n");
+    fit_rows(desk, "bernoulli", "y[r] ~ dbern(m)", "--data data.csv");
+    fit_rows(desk, "normal", "y[r] ~ dnorm(m, 1)", "--data data.csv --keep-columns id");
+    expect_contains(desk_run(desk, 1, "compare bernoulli normal").err,
+                    "normal scores y[1] by a density and bernoulli by a probability");
+    fit_rows(desk, "probit", "y[r] ~ dbern(phi(m))", "--data data.csv --keep-columns id");
+    expect_contains(desk_run(desk, 1, "compare probit normal --by id").err, "by a density");
+    fit_rows(desk, "latent", "z[r] ~ dnorm(m, 1); y[r] ~ dinterval(z[r], 0)", "--data data.csv");
+    const char *csv = desk_run(desk, 0, "compare probit latent --format csv").out;
+    cr_expect_float_eq(csv_under(csv, "probit", "elpd_loo"), csv_under(csv, "latent", "elpd_loo"), 0.1);
+}
+
+Test(cli_compare, knows_a_censored_value_by_its_ends)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "data.csv", "x,y\n1,0.5\n2,NA\n3,1.5\n");
+    fit_rows(desk, "plain", "y[r] ~ dexp(m) C(2, 3)", "--data data.csv");
+    fit_rows(desk, "truncated", "y[r] ~ dexp(m) T(0, ) C(2, 3)", "--data data.csv");
+    const char *csv = desk_run(desk, 0, "compare plain truncated --format csv").out;
+    cr_expect_float_eq(csv_under(csv, "plain", "elpd_loo"), csv_under(csv, "truncated", "elpd_loo"), 0.15);
+    fit_rows(desk, "wider", "y[r] ~ dexp(m) T(0, ) C(2, 4)", "--data data.csv");
+    expect_contains(desk_run(desk, 1, "compare truncated wider").err, "their observed values differ");
+}
+
+Test(cli_compare, ranks_no_trick)
+{
+    static const char *const tricks[] = {
+        "zero[r] ~ dpois(100 - logdensity.norm(y[r], m, 1))", "one[r] ~ dbern(dnorm(y[r], m, 1) / 100)",
+        "one[r] ~ dbern(exp(-(y[r] - m)^2 - 5))", "zero[r] ~ dloglik(-(y[r] - m)^2)"};
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "data.csv", "y,zero,one\n0.5,0,1\n2,0,1\n1,0,1\n");
+    for (size_t k = 0; k < G_N_ELEMENTS(tricks); k++) {
+        fit_rows(desk, "a", tricks[k], "--data data.csv");
+        expect_contains(desk_run(desk, 1, "compare a a").err, "[1] is a dummy");
+        cr_expect(isnan(csv_under(desk_run(desk, 0, "compare a --format csv").out, "a", "rank")));
+    }
+    fit_rows(desk, "a", "zero[r] ~ dpois(m * y[r])", "--data data.csv");
+    desk_run(desk, 0, "compare a a");
+}
+
+/* Forty people, controls first. With `stride` they come in another order within each kind. */
+static void write_people(Desk *desk, const char *name, int stride, double shift)
+{
+    g_autoptr(GString) csv = g_string_new("id,x,z,y\n");
+    for (int row = 0; row < 40; row++) {
+        int i = row / 20 * 20 + row * stride % 20, y = i / 20;
+        g_string_append_printf(csv, "%d,%.3f,%.3f,%d\n", i, y + sin(i) + shift, y + sin(i) + cos(3 * i) / 4,
+                               y);
+    }
+    desk_write(desk, name, csv->str);
+}
+
+static double se_diff(Desk *desk)
+{
+    const char *csv = desk_run(desk, 0, "compare a b --format csv").out;
+    return csv_under(csv, "a", "se_diff") + csv_under(csv, "b", "se_diff");
+}
+
+Test(cli_compare, pairs_people_by_what_they_are)
+{
+    const char *by_x = "y[r] ~ dbern(ilogit(m * x[r]))", *by_z = "y[r] ~ dbern(ilogit(m * z[r]))";
+    g_autoptr(Desk) desk = desk_new();
+    write_people(desk, "first.csv", 1, 0);
+    write_people(desk, "resorted.csv", 7, 0);
+    write_people(desk, "others.csv", 1, 0.1);
+    fit_rows(desk, "a", by_x, "--data first.csv --keep-columns id");
+    fit_rows(desk, "b", by_z, "--data first.csv");
+    double right = se_diff(desk);
+    fit_rows(desk, "b", by_z, "--data resorted.csv --keep-columns id");
+    cr_expect_float_eq(se_diff(desk), right, 0.05);
+    fit_rows(desk, "b", by_z, "--data resorted.csv");
+    cr_expect(isnan(se_diff(desk)));
+    expect_contains(desk_run(desk, 0, "compare a b").err, "se_diff is withheld");
+    fit_rows(desk, "b", by_x, "--data others.csv");
+    expect_contains(desk_run(desk, 1, "compare a b").err, "their rows differ in x");
+    fit_rows(desk, "a", by_x, "--data first.csv --where 'id != 3'");
+    fit_rows(desk, "b", by_x, "--data first.csv --where 'id != 4'");
+    expect_contains(desk_run(desk, 1, "compare a b").err, "in different rows");
+}

@@ -102,6 +102,32 @@ Test(profile, equals_the_closed_form_whatever_the_priors)
                  "z");
 }
 
+/* So few groups could be fixed effects, were it not for their scale. */
+Test(profile, integrates_a_scaled_effect_however_it_is_written)
+{
+    static const char *const effects[] = {
+        "u[i] ~ dnorm(0, sd = s)",
+        "z[i] ~ dnorm(0, 1); u[i] <- s * z[i]",
+        "z[i] ~ dnorm(0, 1); u[i] <- (s * id[2 * i] + s * (9 - id[2 * i])) * z[i]",
+        "z[i] ~ dnorm(0, 0.01); u[i] <- z[i] / sqrt(s)",
+        "for (k in 1:2) { z[i, k] ~ dnorm(0, 1) }; v[i, 1:2] <- cbind(c(s, 0), c(0, s)) %*% z[i, ]; u[i] <- "
+        "v[i, 1]",
+    };
+    const char *data = "id,y\n1,1\n1,2\n2,6\n2,5\n3,9\n3,7\n4,3\n4,5\n5,0\n5,2\n";
+    double expected = best_over_variance(5, 77.0) + best_over_variance(5, 7);
+    for (size_t k = 0; k < G_N_ELEMENTS(effects); k++) {
+        g_autofree char *model = g_strdup_printf(
+            "model { for (r in 1:10) { y[r] ~ dnorm(mu + u[id[r]], tau) }; for (i in 1:5) { %s }\n"
+            "  mu ~ dflat(); tau ~ dexp(1); s ~ dunif(0, 200) }",
+            effects[k]);
+        for (uint64_t seed = 1; seed <= 3; seed++) {
+            ProfileOptions options = {"mu", .from = 3, .to = 3, .step = 1, .seed = seed};
+            cr_expect_float_eq(profile_of(model, data, options)->points->loglik, expected, 1e-4, "%s",
+                               effects[k]);
+        }
+    }
+}
+
 Test(profile, follows_a_variance_to_zero_and_back)
 {
     Pairs pairs = draw_pairs(0);
@@ -185,6 +211,8 @@ Test(profile, refuses_with_the_reason)
     expect_refusal("for (i in 1:30) { u[i] ~ dt(mu, s, 4) }", "mu", NULL, "u[1]: it has the distribution dt");
     expect_refusal("for (r in 1:60) { y[r] ~ dnorm(abs(u[id[r]]), tau) }", "mu", NULL,
                    "otherwise than linearly");
+    expect_refusal("for (i in 1:30) { z[i] ~ dlogis(0, 1); u[i] <- mu + s * z[i] }", "mu", NULL,
+                   "z[1]: it has the distribution dlogis");
     expect_refusal("s ~ dcat(c(1, 1))", "mu", NULL, "cannot maximise over s, which is discrete");
     expect_refusal(NULL, "u[2]", NULL, "is a random effect");
     expect_refusal(NULL, "v", NULL, "follows from other nodes");
