@@ -35,6 +35,30 @@ static bool read_first_draw(RunSource *source, Diags *diags)
     return run_reader_free(reader) && ok;
 }
 
+static bool is_taken(const RunSource *source, const Variable *variable)
+{
+    const Graph *graph = source->pair.fitted->graph;
+    bool sampled = false;
+    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
+        sampled |= graph->slot_kind[slot] == SLOT_UNKNOWN && graph->live[graph->slot_node[slot]];
+    return sampled && !g_strv_contains(source->inputs->redrawn, variable->name);
+}
+
+/* Where all of the subjects' effects are redrawn, the fitted subjects have no part in the new data. */
+static void release_redrawn_levels(const RunSource *source)
+{
+    const Graph *graph = source->pair.fitted->graph;
+    for (const char *const *name = source->inputs->redrawn; *name; name++) {
+        const Variable *redrawn = graph_variable(graph, *name);
+        bool released = redrawn && redrawn->labels[0];
+        for (uint32_t v = 0; released && v < graph->variable_count; v++)
+            for (uint32_t d = 0; d < graph->variables[v].rank; d++)
+                released &= graph->variables[v].dims[d] != redrawn->dims[0] || !graph->variables[v].labels[d] || !is_taken(source, &graph->variables[v]);
+        if (released)
+            recall_release_levels(source->inputs->recall, redrawn->labels[0], redrawn->dims[0]);
+    }
+}
+
 RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Diags *diags)
 {
     RunSource *source = ARENA_NEW(arena, RunSource, 1);
@@ -47,7 +71,10 @@ RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Dia
         .pair.fitted = arena_adopt(arena, model_compile_quietly(&fitted, diags), (GDestroyNotify)model_free),
         .other_rows = inputs->data != fitted.data || inputs->where != fitted.where};
     recall_close(inputs->recall, RECALL_ROWS_REPLACED);
-    return source->pair.fitted && read_first_draw(source, diags) ? source : NULL;
+    if (!source->pair.fitted || !read_first_draw(source, diags))
+        return NULL;
+    release_redrawn_levels(source);
+    return source;
 }
 
 static bool same_number(double a, double b)

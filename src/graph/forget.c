@@ -1,7 +1,6 @@
 #include "graph/forget.h"
 
 #include "graph/outcomes.h"
-#include "syntax/print.h"
 #include "syntax/rewrite.h"
 #include "syntax/solve.h"
 
@@ -510,9 +509,8 @@ static void name_what_is_held(const Forgetter *f)
             if (use->kind == USE_SHAPE || ignored || carries_value(f, use) ||
                 !has(f->tainted, use->reference->name))
                 continue;
-            const char *text = ast_expr_text(f->arena, use->summary               ? use->summary
-                                                       : is_held_total(f, clause) ? clause->statement->value
-                                                                                  : use->reference);
+            Span span = (use->summary ? use->summary : is_held_total(f, clause) ? clause->statement->value : use->reference)->span;
+            const char *text = span.source ? arena_printf(f->arena, "%.*s", (int)(span.end - span.begin), span.source->text + span.begin) : use->reference->name;
             if (g_hash_table_add(named, (char *)text))
                 g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", text);
         }

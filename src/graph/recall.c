@@ -10,7 +10,7 @@ struct Recall {
     GHashTable *arrays;   /* the fitted data, by name */
     const Dataset *table;
     RecallUse use;
-    bool closed;
+    bool closed, renumbers;
 };
 
 typedef struct {
@@ -32,6 +32,23 @@ void recall_close(Recall *recall, RecallUse use)
 {
     recall->closed = true;
     recall->use = use;
+}
+
+static gboolean has_levels(gpointer place, gpointer memory, gpointer wanted)
+{
+    (void)place;
+    const RecalledLevels *own = &((const Memory *)memory)->levels;
+    const Levels *levels = wanted;
+    bool same = own->labels && own->count == levels->count;
+    for (uint32_t k = 0; same && k < own->count; k++)
+        same = strcmp(own->labels[k], levels->labels[k]) == 0;
+    return same;
+}
+
+void recall_release_levels(Recall *recall, const char *const *labels, uint32_t count)
+{
+    g_hash_table_foreach_remove(recall->memories, has_levels, &(Levels){.labels = labels, .count = count});
+    recall->renumbers = true;
 }
 
 bool recall_is_closed(const Recall *recall)
@@ -175,9 +192,10 @@ bool recall_holds_divisor(const Unroller *u, const Term *term)
 
 static bool reads_a_row(const Unroller *u, const Term *term)
 {
-    (void)u;
-    return (term->kind == TERM_READ || term->kind == TERM_PARAMETER) && term->arg_count > 0 &&
-           term->args[0]->counters;
+    /* As in sum(x * (subject == i)), where i is now another subject. */
+    if (u->in.recall->renumbers && term_is(term, FUNCTION_EQUAL))
+        return term->counters;
+    return (term->kind == TERM_READ || term->kind == TERM_PARAMETER) && term->arg_count > 0 && term->args[0]->counters;
 }
 
 static bool is_redefined(const Unroller *u, const Term *term)

@@ -18,6 +18,8 @@ typedef enum { RECALL_ROWS_ADDED, RECALL_ROWS_REPLACED } RecallUse;
 Recall *recall_new(Arena *arena);
 
 void recall_close(Recall *recall, RecallUse use);
+/* Lets the other data number a factor afresh, as they may if nothing that was fitted goes by its levels. */
+void recall_release_levels(Recall *recall, const char *const *labels, uint32_t count);
 bool recall_is_closed(const Recall *recall); /* false for NULL */
 
 /* Whether the name is in some loop's range, other than as the argument of length or dim. */

@@ -182,6 +182,14 @@ Test(other_data, subjects_are_matched_by_their_ids)
     }
 }
 
+Test(other_data, subjects_that_are_all_redrawn_are_only_those_of_the_new_data)
+{
+    g_autoptr(Desk) desk = fitted_groups("own[i] ~ dnorm(mu, sd = spread)");
+    desk_write(desk, "new.csv", "id,x\np,1\nq,2\n");
+    const char *json = desk_run(desk, 0, "simulate run --data new.csv --redraw own --observe dose,s --format json").out;
+    expect_contains(json, "\"dose\": [1.0, 2.0], \"s\": [1.0, 2.0]");
+}
+
 Test(other_data, what_follows_a_changed_truth_is_drawn_afresh)
 {
     g_autoptr(Desk) desk = fitted_groups("own[i] ~ dnorm(mu, sd = spread)");
