@@ -14,7 +14,7 @@ LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lreadstat -ldl -lm -pthread
 PARSERS := $(patsubst %.y,$(BUILD)/%.tab.c,$(wildcard grammar/*.y))
 LEXERS := $(patsubst %.l,$(BUILD)/%.lex.c,$(wildcard grammar/*.l))
 # These are compiled once for each vector width; the program picks one when it starts.
-LANE_SOURCES := $(wildcard runtime/lanes/*.c)
+LANE_SOURCES := $(wildcard runtime/exec/lanes_*.c)
 LANE_WIDTHS := 2 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),4 8)
 LANE_FLAGS_4 := -mavx2 -mfma
 LANE_FLAGS_8 := -mavx512f -mavx512dq

@@ -1,6 +1,6 @@
 #include "runtime/update/block.h"
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 #include "runtime/update/ellipse.h"
 #include "runtime/update/slice.h"
 

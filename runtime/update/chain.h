@@ -4,8 +4,8 @@
  * reserved for it, so a step is read-only and chains share it. */
 #pragma once
 
-#include "runtime/interp/node.h"
-#include "runtime/interp/runner.h"
+#include "runtime/exec/node.h"
+#include "runtime/exec/runner.h"
 
 typedef struct {
     double *values;

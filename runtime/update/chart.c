@@ -1,6 +1,6 @@
 #include "runtime/update/chart.h"
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #include <float.h>
 #include <math.h>

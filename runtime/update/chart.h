@@ -1,7 +1,7 @@
 /* chart.h: free coordinates for constrained unknowns, so that a proposal can go anywhere. */
 #pragma once
 
-#include "runtime/interp/code.h"
+#include "runtime/ir/code.h"
 
 /* Ends that never move; infinite where there is none. The coordinate is x, a log or a logit. */
 typedef struct {

@@ -1,6 +1,6 @@
 #include "runtime/update/ellipse.h"
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #include <math.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * values: its value, its gradient g, then the lower triangle of the precision H, row by row. */
 #pragma once
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 #include "runtime/update/chain.h"
 
 enum { GAUSSIAN_MOST_UNKNOWNS = 32, GAUSSIAN_VALUE = 0, GAUSSIAN_GRADIENT = 1 };

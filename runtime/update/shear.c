@@ -1,6 +1,6 @@
 #include "runtime/update/shear.h"
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 
 #include "analysis/scope.h"
 #include "plan/planner.h"
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #include <math.h>
 

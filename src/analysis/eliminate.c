@@ -156,7 +156,7 @@ Expr eliminate_linear(ExprPool *pool, const Residual *residuals, size_t count, c
     Expr *all = arena_copy(system.arena, observed, (width + 1) * (width + 2) / 2, sizeof(Expr));
     Expr twice = NUM(-((double)count - (double)width) * log(2 * M_PI));
     for (size_t r = 0; r < count; r++) {
-        twice = ADD(twice, algebra_log(pool, residuals[r].row.weight));
+        twice = ADD(twice, formula_log(pool, residuals[r].row.weight));
         if (!residuals[r].observed)
             add_square(&system, r, residuals[r].row.weight, all, NULL);
     }

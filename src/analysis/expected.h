@@ -1,7 +1,7 @@
 /* expected.h: the mean of a random node, given its parents. */
 #pragma once
 
-#include "runtime/interp/node.h"
+#include "runtime/exec/node.h"
 
 /* Of one element, with any truncation but no censoring. A symmetric distribution that has no mean gives its
  * centre. NaN if the parameters are invalid, or for the few vector and matrix distributions not covered. */

@@ -3,7 +3,7 @@
 #include "analysis/noncentred.h"
 #include "graph/derive.h"
 #include "kernel/density.h"
-#include "run/parallel.h"
+#include "runtime/base/parallel.h"
 
 #include <string.h>
 

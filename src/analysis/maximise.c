@@ -3,7 +3,7 @@
  * which finds the way back. */
 #include "analysis/maximise.h"
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <gsl/gsl_eigen.h>
 #include <math.h>

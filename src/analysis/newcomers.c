@@ -1,8 +1,8 @@
 #include "analysis/newcomers.h"
 
 #include "run/columns.h"
-#include "run/parallel.h"
 #include "run/start_state.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 #include <string.h>

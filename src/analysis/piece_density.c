@@ -157,7 +157,7 @@ static Expr write_integral(const Writer *w, const GArray *linear, const double *
     Expr *at = ARENA_NEW(w->arena, Expr, linear->len);
     for (guint k = 0; k < linear->len; k++)
         at[k] = NUM(anchors[scope_at(w->leaves, pool->code[scope_at(linear, k)].index)]);
-    Expr sum = algebra_sum(pool, (const Expr *)(const void *)w->others->data, w->others->len);
+    Expr sum = formula_sum(pool, (const Expr *)(const void *)w->others->data, w->others->len);
     if (w->residuals->len == 0)
         return sum;
     Expr normal =
@@ -173,7 +173,7 @@ PieceDensity piece_density(Arena *arena, const Graph *graph, Piece piece, const 
     Writer w = {.arena = arena,
                 .graph = graph,
                 .piece = piece,
-                .pool = arena_adopt(arena, expr_pool_new(), (GDestroyNotify)expr_pool_free),
+                .pool = arena_adopt(arena, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free),
                 .leaves = arena_list(arena, sizeof(Slot)),
                 .plain = arena_list(arena, sizeof(uint32_t)),
                 .residuals = arena_list(arena, sizeof(Residual)),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/scope.h"
-#include "graph/expr.h"
+#include "runtime/ir/expr.h"
 
 typedef struct {
     ExprPool *pool;

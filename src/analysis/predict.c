@@ -4,7 +4,7 @@
 #include "analysis/summary.h"
 #include "run/columns.h"
 #include "run/summarise.h"
-#include "runtime/scratch.h"
+#include "runtime/base/scratch.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include "analysis/coordinates.h"
 #include "analysis/psis.h"
 #include "analysis/scope.h"
-#include "runtime/linalg.h"
-#include "runtime/scratch.h"
+#include "runtime/base/scratch.h"
+#include "runtime/math/linalg.h"
 #include "runtime/update/chart.h"
 
 #include <float.h>

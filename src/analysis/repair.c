@@ -1,6 +1,6 @@
 #include "analysis/repair.h"
 
-#include "run/parallel.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* replication.h: what one replication of a study found, and its form as a line of JSON. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <jansson.h>
 #include <stdbool.h>

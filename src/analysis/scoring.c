@@ -2,7 +2,7 @@
 
 #include "analysis/lag_column.h"
 #include "analysis/pinning.h"
-#include "run/parallel.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,8 +3,8 @@
 #include "analysis/handover.h"
 #include "kernel/engine.h"
 #include "run/columns.h"
-#include "run/parallel.h"
-#include "runtime/interp/runner.h"
+#include "runtime/base/parallel.h"
+#include "runtime/exec/runner.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* table.h: a table of results, and its four printed forms. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* source.h: a user's text, and places in it. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <stddef.h>
 #include <stdint.h>

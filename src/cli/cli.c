@@ -1,7 +1,7 @@
 #include "cli/cli.h"
 
 #include "base/suggest.h"
-#include "run/parallel.h"
+#include "runtime/base/parallel.h"
 
 #include <inttypes.h>
 #include <math.h>

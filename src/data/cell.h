@@ -1,7 +1,7 @@
 /* cell.h: one cell of a table, a row of them, and what a cell's text means. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <stdbool.h>
 #include <stdint.h>

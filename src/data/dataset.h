@@ -1,9 +1,9 @@
 /* dataset.h: the named arrays of one data file. All of it lives in the reader's arena. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/diag.h"
 #include "base/limits.h"
+#include "runtime/base/arena.h"
 #include "syntax/dialect.h"
 
 #include <stdbool.h>

@@ -1,8 +1,8 @@
 #include "graph/clauses.h"
 
 #include "base/limits.h"
-#include "runtime/dist/dist.h"
-#include "runtime/func/function.h"
+#include "runtime/math/dist/dist.h"
+#include "runtime/math/func/function.h"
 #include "syntax/rewrite.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "graph/derive.h"
 
-#include "runtime/linalg.h"
-#include "runtime/scratch.h"
+#include "runtime/base/scratch.h"
+#include "runtime/math/linalg.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* A graph as text: each shape once, with the first few of its nodes. */
 #include "graph/graph.h"
 
-#include "runtime/func/call.h"
+#include "runtime/math/func/call.h"
 
 enum { SHOWN_NODES = 3, SHOWN_ITEMS = 24, SHOWN_STEPS = 120 };
 

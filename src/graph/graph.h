@@ -5,9 +5,9 @@
  * SLOT_STORED, and whatever depends on data alone is folded to an OP_DATA hole. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/source.h"
-#include "runtime/interp/node.h"
+#include "runtime/base/arena.h"
+#include "runtime/exec/node.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 #include "data/read.h"
 #include "graph/names.h"
 #include "graph/read.h"
-#include "runtime/func/rounding.h"
+#include "runtime/math/rounding.h"
 
 #include <string.h>
 

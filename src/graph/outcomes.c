@@ -1,6 +1,6 @@
 #include "graph/outcomes.h"
 
-#include "runtime/dist/dist.h"
+#include "runtime/math/dist/dist.h"
 #include "syntax/rewrite.h"
 
 #include <string.h>

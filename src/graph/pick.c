@@ -3,8 +3,8 @@
 #include "graph/emit.h"
 #include "graph/fault.h"
 #include "graph/reach.h"
-#include "runtime/func/array.h"
-#include "runtime/func/rounding.h"
+#include "runtime/math/func/array.h"
+#include "runtime/math/rounding.h"
 
 enum { SELECT_CANDIDATES = 64 };
 

@@ -10,8 +10,8 @@
 #include "graph/pattern.h"
 #include "graph/schedule.h"
 #include "graph/validate.h"
-#include "runtime/func/rounding.h"
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
+#include "runtime/math/rounding.h"
 
 #include <string.h>
 

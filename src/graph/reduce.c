@@ -6,7 +6,7 @@
 #include "graph/parameters.h"
 #include "graph/read.h"
 #include "graph/recall.h"
-#include "runtime/func/array.h"
+#include "runtime/math/func/array.h"
 
 #include <string.h>
 

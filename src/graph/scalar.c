@@ -1,7 +1,7 @@
 #include "graph/scalar.h"
 
 #include "graph/unroller.h"
-#include "runtime/func/rounding.h"
+#include "runtime/math/rounding.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "graph/expr.h"
 #include "graph/graph.h"
+#include "runtime/ir/expr.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "graph/swap.h"
 
 #include "graph/outcomes.h"
-#include "runtime/dist/dist.h"
+#include "runtime/math/dist/dist.h"
 #include "syntax/print.h"
 #include "syntax/rewrite.h"
 #include "syntax/solve.h"

@@ -3,8 +3,8 @@
 
 #include "graph/catalog.h"
 #include "graph/scalar.h"
-#include "runtime/func/call.h"
-#include "runtime/func/function.h"
+#include "runtime/math/func/call.h"
+#include "runtime/math/func/function.h"
 #include "syntax/ast.h"
 
 typedef struct Term Term;

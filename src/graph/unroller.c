@@ -30,7 +30,7 @@ Unroller *unroller_new(const UnrollInputs *inputs)
         arena_adopt(work, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
     u->instance_states = arena_list(work, sizeof(uint8_t));
     u->muted = arena_adopt(work, diags_new(), (GDestroyNotify)diags_free);
-    u->pool = arena_adopt(work, expr_pool_new(), (GDestroyNotify)expr_pool_free);
+    u->pool = arena_adopt(work, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free);
     u->kept_slots = plain_list(work, sizeof(Slot));
     u->may_fail = arena_adopt(work, g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
     u->first_block = arena_adopt(work, g_malloc(BLOCK_BYTES), g_free);

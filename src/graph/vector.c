@@ -5,8 +5,8 @@
 #include "graph/fault.h"
 #include "graph/limit.h"
 #include "graph/read.h"
-#include "runtime/func/array.h"
-#include "runtime/linalg.h"
+#include "runtime/math/func/array.h"
+#include "runtime/math/linalg.h"
 
 #include <string.h>
 

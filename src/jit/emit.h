@@ -1,7 +1,7 @@
 /* emit.h: a kernel's program as one LLVM function: a fused loop over vectors of `width` lanes. */
 #pragma once
 
-#include "runtime/interp/kernel.h"
+#include "runtime/ir/kernel.h"
 
 #include <llvm-c/Core.h>
 

@@ -1,7 +1,7 @@
 /* jit.h: what the program asks of the optional plug-in, the only code that sees LLVM. */
 #pragma once
 
-#include "runtime/interp/kernel.h"
+#include "runtime/ir/kernel.h"
 
 #define JIT_PLUGIN_FILE "bcpc-jit.so"
 #define JIT_PLUGIN_SYMBOL "bcpc_jit_plugin"

@@ -97,7 +97,7 @@ LLVMValueRef operation_mul_add(const Emitter *emitter, LLVMValueRef a, LLVMValue
 #define BITS_AND(a, n) on_bits(emitter, LLVMAnd, a, n)
 #define BITS_LEFT(a, n) on_bits(emitter, LLVMShl, a, n)
 #define BITS_RIGHT(a, n) on_bits(emitter, LLVMLShr, a, n)
-#include "runtime/lanes/elementary.h"
+#include "runtime/exec/elementary.h"
 
 static bool is_number(const Emitter *emitter, LLVMValueRef value)
 {

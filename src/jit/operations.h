@@ -1,7 +1,7 @@
 /* operations.h: the arithmetic of code.h in LLVM's terms, for scalars or vectors. */
 #pragma once
 
-#include "runtime/interp/kernel.h"
+#include "runtime/ir/kernel.h"
 
 #include <llvm-c/Core.h>
 

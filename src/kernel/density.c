@@ -1,14 +1,14 @@
 #include "kernel/density.h"
 
-#include "runtime/func/call.h"
-#include "runtime/linalg.h"
+#include "runtime/math/func/call.h"
+#include "runtime/math/linalg.h"
 
 #include <float.h>
 #include <math.h>
 
 #define LGAMMA(a) expr_unary(pool, OP_LGAMMA, a)
 #define LOG_FACTORIAL(a) LGAMMA(ADD(a, NUM(1)))
-#define LOG_OF(a) algebra_log(pool, a)
+#define LOG_OF(a) formula_log(pool, a)
 #define LESS_ONE(a) SUB(a, NUM(1))
 
 static const double LOG_ROOT_TWO_PI = 0.918938533204672742;
@@ -155,8 +155,8 @@ static void beta(Density *d)
     Expr smaller = expr_binary(pool, OP_MIN, a, b), larger = expr_binary(pool, OP_MAX, b, a);
     add(d, SUB(log_rising(pool, larger, smaller), LGAMMA(smaller)));
     add(d, times_log(pool, LESS_ONE(a), LOG(x)));
-    add(d, times_log(pool, LESS_ONE(b), algebra_log_complement(pool, x)));
-    /* The last double below 1 stands for the tail beyond it; see runtime/dist/beta.c. */
+    add(d, times_log(pool, LESS_ONE(b), formula_log_complement(pool, x)));
+    /* The last double below 1 stands for the tail beyond it; see runtime/math/dist/beta.c. */
     add(d,
         SELECT(LT(x, NUM(1 - DBL_EPSILON / 2)), NUM(0), SELECT(LT(b, NUM(1)), SUB(NUM(0), LOG(b)), NUM(0))));
 }
@@ -225,7 +225,7 @@ static void add_trials(Density *d, Expr probability, Expr successes, Expr failur
         valid_if(d, LE(probability, NUM(1)));
     }
     add(d, times_log(pool, successes, LOG_OF(probability)));
-    add(d, times_log(pool, failures, algebra_log_complement(pool, probability)));
+    add(d, times_log(pool, failures, formula_log_complement(pool, probability)));
 }
 
 static void bernoulli(Density *d)
@@ -282,7 +282,7 @@ static Expr weight_total(Density *d)
     ExprPool *pool = d->pool;
     for (size_t k = 0; k < d->n; k++)
         valid_if(d, LE(NUM(0), d->p[k]));
-    return positive(d, algebra_sum(pool, d->p, d->n));
+    return positive(d, formula_sum(pool, d->p, d->n));
 }
 
 static void categorical(Density *d)
@@ -298,7 +298,7 @@ static void multinomial(Density *d)
 {
     ExprPool *pool = d->pool;
     Expr total = weight_total(d), trials = d->p[d->n];
-    supported_if(d, EQ(algebra_sum(pool, d->x, d->n), trials));
+    supported_if(d, EQ(formula_sum(pool, d->x, d->n), trials));
     add(d, LOG_FACTORIAL(trials));
     subtract(d, MUL(trials, LOG(total)));
     for (size_t k = 0; k < d->n; k++) {

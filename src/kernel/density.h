@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/algebra.h"
-#include "runtime/interp/node.h"
+#include "runtime/exec/node.h"
 
 /* Otherwise the node must be scored by node_log_density. */
 bool density_has_expression(const Shape *shape);

@@ -7,7 +7,7 @@ Frame *frame_new(KernelSet *set, uint32_t lanes)
     Arena *arena = arena_new();
     Frame *frame = ARENA_NEW(arena, Frame, 1);
     *frame = (Frame){.set = set, .arena = arena, .lanes = lanes, .blocks = (lanes + LANES - 1) / LANES};
-    frame->pool = arena_adopt(arena, expr_pool_new(), (GDestroyNotify)expr_pool_free);
+    frame->pool = arena_adopt(arena, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free);
     frame->columns = arena_list(arena, sizeof(FrameColumn));
     frame->loops = arena_list(arena, sizeof(FrameLoop));
     frame->facts = arena_list(arena, sizeof(FrameFact));

@@ -1,6 +1,7 @@
 #include "kernel/kernel_set.h"
 
-#include "runtime/func/call.h"
+#include "runtime/base/hash.h"
+#include "runtime/math/func/call.h"
 
 #include <string.h>
 
@@ -8,13 +9,7 @@ guint kernel_bytes_hash(gconstpointer bytes)
 {
     gsize size = 0;
     const char *data = g_bytes_get_data((GBytes *)bytes, &size);
-    uint64_t hash = size;
-    for (gsize at = 0; at + sizeof hash <= size; at += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, data + at, sizeof word);
-        hash = ((hash << 23 | hash >> 41) ^ word) * 0x9E3779B97F4A7C15U;
-    }
-    return (guint)(hash >> 32);
+    return hash_key(data, size);
 }
 
 static GHashTable *bytes_table(Arena *arena)

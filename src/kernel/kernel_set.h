@@ -3,8 +3,8 @@
  * A chain's memory is one array: the graph's slots, then whatever kernels and updaters reserve. */
 #pragma once
 
-#include "base/arena.h"
-#include "runtime/interp/runner.h"
+#include "runtime/base/arena.h"
+#include "runtime/exec/runner.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "kernel/lower.h"
 
-#include "runtime/func/call.h"
-#include "runtime/func/rounding.h"
+#include "runtime/math/func/call.h"
+#include "runtime/math/rounding.h"
 
 #include <math.h>
 
@@ -37,8 +37,7 @@ static double fixed_result(const Instr *instr, const Fixed *in, unsigned count, 
         a[k] = fixed_entry(in[k], lane, row);
     if (instr->op == OP_SUM)
         return a[0] * a[1];
-    return instr->op == OP_CALL ? call_apply((uint32_t)instr->index, a)
-                                : op_apply(instr->op, a[0], a[1], a[2]);
+    return instr_evaluate(instr, a);
 }
 
 static Expr fold_to_column(Frame *frame, Expr e)

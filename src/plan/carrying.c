@@ -3,7 +3,7 @@
  * then constant (Yu and Meng 2011). */
 #include "plan/blocks.h"
 #include "plan/joint.h"
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #include <math.h>
 

@@ -90,7 +90,7 @@ static const AstExpr *tree_of(Arena *arena, const ExprPool *pool, Expr e, const 
 /* What is shown for scalars is made by the very rule that the sampler uses. */
 static void apply_rule(Arena *arena, RuleSums *rule, const Arguments *in, const AstExpr **sums)
 {
-    ExprPool *pool = expr_pool_new();
+    ExprPool *pool = expr_pool_new(instr_evaluate);
     Expr leaves[1 + DIST_MAX_PARAMS], results[SUMS];
     for (size_t k = 0; k < G_N_ELEMENTS(leaves); k++)
         leaves[k] = expr_leaf(pool, OP_VAR, k);

@@ -284,7 +284,7 @@ void conjugacy_gaussian_sums(const BoundTerm *bound, uint32_t width, Expr *sums)
         const Expr *slope = slopes + r * width;
         Expr weighted = MUL(rows[r].weight, residuals[r]);
         sums[GAUSSIAN_VALUE] = ADD(sums[GAUSSIAN_VALUE],
-                                   HALF(SUB(algebra_log(pool, rows[r].weight), MUL(weighted, residuals[r]))));
+                                   HALF(SUB(formula_log(pool, rows[r].weight), MUL(weighted, residuals[r]))));
         for (size_t j = 0; j < width; j++) {
             sums[GAUSSIAN_GRADIENT + j] = SUB(sums[GAUSSIAN_GRADIENT + j], MUL(weighted, slope[j]));
             for (size_t k = 0; k <= j && !expr_is(pool, slope[j], 0); k++) {

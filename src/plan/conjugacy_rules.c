@@ -1,6 +1,6 @@
 #include "plan/conjugacy_rules.h"
 
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 
 #define RULE(name, first, second)                                                                            \
     static void name(const RuleInput *in, Expr *sums)                                                        \

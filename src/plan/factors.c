@@ -238,7 +238,7 @@ BoundTerm term_bind(const Planner *planner, Frame *frame, const Term *term, uint
 
 BoundTerm term_template(Arena *arena, const Term *term, uint32_t width)
 {
-    ExprPool *pool = arena_adopt(arena, expr_pool_new(), (GDestroyNotify)expr_pool_free);
+    ExprPool *pool = arena_adopt(arena, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free);
     uint32_t hole_count = term->shape->hole_count;
     Expr *holes = ARENA_NEW(arena, Expr, hole_count), *targets = ARENA_NEW(arena, Expr, width);
     for (uint32_t k = 0; k < width; k++)

@@ -69,8 +69,8 @@ static void sum_row(Quadratic *q, const Planner *planner, uint32_t loop, Row row
     ExprPool *pool = q->pool;
     Frame *frame = q->frame;
     Expr inner = row.weight, outer = split_weight(planner, frame, &inner), *summed = q->summed;
-    Expr log_weights = ADD(frame_sum(frame, loop, algebra_log(pool, outer)),
-                           frame_sum(frame, loop, algebra_log(pool, inner)));
+    Expr log_weights = ADD(frame_sum(frame, loop, formula_log(pool, outer)),
+                           frame_sum(frame, loop, formula_log(pool, inner)));
     q->log_weights = ADD(q->log_weights, log_weights);
     if (frame_fact(frame, outer)->level != LEVEL_UNIFORM)
         outer = SELECT(frame_loop(frame, loop)->present, outer, NUM(0));
@@ -93,7 +93,7 @@ static void sum_row(Quadratic *q, const Planner *planner, uint32_t loop, Row row
 static void keep_row(Quadratic *q, uint32_t loop, Row row)
 {
     ExprPool *pool = q->pool;
-    q->log_weights = ADD(q->log_weights, frame_masked(q->frame, loop, algebra_log(pool, row.weight)));
+    q->log_weights = ADD(q->log_weights, frame_masked(q->frame, loop, formula_log(pool, row.weight)));
     row.weight = frame_masked(q->frame, loop, row.weight);
     row.residual = frame_masked(q->frame, loop, row.residual);
     for (size_t j = 0; j < q->n; j++)

@@ -3,7 +3,7 @@
  * A figure lives in its arena, and borrows every array and text. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <math.h>
 #include <stdbool.h>

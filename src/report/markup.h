@@ -1,7 +1,7 @@
 /* markup.h: users' text inside HTML and SVG, where it must stay text. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <stdbool.h>
 

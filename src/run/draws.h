@@ -6,7 +6,7 @@
 #pragma once
 
 #include "run/directory.h"
-#include "runtime/interp/code.h"
+#include "runtime/ir/code.h"
 
 typedef struct {
     char *path; /* NULL until the first rows are written */

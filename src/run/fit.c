@@ -1,8 +1,8 @@
 #include "run/fit.h"
 
 #include "run/columns.h"
-#include "run/parallel.h"
 #include "run/summarise.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 

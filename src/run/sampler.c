@@ -2,8 +2,8 @@
 
 #include "graph/derive.h"
 #include "kernel/engine.h"
-#include "run/parallel.h"
 #include "run/start.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * It is dispersed like a draw from the prior, but never as far out: a draw from a vague prior is no start. */
 #pragma once
 
-#include "runtime/interp/node.h"
+#include "runtime/exec/node.h"
 
 /* Whether the distribution is over all numbers, and centred on its first parameter. */
 bool start_guess_is_location(const Dist *dist);

@@ -1,6 +1,6 @@
 #include "run/summarise.h"
 
-#include "run/parallel.h"
+#include "runtime/base/parallel.h"
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
  * no distribution, function or link. No tree is deeper than base/limits.h allows, so a walk may recurse. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/source.h"
+#include "runtime/base/arena.h"
 #include "syntax/dialect.h"
 
 #include <stdbool.h>

@@ -4,8 +4,8 @@
  * depends on what follows it, and because a good message looks around the fault. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/source.h"
+#include "runtime/base/arena.h"
 
 #include <stdbool.h>
 

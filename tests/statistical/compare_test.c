@@ -1,4 +1,4 @@
-#include "runtime/rng.h"
+#include "runtime/math/rng.h"
 #include "tests/support/comparing.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
 /* Most models here hold their parameter `one` at 1, so that each case's density given the others has a closed
  * form. */
-#include "runtime/rng.h"
+#include "runtime/math/rng.h"
 #include "tests/support/comparing.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
-#include "runtime/func/special.h"
-#include "runtime/rng.h"
-#include "runtime/ziggurat.h"
+#include "runtime/math/rng.h"
+#include "runtime/math/special.h"
+#include "runtime/math/ziggurat.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

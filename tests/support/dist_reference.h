@@ -1,7 +1,7 @@
 /* dist_reference.h: R's values for the distributions. tests/data/dist_reference.R describes the lines. */
 #pragma once
 
-#include "runtime/dist/dist.h"
+#include "runtime/math/dist/dist.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* program.h: runs the built program as a user would, in a folder of its own. */
 #pragma once
 
-#include "base/arena.h"
+#include "runtime/base/arena.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 #include "analysis/decimal.h"
-#include "runtime/rng.h"
+#include "runtime/math/rng.h"
 
 #include <criterion/criterion.h>
 #include <float.h>

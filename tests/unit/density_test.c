@@ -1,6 +1,6 @@
 /* The kernels' log densities against the plain path's. */
 #include "kernel/density.h"
-#include "runtime/linalg.h"
+#include "runtime/math/linalg.h"
 #include "tests/support/dist_reference.h"
 #include "tests/support/kernels.h"
 #include "tests/support/model.h"

@@ -1,6 +1,6 @@
 #include "run/diagnostics.h"
 #include "run/order.h"
-#include "runtime/rng.h"
+#include "runtime/math/rng.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,5 +1,5 @@
-#include "runtime/dist/dist.h"
-#include "runtime/func/function.h"
+#include "runtime/math/dist/dist.h"
+#include "runtime/math/func/function.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>

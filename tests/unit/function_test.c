@@ -1,4 +1,4 @@
-#include "runtime/func/function.h"
+#include "runtime/math/func/function.h"
 #include "tests/support/kernels.h"
 #include "tests/support/model.h"
 

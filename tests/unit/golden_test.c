@@ -1,7 +1,7 @@
 /* A file of tests/golden is a list of cases. Each has a title after "=== ", a model, and then parts that
  * begin with "--- ": data, more (data), set, where, prior, expr, inits, monitor, one of the options
  * jags, bugs, prior-only and no-data, and last "gives", with the messages and any graph. */
-#include "runtime/func/function.h"
+#include "runtime/math/func/function.h"
 #include "tests/support/golden.h"
 #include "tests/support/model.h"
 

@@ -1,5 +1,5 @@
 /* The vector functions, the random columns and symbolic derivatives, each through a kernel. */
-#include "runtime/func/special.h"
+#include "runtime/math/special.h"
 #include "tests/support/kernels.h"
 #include "tests/support/model.h"
 

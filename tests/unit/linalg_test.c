@@ -1,5 +1,5 @@
-#include "runtime/linalg.h"
-#include "runtime/rng.h"
+#include "runtime/math/linalg.h"
+#include "runtime/math/rng.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,5 +1,5 @@
 #include "analysis/profile.h"
-#include "runtime/rng.h"
+#include "runtime/math/rng.h"
 #include "tests/support/model.h"
 #include "tests/support/program.h"
 

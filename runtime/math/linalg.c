@@ -1,0 +1,174 @@
+#include "runtime/math/linalg.h"
+
+#include "runtime/base/scratch.h"
+
+#include <math.h>
+
+static bool is_pivot(double x)
+{
+    return x > 0 && x < INFINITY;
+}
+
+static void fill(double *out, size_t length, double value)
+{
+    for (size_t k = 0; k < length; k++)
+        out[k] = value;
+}
+
+bool linalg_cholesky(double *a, size_t n)
+{
+    for (size_t j = 0; j < n; j++) {
+        double *column = a + j * n;
+        for (const double *earlier = a; earlier < column; earlier += n) {
+            double factor = earlier[j];
+            for (size_t i = j; i < n; i++)
+                column[i] -= factor * earlier[i];
+        }
+        if (!is_pivot(column[j]))
+            return false;
+        column[j] = sqrt(column[j]);
+        double scale = 1 / column[j];
+        for (size_t i = j + 1; i < n; i++)
+            column[i] *= scale;
+    }
+    return true;
+}
+
+void linalg_solve_lower(const double *l, size_t n, double *x)
+{
+    for (size_t j = 0; j < n; j++) {
+        double solved = x[j] /= l[j + j * n];
+        for (size_t i = j + 1; i < n; i++)
+            x[i] -= l[i + j * n] * solved;
+    }
+}
+
+void linalg_solve_upper(const double *l, size_t n, double *x)
+{
+    for (size_t j = n; j-- > 0;) {
+        double rest = x[j];
+        for (size_t i = j + 1; i < n; i++)
+            rest -= l[i + j * n] * x[i];
+        x[j] = rest / l[j + j * n];
+    }
+}
+
+bool linalg_is_symmetric(const double *a, size_t n)
+{
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j + 1; i < n; i++) {
+            double gap = fabs(a[i + j * n] - a[j + i * n]);
+            if (gap != 0 && !(gap <= 1e-7 * sqrt(fabs(a[i + i * n])) * sqrt(fabs(a[j + j * n]))))
+                return false;
+        }
+    return true;
+}
+
+/* Packs L by rows, where a = L D L' and L has a unit diagonal, with 1 / D in place of that diagonal. */
+static bool factor_ldl(double *out, const double *a, size_t n)
+{
+    if (!linalg_is_symmetric(a, n))
+        return false;
+    for (size_t k = 0; k < n; k++) {
+        double *row = out + linalg_packed(k), pivot = a[k + k * n];
+        for (size_t j = 0; j < k; j++) {
+            const double *above = out + linalg_packed(j);
+            double rest = a[j + k * n];
+            for (size_t i = 0; i < j; i++)
+                rest -= row[i] * above[i];
+            row[j] = rest;
+        }
+        for (size_t j = 0; j < k; j++) {
+            double scaled = row[j] * out[linalg_packed(j) + j];
+            pivot -= scaled * row[j];
+            row[j] = scaled;
+        }
+        row[k] = 1 / pivot;
+        if (!is_pivot(row[k]))
+            return false;
+    }
+    return true;
+}
+
+/* In place, leaving the packed diagonal alone. */
+static void invert_unit_triangle(double *packed, size_t n)
+{
+    for (size_t k = 1; k < n; k++) {
+        double *row = packed + linalg_packed(k);
+        for (size_t j = 0; j < k; j++) {
+            const double *above = packed + linalg_packed(j);
+            row[j] = -row[j];
+            for (size_t i = 0; i < j; i++)
+                row[i] += row[j] * above[i];
+        }
+    }
+}
+
+void linalg_whiten_covariance(double *out, const double *covariance, size_t n)
+{
+    if (factor_ldl(out, covariance, n))
+        invert_unit_triangle(out, n);
+    else
+        fill(out, linalg_packed(n), NAN);
+}
+
+/* The last element's term is its full conditional; the Schur complement is the precision of the rest. */
+static bool eliminate_from_last(double *packed, size_t n)
+{
+    for (size_t k = n; k-- > 0;) {
+        double *row = packed + linalg_packed(k);
+        if (!is_pivot(row[k]))
+            return false;
+        for (size_t j = k; j-- > 0;) {
+            double *above = packed + linalg_packed(j), scaled = row[j] / row[k];
+            for (size_t i = 0; i <= j; i++)
+                above[i] -= scaled * row[i];
+            row[j] = scaled;
+        }
+    }
+    return true;
+}
+
+void linalg_whiten_precision(double *out, const double *precision, size_t n)
+{
+    for (size_t k = 0; k < n; k++)
+        for (size_t j = 0; j <= k; j++)
+            out[linalg_packed(k) + j] = precision[j + k * n];
+    if (!linalg_is_symmetric(precision, n) || !eliminate_from_last(out, n))
+        fill(out, linalg_packed(n), NAN);
+}
+
+void linalg_inverse(double *out, const double *a, size_t n)
+{
+    /* The inverse is c' w c. */
+    SCRATCH(whitening, linalg_packed(n));
+    if (!factor_ldl(whitening, a, n)) {
+        fill(out, n * n, NAN);
+        return;
+    }
+    invert_unit_triangle(whitening, n);
+    for (size_t k = 0; k < n; k++) {
+        const double *row = whitening + linalg_packed(k);
+        for (size_t j = 0; j < k; j++) {
+            double weighted = row[k] * row[j];
+            for (size_t i = 0; i <= j; i++)
+                out[i + j * n] += weighted * row[i];
+            out[j + k * n] = weighted;
+        }
+        out[k + k * n] = row[k];
+    }
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < j; i++)
+            out[j + i * n] = out[i + j * n];
+}
+
+double linalg_log_det(const double *a, size_t n)
+{
+    SCRATCH(factor, linalg_packed(n));
+    if (!factor_ldl(factor, a, n))
+        return NAN;
+    double sum = 0;
+    for (size_t k = 0; k < n; k++)
+        sum -= log(factor[linalg_packed(k) + k]);
+    return sum;
+}

@@ -1,6 +1,0 @@
-#include "runtime/scratch.h"
-
-double *scratch_allocate(size_t length)
-{
-    return g_new(double, length);
-}
