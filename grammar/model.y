@@ -16,7 +16,7 @@
 }
 
 %code {
-#include "base/limits.h"
+#include "diag/limits.h"
 
 /* A level of nesting takes at most six entries of the stack. */
 #define YYMAXDEPTH (8 * LIMIT_EXPRESSION_DEPTH)

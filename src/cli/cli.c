@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 
-#include "base/suggest.h"
+#include "diag/suggest.h"
 #include "runtime/base/parallel.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* cli.h: a command, its options, and the words that it was called with. */
 #pragma once
 
-#include "analysis/table.h"
-#include "run/output.h"
+#include "output/table.h"
+#include "store/output.h"
 
 typedef enum { EXIT_DONE, EXIT_FAULT, EXIT_USAGE, EXIT_NOT_CONVERGED } ExitStatus;
 

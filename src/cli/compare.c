@@ -1,7 +1,7 @@
-#include "analysis/compare.h"
+#include "tools/compare/compare.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "run/output.h"
+#include "store/output.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
-#include "analysis/export.h"
+#include "output/export.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "run/summarise.h"
+#include "sample/summarise.h"
 
 static const Option own_options[] = {
     {"coda", "STEM", "write STEMindex.txt, and STEMchain1.txt and so on for each chain", false}, {0}};

@@ -1,6 +1,6 @@
 #include "cli/figures.h"
 
-#include "report/svg.h"
+#include "report/plot/svg.h"
 
 const Option figure_options[] = {{"figure", "FILE.svg", "also draw the result", false}, {0}};
 

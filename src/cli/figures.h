@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "report/figure.h"
+#include "report/plot/figure.h"
 
 extern const Option figure_options[]; /* --figure */
 

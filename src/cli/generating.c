@@ -37,7 +37,6 @@ static void inherit(Arena *arena, const ModelInputs *run, ModelInputs *own)
         return;
     own->data = run->data;
     own->data_count = run->data_count;
-    own->was_fitted = run->was_fitted;
     if (!own->where)
         own->where = run->where;
 }

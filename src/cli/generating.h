@@ -1,8 +1,8 @@
 /* generating.h: what `simulate` and `study` share: the generator that their options describe. */
 #pragma once
 
-#include "analysis/generator.h"
 #include "cli/inputs.h"
+#include "tools/study/generator.h"
 
 extern const Option generator_options[]; /* --observe, --redraw, and those of a model but --prior-only */
 

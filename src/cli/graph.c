@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
-#include "report/dag_svg.h"
+#include "report/page/dag_svg.h"
 
 static const Option own_options[] = {
     {"out", "FILE", "the file to write (default: standard output)", false},

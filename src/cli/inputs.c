@@ -1,8 +1,8 @@
 #include "cli/inputs.h"
 
-#include "base/file.h"
-#include "base/limits.h"
 #include "cli/shipped.h"
+#include "diag/file.h"
+#include "diag/limits.h"
 
 #include <inttypes.h>
 #include <string.h>

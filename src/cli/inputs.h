@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "run/run.h"
+#include "store/run.h"
 
 extern const Option model_options[];  /* --data, --set, --where, --prior, --dialect, --prior-only, --seed */
 extern const Option start_options[];  /* --inits, --monitor, --keep-columns */

@@ -5,7 +5,7 @@
  * stop instead, and if it has not done so in a few seconds it is ended too. */
 #pragma once
 
-#include "run/output.h"
+#include "store/output.h"
 
 /* From now on. With NULL, there are no files to remove. */
 void interrupt_catch(const Outputs *outputs);

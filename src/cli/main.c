@@ -1,10 +1,10 @@
-#include "base/suggest.h"
 #include "cli/commands.h"
 #include "cli/exhaustion.h"
 #include "cli/interrupt.h"
 #include "cli/manual.h"
-#include "run/output.h"
-#include "run/settings.h"
+#include "diag/suggest.h"
+#include "store/output.h"
+#include "store/settings.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/manual.h"
 
 #include "cli/shipped.h"
-#include "run/settings.h"
+#include "store/settings.h"
 
 #include <string.h>
 

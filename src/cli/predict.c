@@ -1,4 +1,4 @@
-#include "analysis/predict.h"
+#include "tools/predict/predict.h"
 
 #include "cli/commands.h"
 #include "cli/inputs.h"

@@ -1,8 +1,8 @@
-#include "analysis/profile.h"
+#include "tools/profile/profile.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
-#include "report/analysis_plots.h"
+#include "report/page/analysis_plots.h"
 
 #include <math.h>
 

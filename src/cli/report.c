@@ -1,4 +1,4 @@
-#include "report/report.h"
+#include "report/page/report.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"

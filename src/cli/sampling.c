@@ -1,9 +1,9 @@
 #include "cli/sampling.h"
 
-#include "analysis/summary.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
+#include "output/summary.h"
 
 #include <inttypes.h>
 #include <math.h>

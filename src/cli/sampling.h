@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "run/saver.h"
+#include "store/saver.h"
 
 extern const Option chain_options[];    /* --chains, --warmup, --thin, --keep */
 extern const Option stopping_options[]; /* --iter, --ess, --max-time, --checkpoint */

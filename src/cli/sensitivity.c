@@ -1,11 +1,11 @@
-#include "analysis/sensitivity.h"
+#include "tools/sensitivity/sensitivity.h"
 
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/inputs.h"
 #include "cli/interrupt.h"
 #include "cli/sampling.h"
-#include "report/analysis_plots.h"
+#include "report/page/analysis_plots.h"
 
 #include <string.h>
 

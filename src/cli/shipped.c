@@ -1,6 +1,6 @@
 #include "cli/shipped.h"
 
-#include "base/suggest.h"
+#include "diag/suggest.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* shipped.h: the models, priors and example data that come with the program. */
 #pragma once
 
-#include "base/diag.h"
+#include "diag/diag.h"
 
 typedef struct {
     const char *name; /* its path within the models' folder, less ".bcp": "priors/scenario1" */

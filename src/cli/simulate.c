@@ -1,7 +1,7 @@
-#include "analysis/simulated.h"
 #include "cli/commands.h"
 #include "cli/generating.h"
-#include "run/output.h"
+#include "store/output.h"
+#include "tools/study/simulated.h"
 
 #include <inttypes.h>
 

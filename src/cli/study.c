@@ -1,11 +1,11 @@
-#include "analysis/study_table.h"
 #include "cli/commands.h"
 #include "cli/figures.h"
 #include "cli/generating.h"
 #include "cli/interrupt.h"
 #include "cli/progress.h"
 #include "cli/study_design.h"
-#include "report/analysis_plots.h"
+#include "report/page/analysis_plots.h"
+#include "tools/study/study_table.h"
 
 #include <inttypes.h>
 #include <math.h>

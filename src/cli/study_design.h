@@ -1,8 +1,8 @@
 /* study_design.h: the study that a command line describes. */
 #pragma once
 
-#include "analysis/study.h"
 #include "cli/cli.h"
+#include "tools/study/study.h"
 
 extern const Option design_options[]; /* --fit, what may follow it, and the settings of every fit */
 

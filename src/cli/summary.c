@@ -1,8 +1,8 @@
-#include "analysis/summary.h"
+#include "output/summary.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
-#include "run/columns.h"
-#include "run/summarise.h"
+#include "sample/columns.h"
+#include "sample/summarise.h"
 
 #include <inttypes.h>
 

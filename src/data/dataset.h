@@ -1,8 +1,8 @@
 /* dataset.h: the named arrays of one data file. All of it lives in the reader's arena. */
 #pragma once
 
-#include "base/diag.h"
-#include "base/limits.h"
+#include "diag/diag.h"
+#include "diag/limits.h"
 #include "runtime/base/arena.h"
 #include "syntax/dialect.h"
 

@@ -3,8 +3,8 @@
  * Each returns NULL after reporting a fault. Text has been through file_decode. */
 #pragma once
 
-#include "base/file.h"
 #include "data/dataset.h"
+#include "diag/file.h"
 
 typedef struct {
     Arena *arena;   /* holds the dataset */

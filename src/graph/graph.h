@@ -5,7 +5,7 @@
  * SLOT_STORED, and whatever depends on data alone is folded to an OP_DATA hole. */
 #pragma once
 
-#include "base/source.h"
+#include "diag/source.h"
 #include "runtime/base/arena.h"
 #include "runtime/exec/node.h"
 

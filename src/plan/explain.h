@@ -1,7 +1,7 @@
 /* explain.h: a plan in words, for a person who is learning how samplers work. */
 #pragma once
 
-#include "graph/model.h"
+#include "front/model/model.h"
 #include "plan/plan.h"
 
 /* The sweep in order, with reasons and full conditionals; what is integrated out; what is drawn forward. */

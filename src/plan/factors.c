@@ -1,6 +1,6 @@
 #include "plan/factors.h"
 
-#include "base/compare.h"
+#include "runtime/base/compare.h"
 
 #include <string.h>
 

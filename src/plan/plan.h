@@ -4,7 +4,7 @@
  * borrows `graph`, which must outlive it. */
 #pragma once
 
-#include "base/diag.h"
+#include "diag/diag.h"
 #include "graph/graph.h"
 #include "kernel/kernel_set.h"
 #include "plan/options.h"

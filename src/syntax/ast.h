@@ -4,7 +4,7 @@
  * no distribution, function or link. No tree is deeper than base/limits.h allows, so a walk may recurse. */
 #pragma once
 
-#include "base/source.h"
+#include "diag/source.h"
 #include "runtime/base/arena.h"
 #include "syntax/dialect.h"
 

@@ -1,6 +1,6 @@
 #include "syntax/builder.h"
 
-#include "base/limits.h"
+#include "diag/limits.h"
 
 #include <math.h>
 #include <string.h>

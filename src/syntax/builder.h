@@ -3,7 +3,7 @@
  * An action that finds a fault reports it and sets `failed`, which ends the parse at the next token. */
 #pragma once
 
-#include "base/diag.h"
+#include "diag/diag.h"
 #include "syntax/ast.h"
 #include "syntax/token.h"
 

@@ -1,7 +1,7 @@
 /* parse.h: text to syntax trees. Each returns NULL, with the reason in `diags`, on a syntax error. */
 #pragma once
 
-#include "base/diag.h"
+#include "diag/diag.h"
 #include "syntax/ast.h"
 
 /* A model file: functions, `var`, a `data` block and the `model` block. */

@@ -1,5 +1,5 @@
 /* Turns "this token cannot come here" into the likeliest cause. */
-#include "base/file.h"
+#include "diag/file.h"
 #include "grammar/model.tab.h"
 #include "syntax/builder.h"
 

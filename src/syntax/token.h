@@ -4,7 +4,7 @@
  * depends on what follows it, and because a good message looks around the fault. */
 #pragma once
 
-#include "base/source.h"
+#include "diag/source.h"
 #include "runtime/base/arena.h"
 
 #include <stdbool.h>

@@ -1,6 +1,6 @@
 /* A model and its inputs, in parts as in tests/golden, to the graph builder and the planner.
  * A refusal must give a reason. */
-#include "graph/model.h"
+#include "front/model/model.h"
 #include "plan/plan.h"
 #include "tests/fuzz/target.h"
 

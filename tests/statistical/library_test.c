@@ -1,5 +1,5 @@
 /* Every shipped model, fitted with the default options to data that it made itself. */
-#include "run/forward.h"
+#include "sample/forward.h"
 #include "tests/support/model.h"
 #include "tests/support/program.h"
 

@@ -1,7 +1,7 @@
 /* model.h: a compiled model from text, for tests. A test's process frees everything when it ends. */
 #pragma once
 
-#include "graph/model.h"
+#include "front/model/model.h"
 
 enum { TEST_OPTIONS = 6 };
 

@@ -1,8 +1,8 @@
 /* reading.h: what the data readers make of a file, as text that a test can compare. */
 #pragma once
 
-#include "base/file.h"
 #include "data/read.h"
+#include "diag/file.h"
 
 /* One line an array, "name[dims] values", with each text in quotes after its value. An array with a fault
  * shows that in place of its values. A file that is refused shows the diagnostics. Free it with g_free. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "plan/plan.h"
-#include "run/sampler.h"
+#include "sample/sampler.h"
 #include "tests/support/model.h"
 
 /* A model, whose statements need no `model { }` round them, and where its data come from. */

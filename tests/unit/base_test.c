@@ -1,5 +1,5 @@
-#include "base/file.h"
-#include "base/suggest.h"
+#include "diag/file.h"
+#include "diag/suggest.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "run/audience.h"
+#include "store/audience.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>

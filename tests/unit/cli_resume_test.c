@@ -1,5 +1,5 @@
-#include "run/folder.h"
-#include "run/output.h"
+#include "store/folder.h"
+#include "store/output.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>

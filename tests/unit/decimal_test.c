@@ -1,4 +1,4 @@
-#include "analysis/decimal.h"
+#include "output/decimal.h"
 #include "runtime/math/rng.h"
 
 #include <criterion/criterion.h>

@@ -1,6 +1,6 @@
-#include "run/diagnostics.h"
-#include "run/order.h"
 #include "runtime/math/rng.h"
+#include "stats/diagnostics.h"
+#include "stats/order.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
-#include "run/checksum.h"
-#include "run/summarise.h"
 #include "runtime/math/rng.h"
+#include "sample/summarise.h"
+#include "store/checksum.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "analysis/expected.h"
+#include "tools/predict/expected.h"
 
 #include "tests/support/model.h"
 

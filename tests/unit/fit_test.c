@@ -1,5 +1,5 @@
-#include "run/columns.h"
-#include "run/fit.h"
+#include "sample/columns.h"
+#include "sample/fit.h"
 #include "tests/support/model.h"
 
 #include <criterion/criterion.h>

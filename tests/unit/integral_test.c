@@ -1,8 +1,8 @@
 /* Each model has two unknowns to integrate out, a and b, and one parameter, theta. The reference is a sum
  * over a fine grid, by the plain path. */
-#include "analysis/integral.h"
 #include "graph/derive.h"
 #include "tests/support/model.h"
+#include "tools/integrate/integral.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

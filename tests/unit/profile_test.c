@@ -1,7 +1,7 @@
-#include "analysis/profile.h"
 #include "runtime/math/rng.h"
 #include "tests/support/model.h"
 #include "tests/support/program.h"
+#include "tools/profile/profile.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

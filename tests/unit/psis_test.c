@@ -1,5 +1,5 @@
-#include "analysis/psis.h"
 #include "runtime/math/rng.h"
+#include "stats/psis.h"
 
 #include <criterion/criterion.h>
 #include <glib.h>

@@ -1,4 +1,4 @@
-#include "base/limits.h"
+#include "diag/limits.h"
 #include "syntax/parse.h"
 #include "syntax/print.h"
 

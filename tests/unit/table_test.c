@@ -1,4 +1,4 @@
-#include "analysis/table.h"
+#include "output/table.h"
 
 #include <criterion/criterion.h>
 #include <math.h>

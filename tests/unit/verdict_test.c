@@ -1,4 +1,4 @@
-#include "run/verdict.h"
+#include "sample/verdict.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>

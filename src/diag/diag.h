@@ -1,0 +1,34 @@
+/* diag.h: errors and warnings as values. Only the command line prints them.
+ *
+ * A diagnostic copies what it shows, so it outlives its source. */
+#pragma once
+
+#include "diag/source.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct Diag Diag;
+
+Diags *diags_new(void);
+void diags_free(Diags *diags);
+
+Diag *diag_error(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+Diag *diag_warning(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Something that the user should know, though nothing is amiss. It is printed as a note. */
+Diag *diag_remark(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+Diag *diag_verror(Diags *diags, Span span, const char *format, va_list arguments) G_GNUC_PRINTF(3, 0);
+void diag_note(Diag *diag, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+size_t diags_error_count(const Diags *diags);
+
+/* Prints what has not been printed yet. Repeats are dropped, and past a screenful the rest are counted. */
+void diags_print(Diags *diags, FILE *out);
+
+/* The same as text, which the caller frees with g_free. */
+char *diags_take_text(Diags *diags);
+
+/* A fault of a file at a line, or with line 0 of the file as a whole. */
+Diag *diag_file_error(Diags *diags, const char *name, uint32_t line, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);

@@ -1,0 +1,71 @@
+#include "front/unroll/normal_blocks.h"
+
+static bool is_zero(Scalar x)
+{
+    return scalar_is_constant(x) && x.value == 0;
+}
+
+/* Lists the elements that are linked to `first`, in order, and marks them. Returns their number. */
+static uint32_t find_block(const Parameters *p, uint32_t first, uint32_t *marks, uint32_t *members)
+{
+    const Scalar *matrix = p->items + p->size;
+    uint32_t count = 1;
+    members[0] = first;
+    marks[first] = first + 1;
+    for (uint32_t next = 0; next < count; next++) {
+        for (uint32_t j = members[next], k = first; k < p->size; k++) {
+            if (!marks[k] && !(is_zero(matrix[j + p->size * k]) && is_zero(matrix[k + p->size * j]))) {
+                marks[k] = first + 1;
+                members[count++] = k;
+            }
+        }
+    }
+    for (uint32_t k = first, listed = 0; k < p->size; k++)
+        if (marks[k] == first + 1)
+            members[listed++] = k;
+    return count;
+}
+
+static Random block_of(Evaluator *ev, const Random *whole, const uint32_t *members, uint32_t size)
+{
+    const Parameters *p = &whole->p;
+    Slot *slots = builder_alloc(ev->build, size, sizeof *slots);
+    Scalar *items = scalars_new(ev->build, (size_t)size * (size + 1));
+    Random block = {.p = {p->dist, items, size * (size + 1), size},
+                    .slots = slots,
+                    .x = scalars_new(ev->build, size),
+                    .count = size};
+    for (uint32_t j = 0; j < size; j++) {
+        slots[j] = whole->slots[members[j]];
+        block.x[j] = whole->x[members[j]];
+        items[j] = p->items[members[j]];
+        for (uint32_t k = 0; k < size; k++)
+            items[size + j + size * k] = p->items[p->size + members[j] + p->size * members[k]];
+    }
+    if (size == 1) {
+        block.p.dist = dist_get(DIST_NORM);
+        if (p->dist->id == DIST_MNORM_VCOV)
+            items[1] = scalar_binary(ev->build, OP_DIV, scalar_literal(1), items[1]);
+    }
+    return block;
+}
+
+Random *normal_blocks(Evaluator *ev, Random *whole, uint32_t *count)
+{
+    const Parameters *p = &whole->p;
+    *count = 1;
+    if (whole->observed > 0 || scalars_are_constant(p->items + p->size, (size_t)p->size * p->size))
+        return whole;
+    uint32_t *marks = builder_alloc(ev->build, 2 * (size_t)p->size, sizeof *marks),
+             *members = marks + p->size;
+    for (uint32_t k = 0; k < p->size; k++)
+        marks[k] = 0;
+    Random *blocks = builder_alloc(ev->build, p->size, sizeof *blocks);
+    *count = 0;
+    for (uint32_t first = 0; first < p->size; first++) {
+        uint32_t size = marks[first] ? 0 : find_block(p, first, marks, members);
+        if (size > 0)
+            blocks[(*count)++] = size == p->size ? *whole : block_of(ev, whole, members, size);
+    }
+    return blocks;
+}

@@ -1,9 +1,0 @@
-/* validate.h: faults that no value of the unknowns could cure, in a node's parameters, bounds and data. */
-#pragma once
-
-#include "graph/random.h"
-
-bool validate_random(Unroller *u, const Random *random);
-
-/* For the node's draft: a NaN or an infinity among its constants that is sure to reach a parameter. */
-bool validate_draft(Unroller *u, const Random *random);

@@ -1,0 +1,206 @@
+#include "report/longitudinal/curves.h"
+
+#include "syntax/print.h"
+
+#include <string.h>
+
+enum {
+    TYPICAL_POINTS = 80,
+    SUBJECT_POINTS = 32,
+    MOST_FITTED_VISITS = 400,
+    MOST_ROWS = 2000,
+    LEAST_ROWS = 400,
+    MOST_READ = 50000000, /* numbers */
+};
+
+typedef struct {
+    Arena *arena;
+    const Cohort *cohort;
+    const Series *series;
+    GString *text;
+    size_t width;
+} Writer;
+
+static void add_column(Writer *w, Columns *columns, const Visit *visit, const AstExpr *expr)
+{
+    Arena *work = arena_new();
+    g_string_append_printf(w->text, "%s%s", w->width ? "," : "",
+                           ast_expr_text(work, series_at(work, w->series, visit, expr)));
+    arena_free(work);
+    columns->first = columns->count++ ? columns->first : w->width;
+    w->width++;
+}
+
+static bool is_hierarchical(const Outline *outline, const AstStatement *statement)
+{
+    const GPtrArray *inputs = outline_inputs(outline, statement);
+    for (guint k = 0; k < inputs->len; k++)
+        if (outline_named(outline, ((const AstExpr *)inputs->pdata[k])->name))
+            return true;
+    return false;
+}
+
+/* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
+static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
+{
+    static const char *const located[] = {"dnorm",  "dt",          "dcauchy", "dlogis", "ddexp",
+                                          "dmnorm", "dmnorm.vcov", "dmt",     NULL};
+    const Definition *definition = outline_definer(outline, effect);
+    const AstStatement *statement = definition ? definition->statement : NULL;
+    if (!statement || statement->kind != AST_STOCHASTIC ||
+        !g_strv_contains(located, statement->value->name) || statement->value->args[0]->label ||
+        statement->bounds.kind != AST_UNBOUNDED || !is_hierarchical(outline, statement))
+        return NULL;
+    const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
+    location = location ? outline_expand(outline, location, NULL) : NULL;
+    return location && !outline_reads(outline, location, effect->name) ? location : NULL;
+}
+
+typedef struct {
+    const Writer *w;
+    unsigned depth;
+} Centring;
+
+static bool has_counter(const Series *series, const AstExpr *expr)
+{
+    bool found = false;
+    for (uint32_t d = 0; d < series->element->arg_count; d++)
+        found |= series->element->args[d]->kind == AST_NAME && ast_contains(expr, series->element->args[d]);
+    return found;
+}
+
+static const AstExpr *centre(void *context, const AstExpr *part)
+{
+    static const AstExpr blank = {.kind = AST_BLANK};
+    const Centring *centring = context;
+    const Writer *w = centring->w;
+
+    if (part->kind != AST_INDEX || !has_counter(w->series, part) ||
+        ast_contains(part, series_any_time(w->arena)))
+        return NULL;
+    const AstExpr *location = centring->depth < GRAPH_MAX_RANK ? location_of(w->cohort->outline, part) : NULL;
+    if (location)
+        return rewrite(w->arena, location, centre, &(Centring){w, centring->depth + 1});
+    for (uint32_t d = 0; d < part->arg_count; d++)
+        if (has_counter(w->series, part->args[d]))
+            part = rewrite_with_argument(w->arena, part, d, &blank);
+    return rewrite_call(w->arena, "mean", part);
+}
+
+static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, const AstExpr *mean)
+{
+    const Series *series = w->series;
+    Extent span = EXTENT_EMPTY;
+    for (size_t v = 0; v < visits.count; v++)
+        extent_add(&span, &visits.visits[v].time, 1);
+    size_t count = series->curve ? points : MIN(visits.count, MOST_FITTED_VISITS);
+    double *times = extent_grid(w->arena, span, count);
+    for (size_t k = 0; k < count; k++) {
+        const Visit *visit = &visits.visits[series->curve ? 0 : k * visits.count / count];
+        times[k] = series->curve ? times[k] : visit->time;
+        add_column(w, &curve->means, visit,
+                   series->curve ? rewrite_one(w->arena, mean, series_any_time(w->arena),
+                                               rewrite_number(w->arena, times[k]))
+                                 : mean);
+    }
+    curve->times = times;
+}
+
+static const AstExpr *best_mean(const Series *series)
+{
+    return series->curve ? series->curve : series->mean;
+}
+
+static const AstExpr *change_place(const Series *series, guint k)
+{
+    return g_array_index(series->changes, ChangePoint, k).place;
+}
+
+static void add_typical(Writer *w, Curve *curve)
+{
+    const Series *series = w->series;
+    Visits all = {(const Visit *)series->visits->data, series->visits->len};
+    bool alone = !w->cohort->subject_label;
+    if (!alone && !series->curve)
+        return;
+    Centring centring = {w, 0};
+    add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS,
+              alone ? best_mean(series) : rewrite(w->arena, series->curve, centre, &centring));
+    for (guint k = 0; k < series->changes->len; k++)
+        add_column(w, &curve->changes, all.visits,
+                   alone ? change_place(series, k)
+                         : rewrite(w->arena, change_place(series, k), centre, &centring));
+}
+
+static SeriesCurves add_series(Writer *w, Wanted wanted)
+{
+    const Series *series = w->series;
+    SeriesCurves curves = {.series = series,
+                           .shown = ARENA_NEW(w->arena, Curve, wanted.shown->len),
+                           .sampled = ARENA_NEW(w->arena, Columns, wanted.sampled->len)};
+    if (!series->mean || series->visits->len == 0)
+        return curves;
+    add_typical(w, &curves.typical);
+    for (guint s = 0; s < wanted.shown->len; s++) {
+        Visits visits = cohort_visits(w->cohort, series, wanted.shown->pdata[s]);
+        if (visits.count > 0)
+            add_curve(w, &curves.shown[s], visits, SUBJECT_POINTS, best_mean(series));
+        for (guint k = 0; visits.count > 0 && k < series->changes->len; k++)
+            add_column(w, &curves.shown[s].changes, visits.visits, change_place(series, k));
+    }
+    bool own_changes = series->changes->len > 0 && has_counter(series, change_place(series, 0));
+    for (guint s = 0; own_changes && s < wanted.sampled->len; s++) {
+        Visits visits = cohort_visits(w->cohort, series, wanted.sampled->pdata[s]);
+        if (visits.count > 0)
+            add_column(w, &curves.sampled[s], visits.visits, change_place(series, 0));
+    }
+    return curves;
+}
+
+static bool read_draws(Arena *arena, const Run *run, const Model *model, Curves *curves, Diags *diags)
+{
+    const Variable *all = model->expressions[0];
+    if (all->length != curves->width) {
+        diag_error(diags, SPAN_NONE, "an outcome's mean is not a single number");
+        return false;
+    }
+    Slot *slots = ARENA_NEW(model->arena, Slot, all->length);
+    for (uint32_t k = 0; k < all->length; k++)
+        slots[k] = all->first + k;
+    RunReader *reader = run_reader_new(run, model, (SlotList){slots, all->length}, diags);
+    if (!reader)
+        return false;
+    run_reader_thin(reader, CLAMP(MOST_READ / (reader->sampled.count + 1), LEAST_ROWS, MOST_ROWS));
+    double *draws = ARENA_NEW(arena, double, reader->count * curves->width);
+    while (run_reader_next(reader, diags))
+        memcpy(draws + curves->rows++ * curves->width, reader->values + all->first,
+               curves->width * sizeof *draws);
+    curves->draws = draws;
+    return run_reader_free(reader);
+}
+
+Curves *curves_compute(const Run *run, const Cohort *cohort, Wanted wanted, Diags *diags)
+{
+    Arena *arena = cohort->arena;
+    g_autoptr(GString) text = g_string_new("c(");
+    Writer w = {.arena = arena, .cohort = cohort, .text = text};
+    Curves *curves = ARENA_NEW(arena, Curves, 1);
+    curves->series = ARENA_NEW(arena, SeriesCurves, cohort->series->len);
+    for (guint k = 0; k < cohort->series->len; k++) {
+        w.series = cohort->series->pdata[k];
+        curves->series[k] = add_series(&w, wanted);
+    }
+    curves->width = w.width;
+    if (w.width == 0)
+        return curves;
+    g_string_append_c(text, ')');
+    Model *model = run_compile(run, source_from_text(arena, "the fitted curves", text->str), 1, diags);
+    bool ok = model && read_draws(arena, run, model, curves, diags);
+    model_free(model);
+    return ok ? curves : NULL;
+}
+
+Bands curves_bands(Arena *arena, const Curves *curves, Columns columns)
+{
+    return sorted_bands(arena, curves->draws + columns.first, curves->rows, columns.count, curves->width);
+}

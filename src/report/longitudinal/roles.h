@@ -1,0 +1,26 @@
+/* roles.h: which parts of an outcome's mean are its time and its subject. */
+#pragma once
+
+#include "report/longitudinal/cohort.h"
+
+/* A number for each of a series' visits. */
+typedef struct {
+    const char *name;
+    const AstExpr *expr;
+    const double *values;     /* NULL if nothing has the role */
+    const char *const *texts; /* a subject's ids by visit, where they are not the numbers */
+    size_t levels;
+} Role;
+
+typedef struct {
+    Role time, subject;
+    const AstExpr *curve; /* see Series */
+    const char *doubt;
+} Roles;
+
+/* The series needs its element, mean and visits, though not their times or subjects. */
+Roles roles_find(const Outline *outline, const Model *model, const Series *series,
+                 const CohortOptions *options);
+
+/* The data block's formula for a whole name; NULL if it has none. */
+const AstStatement *roles_data_formula(const Model *model, const char *name);

@@ -1,0 +1,90 @@
+#include "report/page/fitted.h"
+
+#include "sample/summarise.h"
+
+enum { MOST_DRAWS = 20000 };
+
+static const Model *adopt(Arena *arena, Model *model)
+{
+    return model ? arena_adopt(arena, model, (GDestroyNotify)model_free) : NULL;
+}
+
+static const Model *with_outcomes(const Fitted *fitted)
+{
+    ModelInputs inputs = fitted->run->inputs.model;
+    inputs.prior_only = false;
+    const Model *model = adopt(fitted->arena, model_rebuild(&inputs, NULL));
+    return model ? model : fitted->model;
+}
+
+static int worst_first(const void *left, const void *right, void *statistics)
+{
+    double a = ((const Statistics *)statistics)[*(const size_t *)left].ess_bulk;
+    double b = ((const Statistics *)statistics)[*(const size_t *)right].ess_bulk;
+    a = isnan(a) ? INFINITY : a;
+    b = isnan(b) ? INFINITY : b;
+    return (a > b) - (a < b);
+}
+
+static int in_order(const void *left, const void *right)
+{
+    return (*(const size_t *)left > *(const size_t *)right) -
+           (*(const size_t *)left < *(const size_t *)right);
+}
+
+static gboolean have_same_draws(gconstpointer left, gconstpointer right)
+{
+    const Statistics *a = left, *b = right;
+    return a->mean == b->mean && a->sd == b->sd && a->ess_bulk == b->ess_bulk;
+}
+
+static void choose_plotted(Fitted *fitted, size_t most)
+{
+    GArray *plotted = fitted->plotted = arena_list(fitted->arena, sizeof(size_t));
+    /* Of monitors that are one number under several names, as in a symmetric matrix, the last stands for all.
+     */
+    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, have_same_draws);
+    for (size_t k = fitted->monitors.count; k-- > 0;)
+        if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
+            g_array_append_val(plotted, k);
+    fitted->varying = plotted->len;
+    g_array_sort_with_data(plotted, worst_first, (void *)fitted->statistics);
+    g_array_sort(g_array_set_size(plotted, MIN(plotted->len, most)), in_order);
+}
+
+static bool read_draws(Fitted *fitted, Diags *diags)
+{
+    const Draws *all = fitted->run->monitored;
+    uint64_t rows = draws_rows(all), every = (rows * all->chains - 1) / MOST_DRAWS + 1;
+    fitted->chains = all->chains;
+    fitted->length = rows / every;
+    fitted->stride = every * all->stride;
+    double *draws = ARENA_NEW(fitted->arena, double, fitted->plotted->len * fitted->chains * fitted->length);
+    fitted->draws = draws;
+    DrawsCursor cursor = draws_cursor(all, (Indices){0, all->width});
+    while (draws_next(&cursor, diags))
+        for (size_t k = 0; (cursor.row + 1) % every == 0 && k < fitted->plotted->len; k++)
+            draws[(k * fitted->chains + cursor.chain) * fitted->length + cursor.row / every] =
+                cursor.values[fitted_monitor(fitted, k)];
+    return draws_cursor_end(&cursor);
+}
+
+Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t threads, Diags *diags)
+{
+    Fitted *fitted = ARENA_NEW(arena, Fitted, 1);
+    *fitted = (Fitted){.arena = arena,
+                       .run = run,
+                       .name = arena_adopt(arena, g_path_get_basename(run->path), g_free),
+                       .model = adopt(arena, run_compile(run, NULL, 0, diags)),
+                       .prior_only = run->inputs.model.prior_only};
+    if (!fitted->model || !run_monitors(run, fitted->model, &fitted->monitors, diags))
+        return NULL;
+    fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
+    Statistics *statistics = ARENA_NEW(arena, Statistics, fitted->monitors.count);
+    fitted->statistics = statistics;
+    if (!summarise_draws(run->monitored, (Indices){0, fitted->monitors.count}, threads, NULL, statistics,
+                         diags))
+        return NULL;
+    choose_plotted(fitted, most_plotted);
+    return read_draws(fitted, diags) ? fitted : NULL;
+}

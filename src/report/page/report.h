@@ -1,0 +1,26 @@
+/* report.h: all that a colleague needs to judge one run or several, as one page. */
+#pragma once
+
+#include "report/longitudinal/cohort.h"
+#include "report/page/page.h"
+#include "store/run.h"
+
+enum { REPORT_MOST_RUNS = 12 };
+
+typedef struct {
+    CohortOptions cohort;
+    const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
+    const char *by;         /* as for compare; by default the subjects, if they are known */
+    uint32_t refits;        /* likewise */
+    uint32_t threads;
+    bool compares;
+} ReportOptions;
+
+typedef struct {
+    const GString *html;
+    const GArray *files; /* of PageFile */
+} Report;
+
+/* It lives in the arena, which must be freed before the runs are. */
+bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOptions *options, Report *report,
+                  Diags *diags);

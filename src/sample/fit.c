@@ -1,0 +1,352 @@
+#include "sample/fit.h"
+
+#include "runtime/base/parallel.h"
+#include "sample/columns.h"
+#include "sample/summarise.h"
+
+#include <math.h>
+
+enum {
+    FIRST_CHECK = 1000, /* draws a chain */
+    ROUND_GROWTH = 30,
+    FEWEST_KEPT = 4,           /* draws of the unknowns: enough to see that they move */
+    OPEN_ENDED_ROWS = 1 << 17, /* of monitored draws, a chain, when the user has set no length */
+    OPEN_ENDED_BYTES = 1000 * 1000 * 1000,
+};
+
+#define ROUND_SECONDS 0.1
+#define THREADED_SECONDS 0.001 /* a shorter round does not repay starting threads */
+#define NEAR_SECONDS 5.0
+#define SUMMARY_SECONDS 1.5e-7 /* to summarise and write one draw of one monitor, roughly */
+
+FitOptions fit_default_options(void)
+{
+    return (FitOptions){.sampler = {.chains = 4, .threads = parallel_processors(), .warmup = 1000},
+                        .thin = 1,
+                        .ess = 400,
+                        .max_seconds = 600,
+                        .kept_draws = FIT_KEPT_DRAWS};
+}
+
+static uint64_t iteration_at(const Fit *fit, uint64_t sweeps)
+{
+    return sweeps - MIN(sweeps, fit->options.sampler.warmup);
+}
+
+uint64_t fit_iterations(const Fit *fit)
+{
+    return iteration_at(fit, fit->sweeps);
+}
+
+bool fit_has_results(const Fit *fit)
+{
+    return fit->concluded == fit->sweeps;
+}
+
+double fit_seconds(const Fit *fit)
+{
+    return (double)(g_get_monotonic_time() - fit->began) / G_USEC_PER_SEC;
+}
+
+/* The first goal that is not before the given iteration. Checks come half as far again each time. */
+static uint64_t goal_from(const FitOptions *options, uint64_t iteration)
+{
+    if (options->iterations > 0)
+        return options->sampler.warmup + MAX(options->iterations, iteration);
+    uint64_t draws = FIRST_CHECK;
+    while (draws * options->thin < iteration)
+        draws += draws / 2 / 100 * 100;
+    return options->sampler.warmup + draws * options->thin;
+}
+
+bool fit_may_end_at(const FitOptions *options, uint64_t iterations)
+{
+    return goal_from(options, options->iterations > 0 ? 0 : iterations) ==
+           options->sampler.warmup + iterations;
+}
+
+/* The unknowns are stored at the monitors' iterations, unless thinning leaves too few of those. */
+static uint64_t first_unknown_stride(const FitOptions *options)
+{
+    uint64_t shortest = goal_from(options, 0) - options->sampler.warmup;
+    return shortest / options->thin >= options->kept_draws ? options->thin : 1;
+}
+
+Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, Diags *diags)
+{
+    int64_t began = g_get_monotonic_time();
+    Sampler *sampler = sampler_new(graph, &options->sampler, diags);
+    if (!sampler)
+        return NULL;
+    Arena *arena = arena_new();
+    uint32_t chains = options->sampler.chains;
+    SlotList sampled = columns_sampled(arena, graph);
+    Fit *fit = ARENA_NEW(arena, Fit, 1);
+    *fit = (Fit){.arena = arena,
+                 .graph = graph,
+                 .options = *options,
+                 .sampler = sampler,
+                 .monitors = monitors,
+                 .sampled = sampled,
+                 .names = columns_names(arena, graph, monitors),
+                 .monitored = draws_new(chains, monitors.count, options->thin),
+                 .unknowns = draws_new(chains, sampled.count, first_unknown_stride(options)),
+                 .goal = goal_from(options, 0),
+                 .statistics = ARENA_NEW(arena, Statistics, monitors.count),
+                 .laggard = SIZE_MAX,
+                 .forward = forward_plan(arena, graph, monitors, options->sampler.seed),
+                 .scratch = ARENA_NEW(arena, double *, chains),
+                 .pace = ROUND_SECONDS,
+                 .concluded = UINT64_MAX,
+                 .began = began};
+    for (uint32_t c = 0; c < chains; c++)
+        fit->scratch[c] = ARENA_NEW(arena, double, graph->table.scratch_length);
+    return fit;
+}
+
+void fit_free(Fit *fit)
+{
+    if (!fit)
+        return;
+    sampler_free(fit->sampler);
+    draws_free(fit->monitored);
+    draws_free(fit->unknowns);
+    arena_free(fit->arena);
+}
+
+static void announce_stretch(Fit *fit, Diags *diags)
+{
+    if (fit->expected != fit->goal)
+        sampler_expect(fit->sampler, (fit->goal - fit->sweeps) * fit->options.sampler.chains, diags);
+    fit->expected = fit->goal;
+}
+
+bool fit_start(Fit *fit, const Inits *inits, Diags *diags)
+{
+    announce_stretch(fit, diags);
+    return sampler_start(fit->sampler, inits, diags);
+}
+
+bool fit_restore(Fit *fit, const FitState *state)
+{
+    bool restored = true;
+    for (uint32_t c = 0; restored && c < fit->options.sampler.chains; c++)
+        restored = sampler_restore(fit->sampler, c, state->chains[c]);
+    if (!restored && !sampler_take_over(fit->sampler, state->chains))
+        return false;
+    draws_free(fit->monitored);
+    draws_free(fit->unknowns);
+    fit->monitored = state->monitored;
+    fit->unknowns = state->unknowns;
+    fit->sampled = state->sampled;
+    fit->sweeps = state->sweeps;
+    fit->goal = goal_from(&fit->options, fit_iterations(fit));
+    return true;
+}
+
+static uint64_t rows_within(const Draws *draws, uint64_t bytes)
+{
+    return bytes / (MAX(1, draws->width) * sizeof(double) * draws->chains);
+}
+
+static uint64_t most_unknown_rows(const Fit *fit)
+{
+    uint64_t wanted = 2 * MAX(fit->options.kept_draws, FEWEST_KEPT);
+    return MAX(2, MIN(wanted, rows_within(fit->unknowns, FIT_KEPT_BYTES)));
+}
+
+/* A run that is stuck could fill a disk in its ten minutes, with draws that nearly repeat each other. */
+static uint64_t most_monitored_rows(const Fit *fit)
+{
+    if (fit->options.iterations > 0)
+        return UINT64_MAX;
+    uint64_t needed = 2 * (uint64_t)fmax(FIRST_CHECK, 4 * fit->options.ess / fit->options.sampler.chains);
+    return MAX(needed, MIN(OPEN_ENDED_ROWS, rows_within(fit->monitored, OPEN_ENDED_BYTES)));
+}
+
+/* Doubles the stride until the draws up to `iteration` fit. So the draws that a run ends with depend
+ * on its length alone, and not on its rounds. */
+static bool make_room(Draws **draws, uint64_t iteration, uint64_t most_rows, StopFlag stop, Diags *diags)
+{
+    uint64_t stride = (*draws)->stride;
+    while (iteration / stride > most_rows)
+        stride *= 2;
+    if (stride == (*draws)->stride)
+        return true;
+    Draws *thinned = draws_thinned(*draws, stride, stop, diags);
+    if (!thinned)
+        return false;
+    draws_free(*draws);
+    *draws = thinned;
+    return true;
+}
+
+/* The sweep after which the next row is due. */
+static uint64_t next_due(const Fit *fit, const Draws *draws)
+{
+    return fit->options.sampler.warmup + (fit_iterations(fit) / draws->stride + 1) * draws->stride;
+}
+
+static void advance_chain(void *context, size_t task, uint32_t worker)
+{
+    (void)worker;
+    Fit *fit = context;
+    uint32_t chain = (uint32_t)task;
+    uint64_t monitor_at = next_due(fit, fit->monitored), keep_at = next_due(fit, fit->unknowns);
+    for (uint64_t sweep = fit->sweeps + 1; sweep <= fit->sweeps + fit->round; sweep++) {
+        sampler_sweep(fit->sampler, chain);
+        if (sweep == monitor_at) {
+            double *values = sampler_values(fit->sampler, chain);
+            forward_run(fit->forward, chain, sweep - fit->options.sampler.warmup, values,
+                        fit->scratch[chain]);
+            draws_add_slots(fit->monitored, chain, fit->monitors.slots, values);
+            monitor_at += fit->monitored->stride;
+        }
+        if (sweep == keep_at) {
+            draws_add_slots(fit->unknowns, chain, fit->sampled.slots, sampler_values(fit->sampler, chain));
+            keep_at += fit->unknowns->stride;
+        }
+    }
+}
+
+static void size_round(Fit *fit)
+{
+    uint64_t warmup = fit->options.sampler.warmup;
+    uint64_t end = fit->sweeps < warmup ? warmup : fit->goal;
+    /* Recording may cost far more than sweeping, so warm-up's pace is no guide to what follows. */
+    double most = fit->sweeps == warmup ? 1 : (double)fit->round * ROUND_GROWTH;
+    fit->round = (uint64_t)fmax(1, fmin(most, ROUND_SECONDS / fit->pace));
+    fit->round = MIN(fit->round, end - fit->sweeps);
+}
+
+/* The iteration to thin for. When the goal is near, it spares storing draws only to drop them. */
+static uint64_t horizon(const Fit *fit)
+{
+    bool near = fit_iterations(fit) > 0 && (double)(fit->goal - fit->sweeps) * fit->pace < NEAR_SECONDS;
+    return iteration_at(fit, near ? fit->goal : fit->sweeps + fit->round);
+}
+
+static bool make_round(Fit *fit, Diags *diags)
+{
+    announce_stretch(fit, diags);
+    size_round(fit);
+    const FitOptions *options = &fit->options;
+    if (!make_room(&fit->unknowns, horizon(fit), most_unknown_rows(fit), options->stop, diags) ||
+        !make_room(&fit->monitored, iteration_at(fit, fit->sweeps + fit->round), most_monitored_rows(fit),
+                   options->stop, diags))
+        return false;
+
+    bool brief = (double)fit->round * fit->pace < THREADED_SECONDS;
+    double before = fit_seconds(fit);
+    parallel_for(options->sampler.chains, brief ? 1 : options->sampler.threads, advance_chain, fit);
+    fit->pace = (fit_seconds(fit) - before + 1e-6) / (double)fit->round;
+    fit->sweeps += fit->round;
+    return draws_check(fit->monitored, diags) && draws_check(fit->unknowns, diags);
+}
+
+static bool summarise(Fit *fit, Indices columns, StopFlag stop, Diags *diags)
+{
+    return summarise_draws(fit->monitored, columns, fit->options.sampler.threads, stop,
+                           fit->statistics + columns.first, diags);
+}
+
+static bool judge(Fit *fit, StopFlag stop, Diags *diags)
+{
+    if (fit_has_results(fit))
+        return true;
+    Evidence evidence = {.names = fit->names,
+                         .statistics = fit->statistics,
+                         .count = fit->monitors.count,
+                         .ess = fit->options.ess,
+                         .chains = fit->options.sampler.chains,
+                         .iterations = fit_iterations(fit),
+                         .draws = draws_rows(fit->monitored),
+                         .independent = fit->sampled.count == 0};
+    if (!summarise(fit, (Indices){0, fit->monitors.count}, stop, diags) ||
+        !verdict_find_unmoved(fit->arena, fit->graph, fit->sampled, fit->unknowns, &evidence.unmoved, diags))
+        return false;
+    evidence.invalid = sampler_invalid_proposals(fit->sampler, fit->arena, &evidence.invalid_count);
+    fit->verdict = verdict_reach(fit->arena, &evidence);
+    fit->concluded = fit->sweeps;
+    return true;
+}
+
+/* Of the monitors that are not accepted, the one with the smallest ESS. */
+static size_t find_laggard(const Fit *fit)
+{
+    size_t laggard = SIZE_MAX;
+    for (size_t k = 0; k < fit->monitors.count; k++)
+        if (!verdict_accepts(&fit->statistics[k], fit->options.ess) &&
+            (laggard == SIZE_MAX || fit->statistics[k].ess_bulk < fit->statistics[laggard].ess_bulk))
+            laggard = k;
+    return laggard;
+}
+
+/* What failed last time mostly fails again, which spares summarising the rest. */
+static bool check_convergence(Fit *fit, Diags *diags)
+{
+    if (fit->laggard != SIZE_MAX) {
+        if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.stop, diags))
+            return false;
+        if (!verdict_accepts(&fit->statistics[fit->laggard], fit->options.ess))
+            return true;
+    }
+    if (!judge(fit, fit->options.stop, diags))
+        return false;
+    fit->laggard = find_laggard(fit);
+    return true;
+}
+
+static FitStatus cut_short(const Fit *fit, size_t earlier_errors, const Diags *diags)
+{
+    bool stopped = stop_requested(fit->options.stop) && diags_error_count(diags) == earlier_errors;
+    return stopped ? FIT_STOPPED : FIT_FAILED;
+}
+
+FitStatus fit_conclude(Fit *fit, FitStatus status, StopFlag stop, Diags *diags)
+{
+    size_t errors = diags_error_count(diags);
+    if (!judge(fit, stop, diags))
+        return cut_short(fit, errors, diags);
+    bool just_in_time = status == FIT_OUT_OF_TIME && fit->options.iterations == 0 && fit->verdict.converged;
+    return just_in_time ? FIT_DONE : status;
+}
+
+static bool is_out_of_time(const Fit *fit)
+{
+    const FitOptions *options = &fit->options;
+    double values = (double)(draws_rows(fit->monitored) * fit->monitors.count) * options->sampler.chains;
+    return options->max_seconds > 0 &&
+           options->seconds_spent + fit_seconds(fit) + values * SUMMARY_SECONDS >= options->max_seconds;
+}
+
+FitStatus fit_step(Fit *fit, Diags *diags)
+{
+    size_t errors = diags_error_count(diags);
+    bool at_goal = fit->sweeps == fit->goal;
+    if (at_goal && fit->options.iterations > 0)
+        return FIT_DONE;
+    if (stop_requested(fit->options.stop))
+        return FIT_STOPPED;
+    if (at_goal) {
+        if (!check_convergence(fit, diags))
+            return cut_short(fit, errors, diags);
+        if (fit->verdict.converged || fit->verdict.groundless)
+            return FIT_DONE;
+        fit->goal = goal_from(&fit->options, fit_iterations(fit) + 1);
+        return FIT_RUNNING;
+    }
+    if (is_out_of_time(fit))
+        return FIT_OUT_OF_TIME;
+    return make_round(fit, diags) ? FIT_RUNNING : cut_short(fit, errors, diags);
+}
+
+FitStatus fit_run(Fit *fit, Diags *diags)
+{
+    FitStatus status = FIT_RUNNING;
+    while (status == FIT_RUNNING)
+        status = fit_step(fit, diags);
+    if (status == FIT_STOPPED || status == FIT_FAILED)
+        return status;
+    return fit_conclude(fit, status, fit->options.stop, diags);
+}

@@ -1,0 +1,77 @@
+#include "sample/forward.h"
+
+#include "graph/derive.h"
+#include "store/checksum.h"
+
+#include <string.h>
+
+/* A stretch of the derivation in which only the first node may be random. */
+typedef struct {
+    Derivation derivation;
+    uint64_t key;
+} Part;
+
+struct Forward {
+    const Part *parts;
+    size_t count;
+    bool draws;
+    uint64_t seed;
+};
+
+static bool is_random(const Graph *graph, uint32_t node)
+{
+    return node_shape(&graph->table, node)->kind == SHAPE_RANDOM;
+}
+
+static uint64_t node_key(const Graph *graph, uint32_t node)
+{
+    Slot slot = node_element(&graph->table, node, 0);
+    const Variable *variable = graph_slot_variable(graph, slot);
+    if (!variable)
+        return slot;
+    return checksum_add(CHECKSUM_START, variable->name, strlen(variable->name)) + (slot - variable->first);
+}
+
+static Part part_of(const Derivation *whole, uint32_t first, uint32_t end)
+{
+    Part part = {.derivation = *whole};
+    Derivation *own = &part.derivation;
+    own->nodes += first;
+    own->node_count = end - first;
+    own->draws = first < end && is_random(whole->graph, whole->nodes[first]);
+    part.key = own->draws ? node_key(whole->graph, whole->nodes[first]) : 0;
+    return part;
+}
+
+const Forward *forward_plan(Arena *arena, const Graph *graph, SlotList wanted, uint64_t seed)
+{
+    const Derivation *whole = derive_plan(arena, graph, wanted.slots, wanted.count);
+    GArray *parts = arena_list(arena, sizeof(Part));
+    uint32_t first = 0;
+    do {
+        uint32_t end = MIN(first + 1, whole->node_count);
+        while (end < whole->node_count && !is_random(graph, whole->nodes[end]))
+            end++;
+        Part part = part_of(whole, first, end);
+        g_array_append_val(parts, part);
+        first = end;
+    } while (first < whole->node_count);
+    Forward forward = {
+        .parts = (Part *)parts->data, .count = parts->len, .draws = whole->draws, .seed = seed};
+    return arena_copy(arena, &forward, 1, sizeof forward);
+}
+
+void forward_run(const Forward *forward, uint32_t chain, uint64_t iteration, double *values, double *scratch)
+{
+    Rng rng = {0};
+    uint64_t draw_key = 0;
+    if (forward->draws) {
+        rng = rng_stream(forward->seed, STREAM_FORWARD, chain, iteration);
+        draw_key = rng_bits(&rng);
+    }
+    for (const Part *part = forward->parts; part < forward->parts + forward->count; part++) {
+        if (part->derivation.draws)
+            rng = rng_stream(draw_key, STREAM_FORWARD, part->key, 0);
+        derive_run(&part->derivation, &rng, values, scratch);
+    }
+}

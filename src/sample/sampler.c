@@ -1,0 +1,269 @@
+#include "sample/sampler.h"
+
+#include "graph/derive.h"
+#include "kernel/engine.h"
+#include "runtime/base/parallel.h"
+#include "sample/start.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Each chain is written by its own thread, so none may share a cache line with another. */
+enum { CACHE_LINE = 64 };
+
+struct Sampler {
+    Arena *arena;
+    const Plan *plan;
+    SamplerOptions options;
+    Engine *engine;
+    bool jit_tried, jit_used;
+    Chain **chains;
+    Slots sampled; /* the live unknown and stored slots */
+};
+
+static Slots find_sampled(Arena *arena, const Graph *graph)
+{
+    GArray *slots = arena_list(arena, sizeof(Slot));
+    for (Slot slot = 0; slot < graph->slot_count; slot++)
+        if ((graph->slot_kind[slot] == SLOT_UNKNOWN || graph->slot_kind[slot] == SLOT_STORED) &&
+            graph->live[graph->slot_node[slot]])
+            g_array_append_val(slots, slot);
+    return (Slots){(Slot *)slots->data, slots->len};
+}
+
+/* It starts on a cache line. Pages that hold only unread formulas are never touched, so they cost no memory.
+ */
+static double *new_values(const Plan *plan)
+{
+    const Graph *graph = plan->graph;
+    double *values = g_aligned_alloc(kernel_set_memory_length(plan->kernels), sizeof(double), CACHE_LINE);
+    for (Slot slot = 0; slot < graph->slot_count; slot++)
+        if (graph->slot_kind[slot] != SLOT_INLINED)
+            values[slot] = graph->values[slot];
+    kernel_set_fill_reserved(plan->kernels, values);
+    return values;
+}
+
+static Chain *new_chain(Sampler *sampler, uint32_t threads)
+{
+    const Plan *plan = sampler->plan;
+    Chain *chain = arena_alloc(sampler->arena, 1, sizeof(Chain) + CACHE_LINE);
+    *chain =
+        (Chain){.values = new_values(plan),
+                .table = &plan->graph->table,
+                .tuning_sweeps = start_trial_sweeps(plan, sampler->options.warmup) + sampler->options.warmup,
+                .node_scratch = ARENA_NEW(sampler->arena, double, plan->graph->table.scratch_length + LANES),
+                .runner = runner_new(&plan->kernels->needs, sampler->options.width, threads)};
+    return chain;
+}
+
+static void free_chain(Chain *chain)
+{
+    runner_free(chain->runner);
+    g_aligned_free(chain->values);
+}
+
+Sampler *sampler_new(const Graph *graph, const SamplerOptions *options, Diags *diags)
+{
+    Arena *arena = arena_new();
+    Sampler *sampler = ARENA_NEW(arena, Sampler, 1);
+    *sampler = (Sampler){
+        .arena = arena, .options = *options, .plan = plan_build(arena, graph, options->without, diags)};
+    if (!sampler->plan) {
+        arena_free(arena);
+        return NULL;
+    }
+    if (options->width == 0)
+        sampler->options.width = runner_native_width();
+    sampler->engine = options->shared_engine;
+    if (!sampler->engine)
+        sampler->engine = arena_adopt(arena, engine_new(sampler->options.width), (GDestroyNotify)engine_free);
+    sampler->sampled = find_sampled(arena, graph);
+    sampler->chains = ARENA_NEW(arena, Chain *, options->chains + 1);
+    for (uint32_t c = 0; c < options->chains; c++)
+        sampler->chains[c] = arena_adopt(arena, new_chain(sampler, options->threads / options->chains),
+                                         (GDestroyNotify)free_chain);
+    return sampler;
+}
+
+void sampler_free(Sampler *sampler)
+{
+    if (sampler)
+        arena_free(sampler->arena);
+}
+
+void sampler_expect(Sampler *sampler, uint64_t sweeps, Diags *diags)
+{
+    /* A kernel runs about this often in a sweep. */
+    const double runs = 2.5 * (double)sweeps;
+    EngineChoice choice = sampler->options.engine;
+    const KernelSet *kernels = sampler->plan->kernels;
+    if (sampler->jit_tried || choice == ENGINE_INTERP ||
+        (choice == ENGINE_AUTO && !engine_would_pay(sampler->engine, kernels, runs)))
+        return;
+    const char *failure = engine_compile(sampler->engine, kernels);
+    sampler->jit_tried = true;
+    sampler->jit_used = !failure;
+    if (failure && (choice == ENGINE_JIT || engine_is_installed()))
+        diag_warning(diags, SPAN_NONE,
+                     "the JIT is not available (%s), so the interpreter runs instead; the draws are the same",
+                     failure);
+}
+
+bool sampler_uses_jit(const Sampler *sampler)
+{
+    return sampler->jit_used;
+}
+
+bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags)
+{
+    Chain *spare = sampler->chains[sampler->options.chains] = new_chain(sampler, sampler->options.threads);
+    bool started = start_chains(sampler->plan, sampler->chains, &sampler->options, inits, diags);
+    free_chain(spare);
+    return started;
+}
+
+void sampler_sweep(Sampler *sampler, uint32_t chain)
+{
+    chain_sweep(sampler->chains[chain], sampler->plan->steps, sampler->plan->step_count);
+}
+
+double *sampler_values(Sampler *sampler, uint32_t chain)
+{
+    return sampler->chains[chain]->values;
+}
+
+void sampler_refresh(Sampler *sampler, uint32_t chain)
+{
+    const Plan *plan = sampler->plan;
+    Chain *own = sampler->chains[chain];
+    derive_stored(plan->graph, own->values, own->node_scratch);
+    for (uint32_t k = 0; k < plan->cache_flags.count; k++)
+        own->values[plan->cache_flags.slots[k]] = 0;
+}
+
+/* The sampled slots' values follow it, and then the reserved ones. */
+typedef struct {
+    uint64_t plan, sweep, tuning_sweeps;
+    Rng rng;
+} SavedChain;
+
+static uint64_t plan_fingerprint(const Plan *plan)
+{
+    uint64_t hash = kernel_set_memory_length(plan->kernels);
+    for (uint32_t k = 0; k < plan->step_count; k++)
+        hash = (hash * 31 + g_str_hash(plan->notes[k].updater)) * 31 + plan->steps[k].invalid;
+    return hash;
+}
+
+static size_t saved_size(const Sampler *sampler)
+{
+    return sizeof(SavedChain) +
+           ((size_t)sampler->sampled.count + sampler->plan->kernels->reserved->len) * sizeof(double);
+}
+
+GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
+{
+    const Chain *from = sampler->chains[chain];
+    const KernelSet *kernels = sampler->plan->kernels;
+    SavedChain *saved = g_malloc(saved_size(sampler));
+    *saved = (SavedChain){plan_fingerprint(sampler->plan), from->sweep, from->tuning_sweeps, from->rng};
+    double *numbers = (double *)(saved + 1);
+    for (uint32_t k = 0; k < sampler->sampled.count; k++)
+        *numbers++ = from->values[sampler->sampled.slots[k]];
+    memcpy(numbers, from->values + kernels->first_reserved, kernels->reserved->len * sizeof(double));
+    return g_bytes_new_take(saved, saved_size(sampler));
+}
+
+/* All but the reserved slots, which mean something only to the plan that saved them. Returns where those
+ * begin. */
+static const char *restore_unknowns(Sampler *sampler, uint32_t chain, GBytes *state, SavedChain *saved)
+{
+    const char *bytes = g_bytes_get_data(state, NULL);
+    memcpy(saved, bytes, sizeof *saved);
+    Chain *to = sampler->chains[chain];
+    to->sweep = saved->sweep;
+    to->tuning_sweeps = saved->tuning_sweeps;
+    to->rng = saved->rng;
+    bytes += sizeof *saved;
+    for (uint32_t k = 0; k < sampler->sampled.count; k++, bytes += sizeof(double))
+        memcpy(&to->values[sampler->sampled.slots[k]], bytes, sizeof(double));
+    return bytes;
+}
+
+bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state)
+{
+    if (g_bytes_get_size(state) != saved_size(sampler))
+        return false;
+    SavedChain saved;
+    const char *reserved = restore_unknowns(sampler, chain, state, &saved);
+    const KernelSet *kernels = sampler->plan->kernels;
+    if (saved.plan != plan_fingerprint(sampler->plan) || !kernel_set_has_constants(kernels, reserved))
+        return false;
+    memcpy(sampler->chains[chain]->values + kernels->first_reserved, reserved,
+           kernels->reserved->len * sizeof(double));
+    return true;
+}
+
+static bool has_positive_density(const Graph *graph, const Chain *chain)
+{
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM &&
+            !(node_log_density(&graph->table, node, chain->values, chain->node_scratch) > -INFINITY))
+            return false;
+    return true;
+}
+
+static void tune_again(void *context, size_t task, uint32_t worker G_GNUC_UNUSED)
+{
+    Sampler *sampler = context;
+    Chain *chain = sampler->chains[task];
+    uint64_t reached = chain->sweep;
+    for (chain->sweep = 0; chain->sweep < MIN(reached, chain->tuning_sweeps);)
+        sampler_sweep(sampler, (uint32_t)task);
+    chain->sweep = reached;
+}
+
+bool sampler_take_over(Sampler *sampler, GBytes *const *states)
+{
+    for (uint32_t c = 0; c < sampler->options.chains; c++) {
+        if (g_bytes_get_size(states[c]) < sizeof(SavedChain) + sampler->sampled.count * sizeof(double))
+            return false;
+        restore_unknowns(sampler, c, states[c], &(SavedChain){0});
+        kernel_set_fill_reserved(sampler->plan->kernels, sampler->chains[c]->values);
+        sampler_refresh(sampler, c);
+        if (!has_positive_density(sampler->plan->graph, sampler->chains[c]))
+            return false;
+    }
+    parallel_for(sampler->options.chains, sampler->options.threads, tune_again, sampler);
+    return true;
+}
+
+const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count)
+{
+    const Plan *plan = sampler->plan;
+    InvalidProposals *found = ARENA_NEW(arena, InvalidProposals, plan->step_count);
+    *count = 0;
+    for (uint32_t k = 0; k < plan->step_count; k++) {
+        double total = 0;
+        for (uint32_t c = 0; c < sampler->options.chains; c++)
+            total += sampler->chains[c]->values[plan->steps[k].invalid];
+        if (total > 0)
+            found[(*count)++] = (InvalidProposals){plan_slots_text(plan->graph, arena, plan->notes[k].moved),
+                                                   (uint64_t)total};
+    }
+    return found;
+}
+
+bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags)
+{
+    const char *failure = NULL;
+    switch (view) {
+    case SHOW_PLAN: plan_dump(sampler->plan, out); break;
+    case SHOW_KERNELS: kernel_set_dump(sampler->plan->kernels, out); break;
+    case SHOW_LLVM: failure = engine_print(sampler->engine, sampler->plan->kernels, out);
+    }
+    if (failure)
+        diag_error(diags, SPAN_NONE, "the JIT is not available (%s)", failure);
+    return !failure;
+}

@@ -1,0 +1,69 @@
+/* sampler.h: a graph's plan, its compiled kernels and its chains.
+ *
+ * The draws depend on the graph, the seed, the warm-up and `without`: never on the engine or the
+ * threads. Different chains may sweep on different threads at once. */
+#pragma once
+
+#include "diag/diag.h"
+#include "graph/graph.h"
+#include "plan/options.h"
+
+typedef struct Sampler Sampler;
+
+typedef enum { ENGINE_AUTO, ENGINE_INTERP, ENGINE_JIT } EngineChoice;
+
+typedef struct {
+    unsigned without; /* Without flags */
+    EngineChoice engine;
+    uint32_t chains;
+    uint32_t threads; /* in all; those beyond one a chain share each chain's kernels */
+    uint64_t seed;
+    uint64_t warmup;              /* sweeps during which updaters tune themselves */
+    struct Engine *shared_engine; /* lets many samplers reuse compiled code; NULL gives it its own */
+    unsigned width;               /* of the vectors; 0 for the processor's widest */
+} SamplerOptions;
+
+/* Starting values that the user gave for one chain. */
+typedef struct {
+    const double *values; /* by slot; NaN where none is given */
+    const char *file;
+} Inits;
+
+/* Borrows the graph. NULL, with the reason in `diags`, if some node has no updater. */
+Sampler *sampler_new(const Graph *graph, const SamplerOptions *options, Diags *diags);
+void sampler_free(Sampler *sampler);
+
+/* Finds every chain's start. `inits` has one entry a chain, or is NULL. */
+bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags);
+
+/* Says that about this many more sweeps, over all chains, are coming, so that ENGINE_AUTO can
+ * load the JIT if it would pay. Call it while no chain sweeps. */
+void sampler_expect(Sampler *sampler, uint64_t sweeps, Diags *diags);
+bool sampler_uses_jit(const Sampler *sampler);
+
+void sampler_sweep(Sampler *sampler, uint32_t chain);
+
+/* By slot. The live nodes are up to date; the caller may write the slots of all others. */
+double *sampler_values(Sampler *sampler, uint32_t chain);
+
+/* After writing slots that live nodes read, before the next sweep. */
+void sampler_refresh(Sampler *sampler, uint32_t chain);
+
+/* Everything that a chain needs to go on. Restoring replaces sampler_start; it fails if the
+ * bytes came from another plan. */
+GBytes *sampler_save(const Sampler *sampler, uint32_t chain);
+bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state);
+
+/* Goes on from the chains that another plan of the same graph saved, as another version's may be: it takes
+ * their unknowns and random streams, and repeats the tuning. Fails if those values are impossible. */
+bool sampler_take_over(Sampler *sampler, GBytes *const *states);
+
+/* Proposals after warm-up that gave some child an invalid parameter, over all chains. */
+typedef struct {
+    const char *nodes; /* what was being moved */
+    uint64_t count;
+} InvalidProposals;
+const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count);
+
+typedef enum { SHOW_PLAN, SHOW_KERNELS, SHOW_LLVM } SamplerView;
+bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags);

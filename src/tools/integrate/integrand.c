@@ -1,0 +1,234 @@
+#include "tools/integrate/integrand.h"
+
+#include "graph/derive.h"
+#include "kernel/frame.h"
+#include "tools/integrate/piece_density.h"
+
+#include <string.h>
+
+/* The kernels' memory is a column for the result, one for each input, one for each hoisted expression,
+ * and then the point. */
+struct Integrand {
+    GArray *coordinates, *inputs;
+    Slot point;
+    size_t point_stride;
+    KernelSet *kernels;
+    const Kernel *hoisted, *rest;
+    GArray *plain, *plain_inputs;
+    bool has_unknowns;
+};
+
+struct Bench {
+    const Graph *graph;
+    double *values, *scratch;
+    double *memory;
+    size_t memory_length;
+    Runner *runner;
+    size_t runner_scratch;
+
+    const Integrand *integrand;
+    const Sample *sample;
+    size_t first, count;
+};
+
+enum { ON_POINT = 1, ON_STATE = 2 };
+
+static Slot column(size_t number)
+{
+    return (Slot)(number * INTEGRAND_LANES);
+}
+
+/* Lists the inputs, and returns the largest expressions of the states alone that meet the point. */
+static GArray *find_hoisted(Arena *arena, const PieceDensity *density, const GArray *parts, GArray *inputs)
+{
+    const Instr *code = density->pool->code;
+    uint8_t *on = ARENA_NEW(arena, uint8_t, density->pool->length);
+    GArray *hoisted = arena_list(arena, sizeof(Expr));
+    for (guint k = 0; k < parts->len; k++) {
+        Expr e = scope_at(parts, k);
+        if (code[e].op == OP_VAR) {
+            Slot slot = scope_at(density->leaves, code[e].index);
+            on[e] = scope_find(density->numeric, slot) == NODE_NONE ? ON_STATE : ON_POINT;
+            if (on[e] == ON_STATE)
+                g_array_append_val(inputs, slot);
+        }
+        for (unsigned a = 0; a < op_arity(code[e].op); a++)
+            on[e] |= on[code[e].arg[a]];
+        for (unsigned a = 0; on[e] & ON_POINT && a < op_arity(code[e].op); a++) {
+            Expr argument = code[e].arg[a];
+            if (on[argument] == ON_STATE && code[argument].op != OP_VAR && code[argument].op != OP_PAIR)
+                g_array_append_val(hoisted, argument);
+        }
+    }
+    scope_sort(inputs);
+    scope_sort(hoisted);
+    return hoisted;
+}
+
+static Expr frame_leaf(Frame *frame, const Integrand *integrand, Slot slot)
+{
+    uint32_t coordinate = scope_find(integrand->coordinates, slot);
+    if (coordinate == NODE_NONE)
+        return frame_state(frame, column(1 + (size_t)scope_find(integrand->inputs, slot)));
+    return integrand->point_stride == 1 ? frame_slot(frame, integrand->point + coordinate)
+                                        : frame_state(frame, integrand->point + column(coordinate));
+}
+
+static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, const PieceDensity *density)
+{
+    g_autoptr(GArray) parts = algebra_parts(density->pool, &density->log_density, 1);
+    const GArray *hoisted = find_hoisted(scratch, density, parts, integrand->inputs);
+    size_t first_hoisted = 1 + integrand->inputs->len;
+    integrand->point = column(first_hoisted + hoisted->len);
+    integrand->kernels = kernel_set_new(arena, integrand->point + column(integrand->coordinates->len), true);
+    g_autoptr(Frame) frame = frame_new(integrand->kernels, INTEGRAND_LANES);
+    /* Hoisted expressions may be parts of one another, so each expression is copied in two ways. */
+    Expr *whole = ARENA_NEW(scratch, Expr, density->pool->length);
+    Expr *cut = ARENA_NEW(scratch, Expr, density->pool->length);
+    for (guint k = 0; k < parts->len; k++) {
+        Expr e = scope_at(parts, k);
+        Instr instr = density->pool->code[e], other = instr;
+        if (instr.op == OP_VAR) {
+            whole[e] = cut[e] = frame_leaf(frame, integrand, scope_at(density->leaves, instr.index));
+            continue;
+        }
+        for (unsigned a = 0; a < op_arity(instr.op); a++) {
+            other.arg[a] = cut[instr.arg[a]];
+            instr.arg[a] = whole[instr.arg[a]];
+        }
+        uint32_t number = scope_find(hoisted, e);
+        whole[e] = expr_intern(frame->pool, instr);
+        cut[e] = number == NODE_NONE ? expr_intern(frame->pool, other)
+                                     : frame_state(frame, column(first_hoisted + number));
+    }
+    for (guint k = 0; k < hoisted->len; k++)
+        frame_store(frame, column(first_hoisted + k), whole[scope_at(hoisted, k)]);
+    integrand->hoisted = hoisted->len > 0 ? frame_finish(frame) : NULL;
+    frame_store(frame, column(0), cut[density->log_density]);
+    integrand->rest = frame_finish(frame);
+}
+
+Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const double *anchors, Points points)
+{
+    Arena *scratch = arena_new();
+    PieceDensity density = piece_density(scratch, graph, piece, anchors);
+    if (density.log_density == EXPR_NONE) {
+        arena_free(scratch);
+        return NULL;
+    }
+    Integrand *integrand = ARENA_NEW(arena, Integrand, 1);
+    *integrand = (Integrand){.coordinates = scope_copy(arena, density.numeric),
+                             .inputs = arena_list(arena, sizeof(Slot)),
+                             .plain = scope_copy(arena, density.plain),
+                             .plain_inputs = arena_list(arena, sizeof(Slot)),
+                             .point_stride = points == POINTS_SHARED ? 1 : INTEGRAND_LANES,
+                             .has_unknowns = piece.unknowns->len > 0};
+    for (guint k = 0; k < density.plain->len; k++)
+        scope_add_reads(graph, scope_at(density.plain, k), integrand->plain_inputs);
+    scope_sort(integrand->plain_inputs);
+    write_kernels(arena, scratch, integrand, &density);
+    arena_free(scratch);
+    return integrand;
+}
+
+const GArray *integrand_coordinates(const Integrand *integrand)
+{
+    return integrand->coordinates;
+}
+
+static void release_bench(void *object)
+{
+    Bench *bench = object;
+    g_aligned_free(bench->memory);
+    if (bench->runner)
+        runner_free(bench->runner);
+}
+
+Bench **benches_new(Arena *arena, const Graph *graph, uint32_t count)
+{
+    Bench **benches = ARENA_NEW(arena, Bench *, count);
+    for (uint32_t k = 0; k < count; k++) {
+        Bench bench = {.graph = graph,
+                       .values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double)),
+                       .scratch = ARENA_NEW(arena, double, graph->table.scratch_length)};
+        benches[k] = arena_adopt(arena, arena_copy(arena, &bench, 1, sizeof bench), release_bench);
+    }
+    return benches;
+}
+
+static void make_room(Bench *bench, const KernelSet *kernels)
+{
+    size_t length = kernel_set_memory_length(kernels);
+    if (bench->runner && length <= bench->memory_length && kernels->needs.scratch <= bench->runner_scratch)
+        return;
+    release_bench(bench);
+    RunnerNeeds needs = kernels->needs;
+    needs.scratch = bench->runner_scratch = MAX(needs.scratch, bench->runner_scratch);
+    bench->memory_length = MAX(length, bench->memory_length);
+    bench->memory = g_aligned_alloc0(bench->memory_length, sizeof(double), LANES * sizeof(double));
+    bench->runner = runner_new(&needs, runner_native_width(), 1);
+}
+
+static void run_kernel(Bench *bench, Kernel kernel)
+{
+    kernel.blocks = (uint32_t)(bench->count + LANES - 1) / LANES;
+    runner_run(bench->runner, &kernel, bench->memory, NULL, NULL);
+}
+
+void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, size_t first, size_t count)
+{
+    make_room(bench, integrand->kernels);
+    bench->integrand = integrand;
+    bench->sample = sample;
+    bench->first = first;
+    bench->count = count;
+    kernel_set_fill_reserved(integrand->kernels, bench->memory);
+    for (guint k = 0; k < integrand->inputs->len; k++) {
+        Slot slot = scope_at(integrand->inputs, k);
+        double *lanes = bench->memory + column(1 + k);
+        if (sample->columns[slot])
+            memcpy(lanes, sample->columns[slot] + first, count * sizeof(double));
+        for (size_t lane = 0; !sample->columns[slot] && lane < count; lane++)
+            lanes[lane] = sample->means[slot];
+    }
+    if (integrand->hoisted)
+        run_kernel(bench, *integrand->hoisted);
+}
+
+static double plain_log_density(Bench *bench, size_t state, const double *point)
+{
+    const Integrand *integrand = bench->integrand;
+    const Graph *graph = bench->graph;
+    for (guint k = 0; k < integrand->plain_inputs->len; k++) {
+        Slot slot = scope_at(integrand->plain_inputs, k);
+        bench->values[slot] = sample_value(bench->sample, slot, state);
+    }
+    for (guint k = 0; k < integrand->coordinates->len; k++)
+        bench->values[scope_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
+    double sum = 0;
+    for (guint k = 0; k < integrand->plain->len; k++) {
+        uint32_t node = scope_at(integrand->plain, k);
+        const Shape *shape = node_shape(&graph->table, node);
+        if (shape->kind != SHAPE_RANDOM)
+            node_compute(&graph->table, node, bench->values, bench->scratch);
+        else if (integrand->has_unknowns ? shape->dist->id == DIST_MT && scope_is_self_contained(graph, node)
+                                         : derive_is_outcome(graph, node))
+            sum += derive_log_likelihood(graph, node, bench->values, bench->scratch);
+        else
+            sum += node_log_density(&graph->table, node, bench->values, bench->scratch);
+    }
+    return sum;
+}
+
+const double *bench_evaluate(Bench *bench, const double *point)
+{
+    const Integrand *integrand = bench->integrand;
+    if (point)
+        memcpy(bench->memory + integrand->point, point,
+               integrand->coordinates->len * integrand->point_stride * sizeof *point);
+    run_kernel(bench, *integrand->rest);
+    for (size_t lane = 0; integrand->plain->len > 0 && lane < bench->count; lane++)
+        bench->memory[lane] += plain_log_density(
+            bench, bench->first + lane, bench->memory + integrand->point + lane % integrand->point_stride);
+    return bench->memory;
+}

@@ -1,0 +1,38 @@
+/* generator.h: a model run forward, from its constants or from a fitted run's draws.
+ *
+ * A random node keeps the value that the data give it, unless it is an outcome or is redrawn. A simulation
+ * depends only on the generator and its seed. Any number of threads may draw from one generator. */
+#pragma once
+
+#include "store/run.h"
+
+/* All of it is borrowed. Lists of names end in NULL. */
+typedef struct {
+    ModelInputs model;
+    const char *const *observed;
+    const Run *run;             /* if not NULL, one of its draws gives the unknowns that it sampled */
+    const char *const *redrawn; /* but for these */
+} GeneratorInputs;
+
+typedef struct Generator Generator;
+
+enum { GENERATOR_MAX_REPLICATIONS = 1000 * 1000 };
+
+/* A study's seed for one replication, from 1: part 0 draws its data, and part m fits its mth model. */
+uint64_t generator_seed(uint64_t study_seed, uint64_t replication, uint64_t part);
+
+/* NULL, with the reason, on a fault. */
+Generator *generator_new(const GeneratorInputs *inputs, Diags *diags);
+void generator_free(Generator *generator);
+
+typedef struct {
+    const Model *model;
+    const double *values; /* by slot */
+    const char *const *observed;
+    bool is_fitted; /* the generator is a run, so its files hold no true values */
+} Simulation;
+
+const Model *generator_model(const Generator *generator);
+
+/* It lives in the arena. NULL, with the reason, if something that is observed cannot be drawn. */
+const Simulation *generator_draw(const Generator *generator, Arena *arena, uint64_t seed, Diags *diags);
