@@ -11,6 +11,7 @@
 
 /* The place of one number in a chain's flat array of values. */
 typedef uint32_t Slot;
+#define SLOT_NONE UINT32_MAX
 
 /* X(name, text, arguments). Truth is 1 or 0, and any number but 0 is true. */
 #define CODE_OPS(X)                                                                                          \

@@ -15,42 +15,44 @@ static double precision_at(const double *sums, size_t stride, size_t n, size_t j
 /* A pivot this small beside its diagonal is all rounding error. */
 static const double LEAST_PIVOT = 1e-14;
 
-/* A held unknown gets a row of the identity, and no gradient. */
-static bool factor(Factored *f, const double *sums, size_t stride, size_t n, Held held, double least_pivot)
+/* A conditioned unknown gets a row of the identity, and no gradient. */
+static bool factor(Factored *f, const double *sums, size_t stride, size_t n, Conditioned conditioned,
+                   double least_pivot)
 {
     for (size_t j = 0; j < n; j++) {
-        f->whitened[j] = held >> j & 1 ? 0 : sums[stride * (GAUSSIAN_GRADIENT + j)];
+        f->whitened[j] = conditioned >> j & 1 ? 0 : sums[stride * (GAUSSIAN_GRADIENT + j)];
         for (size_t k = 0; k <= j; k++)
-            f->root[j + n * k] = (held >> j | held >> k) & 1 ? j == k : precision_at(sums, stride, n, j, k);
+            f->root[j + n * k] =
+                (conditioned >> j | conditioned >> k) & 1 ? j == k : precision_at(sums, stride, n, j, k);
     }
     if (!linalg_cholesky(f->root, n))
         return false;
     for (size_t j = 0; j < n; j++)
-        if (!(held >> j & 1) &&
+        if (!(conditioned >> j & 1) &&
             !(f->root[j + n * j] * f->root[j + n * j] > least_pivot * precision_at(sums, stride, n, j, j)))
             return false;
     linalg_solve_lower(f->root, n, f->whitened);
     return true;
 }
 
-Held gaussian_choose_held(const double *sums, size_t n)
+Conditioned gaussian_choose_conditioned(const double *sums, size_t n)
 {
     /* With a margin, since the sums move after the choice is made. */
     const double least_pivot = 4 * LEAST_PIVOT;
     Factored f;
     if (factor(&f, sums, 1, n, 0, least_pivot))
         return 0;
-    Held held = UINT32_MAX >> (GAUSSIAN_MOST_UNKNOWNS - n);
+    Conditioned conditioned = UINT32_MAX >> (GAUSSIAN_MOST_UNKNOWNS - n);
     for (size_t j = 0; j < n; j++)
-        if (factor(&f, sums, 1, n, held ^ 1U << j, least_pivot))
-            held ^= 1U << j;
-    return held;
+        if (factor(&f, sums, 1, n, conditioned ^ 1U << j, least_pivot))
+            conditioned ^= 1U << j;
+    return conditioned;
 }
 
-double gaussian_log_integral(const double *sums, size_t n, Held held)
+double gaussian_log_integral(const double *sums, size_t n, Conditioned conditioned)
 {
     Factored f;
-    if (!factor(&f, sums, 1, n, held, LEAST_PIVOT))
+    if (!factor(&f, sums, 1, n, conditioned, LEAST_PIVOT))
         return NAN;
     double total = sums[GAUSSIAN_VALUE];
     for (size_t j = 0; j < n; j++)
@@ -59,7 +61,8 @@ double gaussian_log_integral(const double *sums, size_t n, Held held)
 }
 
 /* Draws each of `which` in turn, given the steps so far. */
-static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, Held which, double *step)
+static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, Conditioned which,
+                        double *step)
 {
     for (size_t j = 0; j < n; j++) {
         if (!(which >> j & 1))
@@ -74,22 +77,23 @@ static void draw_singly(Rng *rng, const double *sums, size_t stride, size_t n, H
     }
 }
 
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n, Held held,
-                   double relaxation)
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+                   Conditioned conditioned, double relaxation)
 {
     Factored f;
     double *step = f.whitened;
-    if ((n > 1 || relaxation > 0) && factor(&f, sums, stride, n, held, LEAST_PIVOT)) {
+    if ((n > 1 || relaxation > 0) && factor(&f, sums, stride, n, conditioned, LEAST_PIVOT)) {
         double spread = sqrt(1 - relaxation * relaxation);
         for (size_t j = 0; j < n; j++)
-            step[j] = held >> j & 1 ? 0 : (1 + relaxation) * step[j] + spread * rng_normal(&chain->rng);
+            step[j] =
+                conditioned >> j & 1 ? 0 : (1 + relaxation) * step[j] + spread * rng_normal(&chain->rng);
         linalg_solve_upper(f.root, n, step);
     } else {
-        held = UINT32_MAX;
+        conditioned = UINT32_MAX;
         for (size_t j = 0; j < n; j++)
             step[j] = 0;
     }
-    draw_singly(&chain->rng, sums, stride, n, held, step);
+    draw_singly(&chain->rng, sums, stride, n, conditioned, step);
     for (size_t j = 0; j < n; j++)
         chain->values[slots[j]] += step[j];
 }

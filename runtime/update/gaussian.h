@@ -1,4 +1,4 @@
-/* gaussian.h: a log density that is quadratic in n unknowns, held as sums taken at their current
+/* gaussian.h: a log density that is quadratic in n unknowns, conditioned as sums taken at their current
  * values: its value, its gradient g, then the lower triangle of the precision H, row by row. */
 #pragma once
 
@@ -22,18 +22,18 @@ static inline size_t gaussian_sum_count(size_t n)
 }
 
 /* A bit for each unknown that is not integrated out, and is drawn by itself after the others. */
-typedef uint32_t Held;
+typedef uint32_t Conditioned;
 
 /* Few unknowns without which H is not singular to rounding, as it is under a very vague prior on
  * effects that the data cannot tell apart. */
-Held gaussian_choose_held(const double *sums, size_t n);
+Conditioned gaussian_choose_conditioned(const double *sums, size_t n);
 
 /* The log of its integral over the other unknowns, less a constant. NaN if their H is singular to rounding.
  */
-double gaussian_log_integral(const double *sums, size_t n, Held held);
+double gaussian_log_integral(const double *sums, size_t n, Conditioned conditioned);
 
 /* Moves the unknowns to a draw from it. Where H is singular to rounding it draws them one at a
  * time, which is slow to mix but right. With a `relaxation` between 0 and 1 the draw leans that much to
  * the far side of the mean (Adler 1981), which keeps a slow chain from doubling back. */
-void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n, Held held,
-                   double relaxation);
+void gaussian_draw(Chain *chain, const double *sums, size_t stride, const Slot *slots, size_t n,
+                   Conditioned conditioned, double relaxation);

@@ -21,10 +21,11 @@ void linear_prepare(const LinearPart *part, Chain *chain)
 static void draw_population(const LinearPart *part, Chain *chain, double relaxation)
 {
     const double *sums = sums_evaluate(&part->totals, chain);
-    double *held = &chain->values[part->held];
-    gaussian_draw(chain, sums, 1, part->population.slots, part->population.count, (Held)*held, relaxation);
+    double *conditioned = &chain->values[part->conditioned];
+    gaussian_draw(chain, sums, 1, part->population.slots, part->population.count, (Conditioned)*conditioned,
+                  relaxation);
     if (chain_is_tuning(chain))
-        *held = gaussian_choose_held(sums, part->population.count);
+        *conditioned = gaussian_choose_conditioned(sums, part->population.count);
 }
 
 void linear_draw(const void *spec, Chain *chain)

@@ -20,7 +20,7 @@ typedef struct {
     const Kernel *const *refresh, *const *draw; /* one each for every kind of group */
     uint32_t anchor_count, kind_count;
     Slot fresh;        /* whether the caches hold */
-    Slot held;         /* the population block's Held, which is chosen during tuning */
+    Slot conditioned;  /* the population block's Conditioned, which is chosen during tuning */
     double relaxation; /* for gaussian_draw; 0 if any move leaves the population block stale */
 } LinearPart;
 

@@ -4,8 +4,8 @@
  * far wider, which costs few evaluations and reaches tails and other modes. */
 #pragma once
 
-#include "runtime/update/chart.h"
 #include "runtime/update/sums.h"
+#include "runtime/update/transform.h"
 
 typedef struct {
     double origin, left, right, level;

@@ -12,7 +12,7 @@ static double score(const Target *target, Chain *chain, bool moved)
         const LinearView *view = &target->views[k];
         const double *sums = sums_evaluate(moved ? &view->moved : &view->cached, chain);
         total += view->whole ? gaussian_log_integral(sums, view->part->population.count,
-                                                     (Held)chain->values[view->part->held])
+                                                     (Conditioned)chain->values[view->part->conditioned])
                              : *sums;
     }
     return total;
@@ -21,10 +21,10 @@ static double score(const Target *target, Chain *chain, bool moved)
 static void follow(const Target *target, Chain *chain)
 {
     chain_recompute(chain, target->stored);
-    if (target->carry_count == 0)
+    if (target->follower_plates == 0)
         return;
-    for (uint32_t k = 0; k < target->carry_count; k++)
-        chain_run(chain, target->carry[k], NULL);
+    for (uint32_t k = 0; k < target->follower_plates; k++)
+        chain_run(chain, target->restore[k], NULL);
     chain_recompute(chain, target->stored);
 }
 
@@ -32,8 +32,8 @@ double target_current(const Target *target, Chain *chain)
 {
     for (uint32_t k = 0; k < target->view_count; k++)
         linear_prepare(target->views[k].part, chain);
-    for (uint32_t k = 0; k < target->carry_count; k++)
-        chain_run(chain, target->hold[k], NULL);
+    for (uint32_t k = 0; k < target->follower_plates; k++)
+        chain_run(chain, target->standardise[k], NULL);
     return score(target, chain, false);
 }
 

@@ -23,10 +23,10 @@ typedef struct {
     NodeList stored;
     const LinearView *views;
     uint32_t view_count;
-    /* For a non-centred move: `hold` standardises the carried nodes, and `carry` puts them back at
+    /* For a non-centred move: `standardise` standardises the carried nodes, and `restore` puts them back at
      * the same standard values under the new parameters. */
-    const Kernel *const *hold, *const *carry;
-    uint32_t carry_count;
+    const Kernel *const *standardise, *const *restore;
+    uint32_t follower_plates;
 } Target;
 
 /* Call this first, then target_try for each proposal written to the slots. End with target_keep if

@@ -1,4 +1,4 @@
-#include "plan/explain.h"
+#include "explain/explain.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
 #include "syntax/print.h"
@@ -12,8 +12,7 @@ static const char *const stage_names[] = {"ast", "graph", "plan", "kernels", "ll
 
 static bool show_sampler(Cli *cli, const Model *model, const SamplerOptions *options, Stage stage)
 {
-    static const SamplerView views[] = {
-        [STAGE_PLAN] = SHOW_PLAN, [STAGE_KERNELS] = SHOW_KERNELS, [STAGE_LLVM] = SHOW_LLVM};
+    static const SamplerView views[] = {[STAGE_KERNELS] = SHOW_KERNELS, [STAGE_LLVM] = SHOW_LLVM};
     Sampler *sampler = sampler_new(model->graph, options, cli->diags);
     if (!sampler)
         return false;
@@ -22,11 +21,13 @@ static bool show_sampler(Cli *cli, const Model *model, const SamplerOptions *opt
     return ok;
 }
 
-static bool show_explanation(Cli *cli, const Model *model, unsigned without)
+static bool show_explanation(Cli *cli, const Model *model, unsigned without, Stage stage)
 {
-    const Plan *plan = plan_build(model->arena, model->graph, without, cli->diags);
-    if (plan)
-        fputs(plan_explain(model->arena, plan, model), stdout);
+    const MoveList *plan = plan_choose(model->arena, model->graph, without, cli->diags);
+    if (plan && stage == STAGE_PLAN)
+        explain_list(plan, stdout);
+    else if (plan)
+        fputs(explain_plan(model->arena, plan, model), stdout);
     return plan != NULL;
 }
 
@@ -48,8 +49,8 @@ static ExitStatus run_explain(Cli *cli)
         ast_print(model->tree, stdout);
     else if (stage == STAGE_GRAPH)
         graph_dump(model->graph, stdout);
-    else if (stage == STAGE_NONE)
-        ok = show_explanation(cli, model, options.without);
+    else if (stage == STAGE_NONE || stage == STAGE_PLAN)
+        ok = show_explanation(cli, model, options.without, stage);
     else
         ok = show_sampler(cli, model, &options, stage);
     model_free(model);

@@ -14,7 +14,7 @@ static const char *const format_names[] = {[AS_DOT] = "dot", [AS_SVG] = "svg", N
 
 static bool draw(Cli *cli, const Model *model, unsigned without, unsigned format)
 {
-    const Plan *plan = model->graph ? plan_build(model->arena, model->graph, without, cli->diags) : NULL;
+    const MoveList *plan = model->graph ? plan_choose(model->arena, model->graph, without, cli->diags) : NULL;
     if (model->graph && !plan)
         return false;
     if (!model->graph)

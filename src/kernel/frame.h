@@ -8,8 +8,6 @@
 #include "kernel/algebra.h"
 #include "kernel/kernel_set.h"
 
-#define SLOT_NONE UINT32_MAX
-
 typedef struct {
     uint32_t loop;   /* NO_LOOP for one entry a lane */
     GBytes *entries; /* doubles in kernel order; slots too, until they are packed */

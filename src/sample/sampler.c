@@ -1,6 +1,7 @@
 #include "sample/sampler.h"
 
 #include "graph/derive.h"
+#include "graph/slots_text.h"
 #include "kernel/engine.h"
 #include "runtime/base/parallel.h"
 #include "sample/start.h"
@@ -152,7 +153,7 @@ static uint64_t plan_fingerprint(const Plan *plan)
 {
     uint64_t hash = kernel_set_memory_length(plan->kernels);
     for (uint32_t k = 0; k < plan->step_count; k++)
-        hash = (hash * 31 + g_str_hash(plan->notes[k].updater)) * 31 + plan->steps[k].invalid;
+        hash = (hash * 31 + plan->list->moves[k].method) * 31 + plan->steps[k].invalid;
     return hash;
 }
 
@@ -249,8 +250,8 @@ const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena 
         for (uint32_t c = 0; c < sampler->options.chains; c++)
             total += sampler->chains[c]->values[plan->steps[k].invalid];
         if (total > 0)
-            found[(*count)++] = (InvalidProposals){plan_slots_text(plan->graph, arena, plan->notes[k].moved),
-                                                   (uint64_t)total};
+            found[(*count)++] = (InvalidProposals){
+                graph_slots_text(plan->graph, arena, plan->list->moves[k].moved), (uint64_t)total};
     }
     return found;
 }
@@ -259,7 +260,6 @@ bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags)
 {
     const char *failure = NULL;
     switch (view) {
-    case SHOW_PLAN: plan_dump(sampler->plan, out); break;
     case SHOW_KERNELS: kernel_set_dump(sampler->plan->kernels, out); break;
     case SHOW_LLVM: failure = engine_print(sampler->engine, sampler->plan->kernels, out);
     }

@@ -6,7 +6,7 @@
 
 #include "diag/diag.h"
 #include "graph/graph.h"
-#include "plan/options.h"
+#include "plan/choose/choose.h"
 
 typedef struct Sampler Sampler;
 
@@ -65,5 +65,5 @@ typedef struct {
 } InvalidProposals;
 const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count);
 
-typedef enum { SHOW_PLAN, SHOW_KERNELS, SHOW_LLVM } SamplerView;
+typedef enum { SHOW_KERNELS, SHOW_LLVM } SamplerView;
 bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags);

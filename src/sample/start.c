@@ -63,7 +63,7 @@ static void settle(const Plan *plan, Chain *chain)
     for (int round = 0; round < SETTLING_ROUNDS; round++) {
         for (uint32_t k = 0; k < plan->step_count; k++) {
             chain->sweep = 0;
-            if (plan->notes[k].exact)
+            if (method_traits(plan->list->moves[k].method)->exact)
                 chain_sweep(chain, &plan->steps[k], 1);
         }
     }

@@ -1,4 +1,4 @@
-#include "plan/conjugacy_rules.h"
+#include "plan/choose/conjugacy_rules.h"
 #include "tests/support/balance.h"
 
 #include <criterion/criterion.h>

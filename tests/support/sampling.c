@@ -1,5 +1,7 @@
 #include "tests/support/sampling.h"
 
+#include "explain/words.h"
+#include "graph/slots_text.h"
 #include <criterion/criterion.h>
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
@@ -82,10 +84,13 @@ const Plan *test_plan(const Graph *graph, unsigned without)
 const char *test_plan_text(const Plan *plan)
 {
     GString *text = g_string_new("\n");
-    for (const StepNote *note = plan->notes; note < plan->notes + plan->step_count; note++)
+    for (uint32_t k = 0; k < plan->step_count; k++) {
+        const Move *move = &plan->list->moves[k];
         g_string_append_printf(text, "%s: %s (%u) %s\n",
-                               plan_slots_text(plan->graph, test_arena(), note->moved), note->updater,
-                               note->owners, note->why);
+                               graph_slots_text(plan->graph, test_arena(), move->moved),
+                               words_method(test_arena(), move), words_side_by_side(plan->list, move),
+                               words_reason(test_arena(), plan->list, move));
+    }
     return arena_adopt(test_arena(), g_string_free(text, FALSE), g_free);
 }
 

@@ -1,4 +1,5 @@
-#include "plan/explain.h"
+#include "explain/explain.h"
+#include "plan/choose/choose.h"
 #include "tests/support/model.h"
 #include "tests/support/program.h"
 
@@ -13,9 +14,9 @@ static const char *explained(const char *text, unsigned without)
 {
     Model *model = test_model((TestModel){.model = text, .data = DATA});
     Diags *diags = arena_adopt(model->arena, diags_new(), (GDestroyNotify)diags_free);
-    const Plan *plan = plan_build(model->arena, model->graph, without, diags);
+    const MoveList *plan = plan_choose(model->arena, model->graph, without, diags);
     cr_assert_not_null(plan);
-    return plan_explain(model->arena, plan, model);
+    return explain_plan(model->arena, plan, model);
 }
 
 Test(explain, a_regression_has_the_textbook_conditionals)

@@ -1,3 +1,4 @@
+#include "explain/explain.h"
 /* The draws depend on nothing but the model and the seed. */
 #include "kernel/engine.h"
 #include "tests/support/golden.h"
@@ -167,7 +168,7 @@ Test(golden, plans)
         fprintf(out, "\n===\n%s\n--- gives\n", models[k]);
         Problem problem = {.model = models[k], .data = strstr(models[k], "dsum") ? "y <- 4" : NULL};
         problem.simulated = problem.data ? NULL : "y";
-        plan_dump(test_plan(problem_graph(problem), 0), out);
+        explain_list(test_plan(problem_graph(problem), 0)->list, out);
     }
     fclose(out);
     golden_check("tests/golden/plans.txt", text);

@@ -1,5 +1,6 @@
 #include "report/page/dag.h"
 
+#include "explain/words.h"
 #include "syntax/outline.h"
 #include "syntax/print.h"
 
@@ -205,13 +206,15 @@ static void add_updater(Builder *b, const Variable *variable, const char *update
     }
 }
 
-static void add_updaters(Builder *b, const Plan *plan)
+static void add_updaters(Builder *b, const MoveList *list)
 {
-    const Graph *graph = plan->graph;
-    for (const StepNote *note = plan->notes; note < plan->notes + plan->step_count; note++) {
-        const char *family = strstr(note->updater, "Metropolis") ? "Metropolis" : note->updater;
-        for (uint32_t k = 0; k < note->moved.count; k++)
-            add_updater(b, graph_slot_variable(graph, note->moved.slots[k]), family);
+    const Graph *graph = list->graph;
+    for (uint32_t m = 0; m < list->count; m++) {
+        const Move *move = &list->moves[m];
+        const char *method = words_method(b->arena, move),
+                   *family = strstr(method, "Metropolis") ? "Metropolis" : method;
+        for (uint32_t k = 0; k < move->moved.count; k++)
+            add_updater(b, graph_slot_variable(graph, move->moved.slots[k]), family);
     }
     for (guint k = 0; k < b->named->len; k++) {
         DagItem *item = &((Named *)b->named->pdata[k])->item;
@@ -220,7 +223,7 @@ static void add_updaters(Builder *b, const Plan *plan)
     }
 }
 
-Dag *dag_new(Arena *arena, const Model *model, const Plan *plan, bool all)
+Dag *dag_new(Arena *arena, const Model *model, const MoveList *plan, bool all)
 {
     Dag *dag = ARENA_NEW(arena, Dag, 1);
     *dag = (Dag){arena,

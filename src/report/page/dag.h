@@ -2,7 +2,7 @@
 #pragma once
 
 #include "front/model/model.h"
-#include "plan/plan.h"
+#include "plan/choose/choose.h"
 
 typedef enum { DAG_UNKNOWN, DAG_OBSERVED, DAG_FORMULA, DAG_DATA, DAG_PLATE } DagKind;
 
@@ -33,7 +33,7 @@ typedef struct {
 
 /* Without `all`, it leaves out the priors' constants and the formulas that are only reported. With no plan it
  * names no updater, and with no data it shades only what the model must be given. */
-Dag *dag_new(Arena *arena, const Model *model, const Plan *plan, bool all);
+Dag *dag_new(Arena *arena, const Model *model, const MoveList *plan, bool all);
 
 /* For Graphviz. */
 void dag_write_dot(const Dag *dag, GString *out);

@@ -1,7 +1,7 @@
 #include "report/page/report.h"
 
+#include "explain/explain.h"
 #include "output/summary.h"
-#include "plan/explain.h"
 #include "report/page/chain_plots.h"
 #include "report/page/cohort_plots.h"
 #include "report/page/dag_svg.h"
@@ -220,7 +220,8 @@ static bool write_predictive(const Reporter *r, const Fitted *fitted)
 static bool write_sampler(const Reporter *r, const Fitted *fitted)
 {
     const Model *model = fitted->model;
-    const Plan *plan = plan_build(model->arena, model->graph, fitted->run->options.sampler.without, r->diags);
+    const MoveList *plan =
+        plan_choose(model->arena, model->graph, fitted->run->options.sampler.without, r->diags);
     if (!plan)
         return false;
     Dag *dag = dag_new(r->arena, model, plan, false);
@@ -230,7 +231,7 @@ static bool write_sampler(const Reporter *r, const Fitted *fitted)
         page_drawing(r->page, "graph", DAG_CAPTION, svg);
     }
     page_fold(r->page, "Which updater moves what, and why", r->count == 1);
-    page_listing(r->page, plan_explain(r->arena, plan, model));
+    page_listing(r->page, explain_plan(r->arena, plan, model));
     page_unfold(r->page);
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "runtime/base/scratch.h"
 #include "runtime/math/linalg.h"
-#include "runtime/update/chart.h"
+#include "runtime/update/transform.h"
 #include "stats/psis.h"
 #include "tools/integrate/coordinates.h"
 #include "tools/integrate/scope.h"

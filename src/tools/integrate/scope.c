@@ -1,7 +1,7 @@
 #include "tools/integrate/scope.h"
 
 #include "graph/derive.h"
-#include "plan/disjoint.h"
+#include "graph/disjoint.h"
 #include "runtime/base/compare.h"
 
 /* A slot, and a node that reads or writes it. */

@@ -1,0 +1,177 @@
+#include "runtime/update/transform.h"
+
+#include "runtime/math/linalg.h"
+
+#include <float.h>
+#include <math.h>
+
+/* A value that a user put on an end is taken to be just inside it. */
+static double gap(double distance, double end)
+{
+    return fmax(distance, fmax(4 * DBL_EPSILON * fabs(end), distance > 0 ? DBL_MIN : 1e-20));
+}
+
+double range_to_free(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    if (!below && !above)
+        return x;
+    return log((below ? gap(x - range.lower, range.lower) : 1) /
+               (above ? gap(range.upper - x, range.upper) : 1));
+}
+
+double range_from_free(Range range, double z)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    double x = z;
+    if (below && above) {
+        double part = (range.upper - range.lower) / (1 + exp(fabs(z)));
+        x = z < 0 ? range.lower + part : range.upper - part;
+    } else if (below || above) {
+        x = below ? range.lower + exp(z) : range.upper - exp(-z);
+    }
+    return x - range.lower >= DBL_MIN && range.upper - x >= DBL_MIN ? x : NAN;
+}
+
+double range_stretch(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    double stretch =
+        (below ? gap(x - range.lower, range.lower) : 1) * (above ? gap(range.upper - x, range.upper) : 1);
+    return below && above ? stretch / (range.upper - range.lower) : stretch;
+}
+
+double range_stretch_slope(Range range, double x)
+{
+    bool below = isfinite(range.lower), above = isfinite(range.upper);
+    return below && above ? (range.upper + range.lower - 2 * x) / (range.upper - range.lower)
+                          : (double)below - above;
+}
+
+uint32_t transform_dimension(const Transform *transform)
+{
+    switch (transform->kind) {
+    case TRANSFORM_SIMPLEX: return transform->size - 1;
+    case TRANSFORM_COVARIANCE:
+    case TRANSFORM_PRECISION: return (uint32_t)linalg_packed(transform->size);
+    case TRANSFORM_CORRELATION: return (uint32_t)linalg_packed(transform->size - 1);
+    default: return 1;
+    }
+}
+
+uint32_t transform_slot_count(const Transform *transform)
+{
+    return transform->kind >= TRANSFORM_COVARIANCE ? transform->size * transform->size : transform->size;
+}
+
+static double read_simplex(const Transform *transform, const double *values, double *z)
+{
+    size_t last = transform->size - 1;
+    double log_last = log(values[transform->slots[last]]), jacobian = log_last;
+    for (size_t k = 0; k < last; k++) {
+        z[k] = log(values[transform->slots[k]]) - log_last;
+        jacobian += z[k] + log_last;
+    }
+    return jacobian;
+}
+
+static double write_simplex(const Transform *transform, const double *z, double *values)
+{
+    size_t last = transform->size - 1;
+    double greatest = 0, total = 0, jacobian = 0;
+    for (size_t k = 0; k < last; k++)
+        greatest = fmax(greatest, z[k]);
+    for (size_t k = 0; k <= last; k++)
+        total += values[transform->slots[k]] = exp((k < last ? z[k] : 0) - greatest);
+    for (size_t k = 0; k <= last; k++) {
+        double share = values[transform->slots[k]] /= total;
+        jacobian += share >= DBL_MIN ? log(share) : -INFINITY;
+    }
+    return jacobian;
+}
+
+/* The Jacobian is the product of the factor's diagonal, each element to this power. */
+static double jacobian_power(const Transform *transform, size_t row)
+{
+    double side = transform->size + 1;
+    return transform->kind == TRANSFORM_CORRELATION
+               ? side
+               : (transform->kind == TRANSFORM_COVARIANCE ? side : -side) - (double)row;
+}
+
+static double read_matrix(const Transform *transform, const double *values, double *z, double *root)
+{
+    size_t n = transform->size;
+    double *matrix = transform->kind == TRANSFORM_PRECISION ? root + n * n : root, jacobian = 0;
+    for (size_t k = 0; k < n * n; k++)
+        matrix[k] = values[transform->slots[k]];
+    if (transform->kind == TRANSFORM_PRECISION)
+        linalg_inverse(root, matrix, n);
+    if (!linalg_cholesky(root, n))
+        return NAN;
+    for (size_t i = 0; i < n; i++) {
+        double diagonal = root[i + n * i], scale = log(diagonal);
+        jacobian += jacobian_power(transform, i) * scale;
+        if (transform->kind != TRANSFORM_CORRELATION)
+            *z++ = scale;
+        for (size_t j = 0; j < i; j++)
+            *z++ = transform->kind == TRANSFORM_CORRELATION ? root[i + n * j] / diagonal : root[i + n * j];
+    }
+    return jacobian;
+}
+
+static double write_matrix(const Transform *transform, const double *z, double *values, double *root)
+{
+    size_t n = transform->size;
+    bool unit = transform->kind == TRANSFORM_CORRELATION;
+    double *matrix = root + n * n, jacobian = 0;
+    for (size_t i = 0; i < n; i++) {
+        double scale = unit ? 0 : *z++, squares = 0;
+        for (size_t j = 0; unit && j < i; j++)
+            squares += z[j] * z[j];
+        scale = unit ? -0.5 * log1p(squares) : scale;
+        jacobian += fabs(scale) < 300 ? jacobian_power(transform, i) * scale : -INFINITY;
+        root[i + n * i] = exp(scale);
+        for (size_t j = 0; j < i; j++)
+            root[i + n * j] = *z++ * (unit ? root[i + n * i] : 1);
+        for (size_t j = 0; j <= i; j++) {
+            double product = 0;
+            for (size_t k = 0; k <= j; k++)
+                product += root[i + n * k] * root[j + n * k];
+            matrix[i + n * j] = matrix[j + n * i] = unit && i == j ? 1 : product;
+        }
+    }
+    if (transform->kind == TRANSFORM_PRECISION) {
+        linalg_inverse(root, matrix, n);
+        matrix = root;
+    }
+    for (size_t k = 0; k < n * n; k++)
+        values[transform->slots[k]] = matrix[k];
+    return isnan(*matrix) ? -INFINITY : jacobian;
+}
+
+static double log_stretch(Range range, double x)
+{
+    double stretch = range_stretch(range, x);
+    return stretch == 1 ? 0 : log(stretch);
+}
+
+double transform_read(const Transform *transform, const double *values, double *z, double *work)
+{
+    if (transform->kind == TRANSFORM_SIMPLEX)
+        return read_simplex(transform, values, z);
+    if (transform->kind != TRANSFORM_RANGE)
+        return read_matrix(transform, values, z, work);
+    *z = range_to_free(transform->range, values[*transform->slots]);
+    return log_stretch(transform->range, values[*transform->slots]);
+}
+
+double transform_write(const Transform *transform, const double *z, double *values, double *work)
+{
+    if (transform->kind == TRANSFORM_SIMPLEX)
+        return write_simplex(transform, z, values);
+    if (transform->kind != TRANSFORM_RANGE)
+        return write_matrix(transform, z, values, work);
+    double x = values[*transform->slots] = range_from_free(transform->range, *z);
+    return isnan(x) ? -INFINITY : log_stretch(transform->range, x);
+}

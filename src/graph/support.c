@@ -1,0 +1,51 @@
+#include "graph/support.h"
+
+#include "algebra/interval.h"
+
+Range support_range(const Graph *graph, Slot slot)
+{
+    uint32_t node = graph->slot_node[slot];
+    Interval support =
+        interval_of_support(node_shape(&graph->table, node), node_row(&graph->table, node), graph->values);
+    return (Range){support.low, support.high};
+}
+
+Transform support_transform(Arena *arena, const Graph *graph, Slot slot)
+{
+    uint32_t node = graph->slot_node[slot], count = 0;
+    const Shape *shape = node_shape(&graph->table, node);
+    Tie tie = shape->dist->tie;
+    if (tie == TIE_NONE)
+        return (Transform){TRANSFORM_RANGE, 1, arena_copy(arena, &slot, 1, sizeof slot),
+                           support_range(graph, slot)};
+    Slot *slots = ARENA_NEW(arena, Slot, shape->value_count);
+    /* An element of a simplex whose weight is 0 is always 0, so it has no coordinate. */
+    for (uint32_t k = 0; k < shape->value_count; k++)
+        if (tie != TIE_SIMPLEX || interval_known_root(shape, shape->value_count + k,
+                                                      node_row(&graph->table, node), graph->values) != 0)
+            slots[count++] = node_element(&graph->table, node, k);
+    if (tie == TIE_SIMPLEX)
+        return (Transform){.kind = TRANSFORM_SIMPLEX, .size = count, .slots = slots};
+    TransformKind kind = tie == TIE_CORRELATION         ? TRANSFORM_CORRELATION
+                         : shape->dist->id == DIST_WISH ? TRANSFORM_PRECISION
+                                                        : TRANSFORM_COVARIANCE;
+    return (Transform){.kind = kind, .size = shape->size, .slots = slots};
+}
+
+Roots support_total_roots(const Shape *shape)
+{
+    if (shape->dist->id == DIST_SUM)
+        return (Roots){1, shape->size};
+    uint32_t unknown = 0;
+    for (uint32_t k = 0; shape->dist->tie != TIE_NONE && k < shape->value_count; k++)
+        unknown += !shape_root_is_constant(shape, k);
+    bool fixed = unknown > 0 && (shape->dist->tie == TIE_FIXED_SUM || unknown < shape->value_count);
+    return (Roots){0, fixed ? shape->value_count : 0};
+}
+
+Slot support_root_slot(const Graph *graph, uint32_t node, uint32_t root)
+{
+    const Shape *shape = node_shape(&graph->table, node);
+    const Instr *instr = &shape->code[shape->roots[root]];
+    return instr->op == OP_VAR ? node_row(&graph->table, node)[instr->index] : SLOT_NONE;
+}

@@ -1,0 +1,231 @@
+#include "plan/choose/factors.h"
+
+#include "runtime/base/compare.h"
+
+#include <string.h>
+
+FactorMarks *factor_marks_new(Arena *arena, const Graph *graph)
+{
+    FactorMarks marks = {graph, &graph->table, ARENA_NEW(arena, uint32_t, graph->slot_count),
+                         ARENA_NEW(arena, uint32_t, graph->table.node_count)};
+    return arena_copy(arena, &marks, 1, sizeof marks);
+}
+
+typedef struct {
+    FactorMarks *marks;
+    GArray *factors, *stored;
+} Search;
+
+static void visit_readers(Search *search, Slot slot)
+{
+    const Graph *graph = search->marks->graph;
+    for (uint32_t k = graph->reader_start[slot]; k < graph->reader_start[slot + 1]; k++) {
+        uint32_t node = graph->readers[k];
+        if (search->marks->node[node])
+            continue;
+        search->marks->node[node] = 1;
+        g_array_append_val(
+            node_shape(&graph->table, node)->kind == SHAPE_RANDOM ? search->factors : search->stored, node);
+    }
+}
+
+static void unmark(FactorMarks *marks, const GArray *nodes, guint first)
+{
+    for (guint k = first; k < nodes->len; k++)
+        marks->node[g_array_index(nodes, uint32_t, k)] = 0;
+}
+
+static void search_owner(Search *search, const Slot *slots, uint32_t width)
+{
+    const NodeTable *table = search->marks->table;
+    guint first_factor = search->factors->len, first_stored = search->stored->len;
+    for (uint32_t k = 0; k < width; k++)
+        if (slots[k] != SLOT_NONE)
+            visit_readers(search, slots[k]);
+    for (guint next = first_stored; next < search->stored->len; next++) {
+        uint32_t node = g_array_index(search->stored, uint32_t, next);
+        for (uint32_t k = 0; k < node_shape(table, node)->value_count; k++)
+            visit_readers(search, node_element(table, node, k));
+    }
+    unmark(search->marks, search->factors, first_factor);
+    unmark(search->marks, search->stored, first_stored);
+}
+
+static NodeList in_order(GArray *nodes)
+{
+    g_array_sort(nodes, compare_uint32);
+    uint32_t *list = (uint32_t *)nodes->data, count = 0;
+    for (guint k = 0; k < nodes->len; k++)
+        if (count == 0 || list[k] != list[count - 1])
+            list[count++] = list[k];
+    return (NodeList){list, count};
+}
+
+Factors factors_of(FactorMarks *marks, Arena *arena, Owners owners)
+{
+    Search search = {marks, arena_list(arena, sizeof(uint32_t)), arena_list(arena, sizeof(uint32_t))};
+    uint32_t *start = ARENA_NEW(arena, uint32_t, owners.count + 1);
+    for (size_t i = 0; i < owners.count; i++) {
+        search_owner(&search, owners.slots + i * owners.width, owners.width);
+        start[i + 1] = search.factors->len;
+    }
+    return (Factors){owners.count, start, (uint32_t *)search.factors->data, in_order(search.stored)};
+}
+
+Factors factors_filter(Arena *arena, Factors factors, FactorTest *keeps, const void *context)
+{
+    Factors kept = factors;
+    kept.start = ARENA_NEW(arena, uint32_t, factors.owners + 1);
+    kept.nodes = ARENA_NEW(arena, uint32_t, factors.start[factors.owners]);
+    for (uint32_t i = 0, count = 0; i < factors.owners; kept.start[++i] = count)
+        for (uint32_t k = factors.start[i]; k < factors.start[i + 1]; k++)
+            if (keeps(context, factors.nodes[k]))
+                kept.nodes[count++] = factors.nodes[k];
+    return kept;
+}
+
+bool factors_have_expressions(const NodeTable *table, Factors factors)
+{
+    for (uint32_t k = 0; k < factors.start[factors.owners]; k++)
+        if (!density_has_expression(node_shape(table, factors.nodes[k])))
+            return false;
+    return true;
+}
+
+static gint by_factor_count(gconstpointer a, gconstpointer b, gpointer starts)
+{
+    const uint32_t *left = (uint32_t *)starts + *(const uint32_t *)a,
+                   *right = (uint32_t *)starts + *(const uint32_t *)b;
+    uint32_t counts[] = {left[1] - left[0], right[1] - right[0]};
+    return compare_uint32(&counts[1], &counts[0]);
+}
+
+void factors_sort_owners(FactorMarks *marks, Owners owners)
+{
+    Arena *arena = arena_new();
+    Factors factors = factors_of(marks, arena, owners);
+    GArray *order = arena_list(arena, sizeof(uint32_t));
+    for (uint32_t i = 0; i < owners.count; i++)
+        g_array_append_val(order, i);
+    g_array_sort_with_data(order, by_factor_count, factors.start);
+    const Slot *old = arena_copy(arena, owners.slots, owners_slots(owners).count, sizeof(Slot));
+    for (size_t i = 0; i < owners.count; i++)
+        memcpy(owners.slots + i * owners.width,
+               old + (size_t)g_array_index(order, uint32_t, i) * owners.width, owners.width * sizeof(Slot));
+    arena_free(arena);
+}
+
+void roles_assign(FactorMarks *marks, Owners owners, uint32_t first)
+{
+    for (uint32_t k = 0; k < owners.count * owners.width; k++)
+        if (owners.slots[k] != SLOT_NONE)
+            marks->role[owners.slots[k]] = first < ROLE_FIRST ? first : first + k % owners.width;
+}
+
+void roles_set(FactorMarks *marks, Owners owners, NodeList stored, bool on)
+{
+    roles_assign(marks, owners, on ? ROLE_FIRST : ROLE_NONE);
+    for (uint32_t k = 0; k < stored.count; k++)
+        for (uint32_t j = 0; j < node_shape(marks->table, stored.nodes[k])->value_count; j++)
+            marks->role[node_element(marks->table, stored.nodes[k], j)] = on ? ROLE_MOVING : ROLE_NONE;
+}
+
+static guint plate_hash(gconstpointer key)
+{
+    const Plate *plate = key;
+    guint hash = plate->statement * 31 + plate->shape->length;
+    for (uint32_t h = 0; h < plate->shape->hole_count; h++)
+        hash = hash * 33 + plate->roles[h];
+    return hash;
+}
+
+static gboolean plate_equal(gconstpointer a, gconstpointer b)
+{
+    const Plate *left = a, *right = b;
+    return left->shape == right->shape && left->statement == right->statement &&
+           memcmp(left->roles, right->roles, left->shape->hole_count * sizeof(uint32_t)) == 0;
+}
+
+GPtrArray *plates_of(const FactorMarks *marks, Arena *arena, Factors factors)
+{
+    GPtrArray *plates = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) known = g_hash_table_new(plate_hash, plate_equal);
+    g_autofree uint32_t *roles = g_new(uint32_t, marks->table->scratch_length + 1);
+    Plate *plate = NULL;
+    for (uint32_t i = 0; i < factors.owners; i++) {
+        for (uint32_t k = factors.start[i]; k < factors.start[i + 1]; k++) {
+            uint32_t node = factors.nodes[k];
+            Plate key = {.shape = node_shape(marks->table, node),
+                         .statement = marks->table->nodes[node].statement,
+                         .roles = roles};
+            const Slot *row = node_row(marks->table, node);
+            for (uint32_t h = 0; h < key.shape->hole_count; h++)
+                roles[h] = marks->role[row[h]];
+            if (!plate || !plate_equal(plate, &key))
+                plate = g_hash_table_lookup(known, &key);
+            if (!plate) {
+                key.roles = arena_copy(arena, roles, key.shape->hole_count, sizeof *roles);
+                key.counts = ARENA_NEW(arena, uint32_t, factors.owners);
+                key.nodes = arena_list(arena, sizeof(uint32_t));
+                plate = arena_copy(arena, &key, 1, sizeof key);
+                g_hash_table_add(known, plate);
+                g_ptr_array_add(plates, plate);
+            }
+            plate->counts[i]++;
+            g_array_append_val(plate->nodes, node);
+        }
+    }
+    return plates;
+}
+
+bool plate_is_own(const Plate *plate)
+{
+    const Shape *shape = plate->shape;
+    for (uint32_t k = 0; k < shape->value_count; k++)
+        if (plate->roles[shape->code[shape->roots[k]].index] >= ROLE_FIRST)
+            return true;
+    return false;
+}
+
+BoundPlate plate_instantiate(Arena *arena, ExprPool *pool, const Plate *plate, const Expr *holes,
+                             const Expr *targets)
+{
+    const Shape *shape = plate->shape;
+    g_autofree Expr *results = g_new(Expr, shape->length), *sources = g_new(Expr, shape->hole_count + 1);
+    Expr *roots = ARENA_NEW(arena, Expr, shape->root_count);
+    expr_instantiate(pool, shape->code, shape->length, holes, results);
+    for (uint32_t r = 0; r < shape->root_count; r++)
+        roots[r] = results[shape->roots[r]];
+    size_t count = 0;
+    for (uint32_t h = 0; h < shape->hole_count; h++)
+        if (plate->roles[h] != ROLE_NONE)
+            sources[count++] = holes[h];
+    return (BoundPlate){plate, pool, holes, roots, targets, depends_new(arena, pool, sources, count)};
+}
+
+BoundPlate plate_template(Arena *arena, const Plate *plate, uint32_t width)
+{
+    ExprPool *pool = arena_adopt(arena, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free);
+    uint32_t hole_count = plate->shape->hole_count;
+    Expr *holes = ARENA_NEW(arena, Expr, hole_count), *targets = ARENA_NEW(arena, Expr, width);
+    for (uint32_t k = 0; k < width; k++)
+        targets[k] = expr_leaf(pool, OP_COLUMN, k);
+    for (uint32_t h = 0; h < hole_count; h++) {
+        holes[h] = expr_leaf(pool, OP_VAR, h);
+        if (plate->roles[h] >= ROLE_FIRST)
+            targets[plate->roles[h] - ROLE_FIRST] = holes[h];
+    }
+    return plate_instantiate(arena, pool, plate, holes, targets);
+}
+
+bool plate_gradient(const BoundPlate *bound, uint32_t width, Expr *sums)
+{
+    sums[0] = density_expression(bound->pool, bound->plate->shape, bound->roots, bound->moving);
+    algebra_derivatives(bound->pool, sums, 1, bound->targets, width, sums + 1);
+    bool smooth = true;
+    for (uint32_t k = 1; k <= width; k++) {
+        smooth &= sums[k] != EXPR_NONE;
+        sums[k] = sums[k] != EXPR_NONE ? sums[k] : expr_const(bound->pool, 0);
+    }
+    return smooth;
+}

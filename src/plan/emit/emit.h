@@ -1,0 +1,19 @@
+/* emit.h: from a list of moves to kernels and updaters. This folder decides nothing that a sweep does, only
+ * how it is computed. */
+#pragma once
+
+#include "kernel/kernel_set.h"
+#include "plan/choose/move.h"
+
+/* Read-only once built, so chains share it without locks. */
+typedef struct {
+    const Graph *graph;
+    const MoveList *list;
+    const Step *steps; /* one for each move */
+    uint32_t step_count;
+    KernelSet *kernels;
+    Slots cache_flags; /* zeroing them outdates every cache */
+} Plan;
+
+/* The plan lives in `arena`, and borrows the list. */
+Plan *plan_emit(Arena *arena, const MoveList *list);

@@ -1,0 +1,36 @@
+/* emitter.h: a function for each method, and what they share. */
+#pragma once
+
+#include "graph/support.h"
+#include "kernel/frame.h"
+#include "plan/emit/emit.h"
+
+typedef struct PartKernels PartKernels;
+
+typedef struct {
+    const Graph *graph;
+    const NodeTable *table;
+    const MoveList *list;
+    Arena *arena;   /* the plan's */
+    Arena *scratch; /* freed when the plan is built */
+    Arena *work;    /* freed after each move */
+    FactorMarks *marks;
+    KernelSet *kernels;
+
+    const Membership *memberships;
+    PartKernels *parts;
+    Slot *cache_flags;      /* by part */
+    uint32_t *cache_reader; /* by slot: 1 + the part whose caches read it, or CACHES_MANY */
+} PlanEmitter;
+
+#define CACHES_MANY UINT32_MAX
+
+/* `factors` are those that the move does not integrate out. Its owners have their numbered roles, and its
+ * followers and stored nodes ROLE_MOVING. Only the step's updater and its spec need be set. */
+typedef Step MethodEmitter(PlanEmitter *emitter, const Move *move, Factors factors);
+
+MethodEmitter emit_conjugate, emit_gaussian_part, emit_lane_walk, emit_metropolis;
+
+/* With a lasting copy of the spec. */
+#define EMIT_STEP(emitter, updater, its_spec)                                                                \
+    ((Step){.update = (updater), .spec = arena_copy((emitter)->arena, &(its_spec), 1, sizeof(its_spec))})

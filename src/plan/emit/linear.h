@@ -1,0 +1,37 @@
+/* linear.h: the kernels of the Gaussian parts: their cached sums, their draws, and their marginal likelihoods
+ * as other moves see them. */
+#pragma once
+
+#include "plan/emit/marginal.h"
+#include "runtime/update/target.h"
+
+typedef struct {
+    Frame *frame;
+    Marginal marginal;
+    const Expr *locals;
+    /* The sums over rows that are not data alone, where each is cached, and its column there. */
+    Expr *sums, *cached;
+    Slot *caches;
+    Slot *shadows; /* where a proposal's sums wait; 0 until needed */
+    uint32_t sum_count;
+} KindKernels;
+
+/* What is wanted of a part's factors: their log likelihood given the population block; the sums
+ * that draw the block; or both, which integrate it out. */
+typedef enum { SUMS_LIKELIHOOD = 1, SUMS_POPULATION = 2, SUMS_BOTH = 3 } PartSums;
+
+struct PartKernels {
+    LinearPart *runtime;
+    KindKernels *kinds;
+    Factors alone; /* those that hold population unknowns and no group's */
+    Sums alone_sums[SUMS_BOTH + 1], from_caches[SUMS_BOTH + 1]; /* each made when first needed */
+};
+
+/* Before any move is emitted. */
+void linear_write_parts(PlanEmitter *emitter);
+
+/* Gives the target the marginal likelihood of each part that the move integrates out. */
+void linear_add_views(PlanEmitter *emitter, const Move *move, Target *target);
+
+/* The flags of the caches that the move spoils. */
+Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList stored);
