@@ -14,26 +14,26 @@ const char *const table_format_names[] = {[FORMAT_TABLE] = "table",
 
 Table *table_new(Arena *arena, const char *const *headings)
 {
-    Table table = {headings, g_strv_length((char **)headings), arena_list(arena, sizeof(Cell))};
+    Table table = {headings, g_strv_length((char **)headings), arena_list(arena, sizeof(TableCell))};
     return arena_copy(arena, &table, 1, sizeof table);
 }
 
 void table_add_text(Table *table, const char *text)
 {
-    g_array_append_vals(table->cells, &(Cell){.text = text}, 1);
+    g_array_append_vals(table->cells, &(TableCell){.text = text}, 1);
 }
 
 void table_add_number(Table *table, double number, double step)
 {
-    g_array_append_vals(table->cells, &(Cell){.number = number, .step = step}, 1);
+    g_array_append_vals(table->cells, &(TableCell){.number = number, .step = step}, 1);
 }
 
 /* Row 0 is the headings. */
-static Cell cell_at(const Table *table, size_t row, size_t column)
+static TableCell cell_at(const Table *table, size_t row, size_t column)
 {
     if (row == 0)
-        return (Cell){.text = table->headings[column]};
-    return g_array_index(table->cells, Cell, (row - 1) * table->width + column);
+        return (TableCell){.text = table->headings[column]};
+    return g_array_index(table->cells, TableCell, (row - 1) * table->width + column);
 }
 
 static size_t row_count(const Table *table)
@@ -101,7 +101,7 @@ static void append_rounded(GString *line, double number, double step)
     g_string_append_printf(line, "%.*g", CLAMP(digits, 2, DBL_DIG), number);
 }
 
-static void append_cell(GString *line, Cell cell, TableFormat format)
+static void append_cell(GString *line, TableCell cell, TableFormat format)
 {
     if (cell.text && format == FORMAT_CSV)
         table_append_csv_text(line, cell.text);
@@ -119,7 +119,7 @@ static void append_cell(GString *line, Cell cell, TableFormat format)
         append_rounded(line, cell.number, cell.step);
 }
 
-const char *table_cell_text(Arena *arena, Cell cell)
+const char *table_cell_text(Arena *arena, TableCell cell)
 {
     GString *text = g_string_new(NULL);
     append_cell(text, cell, FORMAT_TABLE);
@@ -175,7 +175,7 @@ static size_t screen_width(const char *text)
 typedef struct {
     size_t width;
     bool numeric;
-} Column;
+} ColumnLayout;
 
 static void append_copies(GString *line, char c, size_t count)
 {
@@ -183,7 +183,7 @@ static void append_copies(GString *line, char c, size_t count)
         g_string_append_c(line, c);
 }
 
-static void print_markdown_rule(const Table *table, const Column *columns, GString *line, FILE *out)
+static void print_markdown_rule(const Table *table, const ColumnLayout *columns, GString *line, FILE *out)
 {
     for (size_t k = 0; k < table->width; k++) {
         g_string_append_c(line, '|');
@@ -194,8 +194,8 @@ static void print_markdown_rule(const Table *table, const Column *columns, GStri
     put_line(line, out);
 }
 
-static void print_aligned_row(const Table *table, const Column *columns, char *const *texts, bool markdown,
-                              GString *line, FILE *out)
+static void print_aligned_row(const Table *table, const ColumnLayout *columns, char *const *texts,
+                              bool markdown, GString *line, FILE *out)
 {
     g_string_append(line, markdown ? "| " : "");
     for (size_t k = 0; k < table->width; k++) {
@@ -214,16 +214,16 @@ static void print_aligned(const Table *table, TableFormat format, GString *line,
 {
     size_t rows = row_count(table), width = table->width;
     Arena *arena = arena_new();
-    Column *columns = ARENA_NEW(arena, Column, width);
+    ColumnLayout *columns = ARENA_NEW(arena, ColumnLayout, width);
     char **texts = ARENA_NEW(arena, char *, table->cells->len + width);
     for (size_t k = 0; k < rows * width; k++) {
-        Cell cell = cell_at(table, k / width, k % width);
+        TableCell cell = cell_at(table, k / width, k % width);
         append_cell(line, cell, k < width ? FORMAT_TABLE : format);
         texts[k] = arena_copy(arena, line->str, line->len + 1, 1);
         g_string_truncate(line, 0);
-        Column *column = &columns[k % width];
+        ColumnLayout *column = &columns[k % width];
         size_t needed = screen_width(texts[k]);
-        *column = (Column){MAX(column->width, needed), column->numeric || !cell.text};
+        *column = (ColumnLayout){MAX(column->width, needed), column->numeric || !cell.text};
     }
     for (size_t row = 0; row < rows; row++) {
         print_aligned_row(table, columns, texts + row * width, format == FORMAT_MARKDOWN, line, out);

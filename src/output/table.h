@@ -1,4 +1,4 @@
-/* table.h: a table of results, and its four printed forms. */
+/* table.h: a table of results, and its four printed forms. This folder turns results into text. */
 #pragma once
 
 #include "runtime/base/arena.h"
@@ -12,9 +12,9 @@ typedef struct {
     const char *text; /* NULL for a number */
     double number;    /* NaN for NA */
     double step;      /* people see the number down to this digit; programs see 15 digits */
-} Cell;
+} TableCell;
 
-typedef struct {
+typedef struct bcpc_table {
     const char *const *headings;
     size_t width;
     GArray *cells; /* row after row */
@@ -28,7 +28,7 @@ void table_add_number(Table *table, double number, double step);
 void table_print(const Table *table, TableFormat format, FILE *out);
 
 /* A cell as people see it. */
-const char *table_cell_text(Arena *arena, Cell cell);
+const char *table_cell_text(Arena *arena, TableCell cell);
 
 /* Text with no control characters and, for Markdown, no markup. */
 const char *table_plain_text(Arena *arena, const char *text, TableFormat format);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "diag/diag.h"
-#include "sample/stop.h"
+#include "runtime/base/stop.h"
 #include "store/audience.h"
 
 #define OUTPUT_SUFFIX ".partial"

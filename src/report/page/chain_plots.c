@@ -58,8 +58,8 @@ Figure *chain_plots_figure(const Fitted *fitted, size_t plotted)
     figure->caption =
         arena_printf(arena, "The chains of %s%s. R-hat is %s, and the bulk ESS %s.", name,
                      fitted->chains > MOST_CHAINS ? arena_printf(arena, ": the first %d", MOST_CHAINS) : "",
-                     table_cell_text(arena, (Cell){.number = statistics->rhat, .step = 0.001}),
-                     table_cell_text(arena, (Cell){.number = statistics->ess_bulk, .step = 1}));
+                     table_cell_text(arena, (TableCell){.number = statistics->rhat, .step = 0.001}),
+                     table_cell_text(arena, (TableCell){.number = statistics->ess_bulk, .step = 1}));
     Sorted pooled = sorted_new(arena, fitted_draws(fitted, plotted, 0), fitted->chains * fitted->length, 1);
     Extent window = sorted_bulk(pooled);
     bool discrete = sorted_is_discrete(pooled, window);

@@ -284,9 +284,9 @@ static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCu
            step = (high - low) / 20;
     g_string_append_printf(pair->findings, " In %s the lag is %s (95%% interval %s to %s).",
                            view->runs[r]->name,
-                           table_cell_text(arena, (Cell){.number = sorted_mean(sample), .step = step}),
-                           table_cell_text(arena, (Cell){.number = low, .step = step}),
-                           table_cell_text(arena, (Cell){.number = high, .step = step}));
+                           table_cell_text(arena, (TableCell){.number = sorted_mean(sample), .step = step}),
+                           table_cell_text(arena, (TableCell){.number = low, .step = step}),
+                           table_cell_text(arena, (TableCell){.number = high, .step = step}));
     g_string_append_printf(pair->findings, " %s changes first with probability %s, and %s with %s.",
                            pair->series[0]->label, probability_text(arena, first, sample.count),
                            pair->series[1]->label, probability_text(arena, second, sample.count));

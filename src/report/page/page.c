@@ -83,14 +83,14 @@ void page_listing(Page *page, const char *text)
 
 void page_table(Page *page, const Table *table)
 {
-    const Cell *cells = (const Cell *)table->cells->data;
+    const TableCell *cells = (const TableCell *)table->cells->data;
     GString *out = page->body;
     g_string_append(out, "<div class=\"wide\"><table><thead><tr>");
     for (size_t k = 0; k < table->width; k++)
         markup_text(out, table->cells->len && !cells[k].text ? "<th class=\"n\">" : "<th>",
                     table->headings[k], "</th>");
     g_string_append(out, "</tr></thead><tbody>\n");
-    for (const Cell *row = cells; row < cells + table->cells->len; row += table->width) {
+    for (const TableCell *row = cells; row < cells + table->cells->len; row += table->width) {
         g_string_append(out, "<tr>");
         for (size_t k = 0; k < table->width; k++)
             markup_text(out, row[k].text ? "<td>" : "<td class=\"n\">", table_cell_text(page->arena, row[k]),
