@@ -46,6 +46,10 @@ $(BUILD)/bcpc-jit.so: $(JIT_SOURCES:%.c=$(BUILD)/%.o)
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(shell $(LLVM_CONFIG) --ldflags --libs) -o $@
 $(BUILD)/src/jit/%.o: COMPILE_FLAGS += -fPIC -isystem $(shell $(LLVM_CONFIG) --includedir)
 
+# The same objects go into the program and the shared library. Hidden symbols are called directly.
+$(OBJECTS): COMPILE_FLAGS += -fPIC -fvisibility=hidden
+$(OBJECTS): Makefile
+
 $(BUILD)/%.o: %.c | $(PARSERS) $(LEXERS)
 	@mkdir -p $(@D)
 	$(CC) $(COMPILE_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
