@@ -1,6 +1,7 @@
 #include "explain/explain.h"
 #include "cli/commands.h"
 #include "cli/inputs.h"
+#include "plan/choose/choose.h"
 #include "syntax/print.h"
 
 static const Option own_options[] = {

@@ -6,7 +6,7 @@
 
 #include "diag/diag.h"
 #include "graph/graph.h"
-#include "plan/choose/choose.h"
+#include "plan/choose/options.h"
 
 typedef struct Sampler Sampler;
 
