@@ -76,11 +76,17 @@ static bool undo_call(Equation *e)
     return inverse && step_to(e, call->args[0], rewrite_call(e->arena, inverse, e->value));
 }
 
-/* s * s, and a / s / s. */
+/* s * s, a / s / s, and odds / (1 + odds). */
 static bool undo_repeat(Equation *e, const AstExpr *left, const AstExpr *right)
 {
     if (e->side->op == AST_MULTIPLY && ast_same(left, right))
         return undo_power(e, left, 2);
+    const AstExpr *one = rewrite_number(e->arena, 1);
+    if (e->side->op == AST_DIVIDE && (ast_same(right, rewrite_binary(e->arena, AST_ADD, one, left)) ||
+                                      ast_same(right, rewrite_binary(e->arena, AST_ADD, left, one))))
+        return step_to(e, left,
+                       rewrite_binary(e->arena, AST_DIVIDE, e->value,
+                                      rewrite_binary(e->arena, AST_SUBTRACT, one, e->value)));
     if (e->side->op != AST_DIVIDE || left->kind != AST_BINARY || left->op != AST_DIVIDE ||
         !ast_same(left->args[1], right) || has_unknown(e, left->args[0]))
         return false;

@@ -25,11 +25,17 @@ static void write_line(Desk *desk, const char *data_block, const char *outcome, 
 
 Test(other_data, what_was_worked_out_from_the_fitted_data_keeps_its_value)
 {
-    static const char *const ways[][2] = {{"", "x[r] - mean(x)"},
-                                          {"z <- (x - mean(x)) / sd(x)", "z[r]"},
-                                          {"", "x[r] - sum(x) / length(x)"},
-                                          {"total <- sum(x); centre <- total / length(x)", "x[r] - centre"},
-                                          {"z <- x / max(x) - median(x)", "z[r]"}};
+    static const char *const ways[][2] = {
+        {"", "x[r] - mean(x)"},
+        {"z <- (x - mean(x)) / sd(x)", "z[r]"},
+        {"", "x[r] - sum(x) / length(x)"},
+        {"total <- sum(x); centre <- total / length(x)", "x[r] - centre"},
+        {"z <- x / max(x) - median(x)", "z[r]"},
+        {"z <- x - x[1]", "z[r]"},
+        {"", "x[r] - x[length(x)]"},
+        {"", "x[r] / length(x)"},
+        {"n <- length(x); m <- 1 / n * sum(x); s <- sqrt(sum((x - m)^2) / (n - 1))", "(x[r] - m) / s"},
+        {"top <- max(x); for (k in 1:top) { step[k] <- k }", "x[r] / top"}};
     for (size_t k = 0; k < G_N_ELEMENTS(ways); k++) {
         g_autoptr(Desk) desk = desk_new();
         write_line(desk, ways[k][0], "y", arena_printf(desk->arena, "a + b * (%s)", ways[k][1]));
@@ -49,16 +55,78 @@ Test(other_data, what_was_worked_out_from_the_fitted_data_keeps_its_value)
     }
 }
 
-Test(other_data, a_constant_that_cannot_be_held_is_refused)
+Test(other_data, what_cannot_be_held_is_refused)
+{
+    static const char *const ways[][3] = {{"ends <- x[c(1, 2)]", "x[r] - ends[2]", "--set 'ends = ...'"},
+                                          {"", "x[r] - mean(b * x)", "depends on all the rows"},
+                                          {"k <- rank(x)", "k[r]", "depends on all the rows"},
+                                          {"k <- factor(x) - 1", "k[r]", "cannot take the new level -1"}};
+    for (size_t k = 0; k < G_N_ELEMENTS(ways); k++) {
+        g_autoptr(Desk) desk = desk_new();
+        write_line(desk, ways[k][0], "y", arena_printf(desk->arena, "a + b * (%s)", ways[k][1]));
+        desk_write(desk, "new.csv", "x\n20\n-1\n30\n");
+        desk_run(desk, 0, FIT);
+        expect_contains(desk_run(desk, 1, "simulate run --data new.csv --observe y").err, ways[k][2]);
+    }
+}
+
+Test(other_data, a_study_on_other_rows_fits_about_the_fitted_centre)
 {
     g_autoptr(Desk) desk = desk_new();
-    write_line(desk, "start <- x[2]", "y", "a + b * (x[r] - start)");
-    desk_write(desk, "new.csv", "x\n20\n30\n");
+    write_line(desk, "", "y", "a + b * (x[r] - mean(x))");
     desk_run(desk, 0, FIT);
-    expect_contains(desk_run(desk, 1, "simulate run --data new.csv --observe y").err, "--set 'start = ...'");
     cr_expect_float_eq(
-        csv_number(desk_run(desk, 0, "simulate run --data new.csv --set start=1 --observe y").out, "30", 0),
-        70, EXACT);
+        csv_number(desk_run(desk, 0, "study run --where 'x > 1' --observe y --fit m.bcp" STUDY).out, "m,a",
+                   1),
+        13, EXACT);
+}
+
+Test(other_data, a_compound_factor_is_matched_by_its_parts)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "d.csv", "site,id,y\n1,1,110\n1,2,120\n2,1,210\n2,2,220\n");
+    desk_write(desk, "m.bcp",
+               "data { s <- factor((factor(site) - 1) * max(factor(id)) + factor(id)) }\n"
+               "model { for (r in 1:length(y)) { y[r] ~ dnorm(u[s[r]], 1e8) }; for (i in 1:max(s)) { u[i] ~ "
+               "dnorm(m, 1e-4) }; m ~ dflat() }");
+    desk_run(desk, 0, FIT);
+    desk_write(desk, "new.csv", "site,id\n2,1\n");
+    cr_expect_float_eq(csv_number(desk_run(desk, 0, "simulate run --data new.csv --observe y").out, "2", 1),
+                       210, EXACT);
+    desk_write(desk, "new.csv", "site,id\n1,3\n");
+    expect_contains(desk_run(desk, 1, "predict run --data new.csv").err, "new level 3");
+}
+
+Test(other_data, the_latent_value_behind_an_observed_view_is_drawn_afresh)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "d.csv", "x,y\n1,3\n2,15\n");
+    desk_write(desk, "m.bcp",
+               "model { for (r in 1:length(y)) { y[r] ~ dround(t[r], 0); t[r] ~ dnorm(0, sd = 1000) } }");
+    desk_run(desk, 0, FIT "--keep-columns x");
+    const char *csv = desk_run(desk, 0, "simulate run --observe y --seed 1").out;
+    cr_expect(csv_number(csv, "1", 0) != 3 && csv_number(csv, "2", 0) != 15, "%s", csv);
+}
+
+Test(other_data, a_study_can_refit_an_outcome_whose_columns_cannot_be_drawn)
+{
+    g_autoptr(Desk) desk = desk_new();
+    write_line(desk, "gain <- abs(y) - x", "gain", "a + b * x[r]");
+    desk_run(desk, 0, FIT);
+    cr_expect_float_eq(
+        csv_number(desk_run(desk, 0, "study run --observe gain --set b=5 --fit m.bcp" STUDY).out, "m,b", 1),
+        5, EXACT);
+}
+
+Test(other_data, new_rows_keep_the_run_s_other_files)
+{
+    g_autoptr(Desk) desk = desk_new();
+    write_line(desk, "", "y", "a + b * x[r] * unit");
+    desk_write(desk, "unit.R", "unit <- 2");
+    desk_write(desk, "new.csv", "x\n30\n");
+    desk_run(desk, 0, FIT "--data unit.R");
+    cr_expect_float_eq(csv_number(desk_run(desk, 0, "simulate run --data new.csv --observe y").out, "30", 0),
+                       70, EXACT);
 }
 
 Test(other_data, a_transformed_outcome_is_simulated_on_the_scale_of_its_file)
@@ -186,7 +254,8 @@ Test(other_data, subjects_that_are_all_redrawn_are_only_those_of_the_new_data)
 {
     g_autoptr(Desk) desk = fitted_groups("own[i] ~ dnorm(mu, sd = spread)");
     desk_write(desk, "new.csv", "id,x\np,1\nq,2\n");
-    const char *json = desk_run(desk, 0, "simulate run --data new.csv --redraw own --observe dose,s --format json").out;
+    const char *json =
+        desk_run(desk, 0, "simulate run --data new.csv --redraw own --observe dose,s --format json").out;
     expect_contains(json, "\"dose\": [1.0, 2.0], \"s\": [1.0, 2.0]");
 }
 

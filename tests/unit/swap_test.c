@@ -50,6 +50,10 @@ Test(swap, a_prior_on_a_derived_node_takes_the_place_of_the_one_behind_it)
          "s <- c(NA, 2); tau <- c(7, NA)", "tau[2]", 0.25},
         {BY_TAUS "for (k in 1:2) { tau[k] ~ dgamma(1, 1) }; s <- 1 / sqrt(tau)", "s <- c(1, 2)", "", "tau[2]",
          0.25},
+        {"for (k in 1:2) { y[k] ~ dnorm(b, tau) }; tau ~ dgamma(1, 1); sigma <- 1 / sqrt(tau); b ~ dnorm(mu, "
+         "sd = sigma)",
+         "sigma <- 2", "", "tau", 0.25},
+        {BY_TAU "tau <- 1; p <- exp(mu) / (1 + exp(mu))", "p ~ dbeta(1, 1)", "p <- 0.8", "mu", 2 * M_LN2},
         {BY_MATRIX "P[1:2, 1:2] ~ dwish(I, 3); S[1:2, 1:2] <- inverse(P[, ])", "S[1:2, 1:2] ~ dinvwish(I, 4)",
          "S <- structure(c(4, 0, 0, 2), .Dim = c(2, 2))", "P[2,2]", 0.5},
     };
@@ -95,6 +99,10 @@ Test(swap, what_cannot_be_turned_round_or_changes_nothing_is_refused)
         {BY_TAU "tau <- 1; works <- mu > 0", "works ~ dbern(0.9)", NULL, "cut it loose"},
         {BY_TAU "tau ~ dexp(1); z <- mu * tau; sign <- z > 0", "z <- 0", NULL, "cannot change the posterior"},
         {BY_TAU "tau ~ dexp(1)", "spare <- 2", NULL, "changes nothing"},
+        {"for (k in 1:2) { z[k] ~ dnorm(mu, 1) }; one ~ dloglik(-y[1] * mu^2)",
+         "for (k in 1:2) { y[k] ~ dexp(1) }", NULL, "the data fix y"},
+        {BY_TAUS "for (k in 1:2) { tau[k] ~ dexp(1); s[k] <- 1 / tau[k] }", "s[3] ~ dexp(1)", NULL,
+         "no s[3] to replace"},
         {BY_TAU "tau ~ dexp(1)", "tua <- 1 / s^2; s ~ dunif(0, 9)", NULL, "did you mean tau?"},
         {BY_TAU "tau ~ dexp(1)", "tau ~ dexp(2); wied <- 3", NULL, "did you mean wide?"},
         {BY_TAU "tau ~ dexp(1)", "mu ~ dnorm(0, 1)", "wide <- 3", "changes nothing"},
@@ -137,6 +145,22 @@ Test(swap, each_prior_keeps_its_helper_unless_a_later_one_only_replaces_it)
     cr_expect(values[test_slot(model->graph, "a")] == 0.5 && values[test_slot(model->graph, "b")] == 0.25);
     model = test_model(swapped(statements, "a <- 1 / s; s ~ dexp(1)", "s <- 8"));
     cr_expect_eq(model->graph->values[test_slot(model->graph, "a")], 0.125);
+}
+
+Test(swap, a_later_prior_turns_a_formula_back)
+{
+    const Model *model = test_model(swapped(BY_TAU "tau ~ dgamma(1, 1); sigma <- 1 / sqrt(tau)",
+                                            "sigma ~ dunif(0, 9)", "tau ~ dgamma(2, 2)"));
+    cr_expect_eq(test_values(model, "tau <- 4")[test_slot(model->graph, "sigma")], 0.5);
+}
+
+Test(swap, each_prior_keeps_its_functions)
+{
+    const Model *model =
+        test_model(swapped("y[1] ~ dnorm(mu, a); y[2] ~ dnorm(mu, b); a ~ dexp(1); b ~ dexp(1)",
+                           "f <- function(v) 2 * v\na <- f(1)", "f <- function(v) 3 * v\nb <- f(1)"));
+    cr_expect(model->graph->values[test_slot(model->graph, "a")] == 2 &&
+              model->graph->values[test_slot(model->graph, "b")] == 3);
 }
 
 Test(swap, a_node_that_a_prior_leaves_behind_is_not_reported)

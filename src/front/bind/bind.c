@@ -39,7 +39,7 @@ Term *bind_stand_in(Binder *binder, const AstExpr *ast)
     return bind_term(binder, TERM_NUMBER, ast, NULL, 0);
 }
 
-static Symbol *new_symbol(Program *program, const char *name, uint32_t layer, Given *given)
+static Symbol *new_symbol(BoundProgram *program, const char *name, uint32_t layer, Given *given)
 {
     Symbol *symbol = ARENA_NEW(program->arena, Symbol, 1);
     *symbol = (Symbol){.variable.name = name, .index = program->symbols->len, .layer = layer};
@@ -56,7 +56,7 @@ static Symbol *new_symbol(Program *program, const char *name, uint32_t layer, Gi
     return symbol;
 }
 
-static Symbol *enter_symbol(Program *program, const char *name, uint32_t layer, Given *given)
+static Symbol *enter_symbol(BoundProgram *program, const char *name, uint32_t layer, Given *given)
 {
     Symbol *symbol = new_symbol(program, name, layer, given);
     g_hash_table_insert(program->names, (char *)name, symbol);
@@ -65,7 +65,7 @@ static Symbol *enter_symbol(Program *program, const char *name, uint32_t layer, 
 
 /* In data, a bare name in an option starts afresh, and so does one in the data block that a table has
  * too: the table's other columns are none of the model's business. */
-static void declare(Program *program, const AstStatement *statement, uint32_t layer)
+static void declare(BoundProgram *program, const AstStatement *statement, uint32_t layer)
 {
     const char *name = statement->target->name;
     Symbol *symbol = g_hash_table_lookup(program->names, name);
@@ -86,7 +86,7 @@ static void declare(Program *program, const AstStatement *statement, uint32_t la
         catalog_use(program->in.catalog, symbol->given);
 }
 
-static void declare_block(Program *program, AstBlock block, uint32_t layer)
+static void declare_block(BoundProgram *program, AstBlock block, uint32_t layer)
 {
     for (uint32_t k = 0; k < block.count; k++) {
         if (block.statements[k]->kind == AST_LOOP)
@@ -112,7 +112,7 @@ static Symbol *visible_symbol(const Binder *binder, Symbol *symbol)
 
 static void note_absent(Binder *binder, const AstExpr *ast)
 {
-    Program *program = binder->program;
+    BoundProgram *program = binder->program;
     Suggestion best = suggestion_for(ast->name);
     for (guint k = 0; k < program->symbols->len && program->unknown_names->len <= FAULTS_COUNTED; k++)
         suggestion_offer(&best, ((const Symbol *)program->symbols->pdata[k])->variable.name);
@@ -123,7 +123,7 @@ static void note_absent(Binder *binder, const AstExpr *ast)
 
 static void report_unknown(Binder *binder, const AstExpr *ast)
 {
-    Program *program = binder->program;
+    BoundProgram *program = binder->program;
     if (!g_hash_table_add(binder->unknown_names, (char *)ast->name))
         return;
     g_ptr_array_add(program->unknown_names, (char *)ast->name);
@@ -148,7 +148,7 @@ static void report_unknown(Binder *binder, const AstExpr *ast)
 
 static Symbol *find_symbol(Binder *binder, const AstExpr *ast)
 {
-    Program *program = binder->program;
+    BoundProgram *program = binder->program;
     Symbol *symbol = g_hash_table_lookup(program->names, ast->name);
     if (symbol)
         return visible_symbol(binder, symbol);
@@ -162,7 +162,7 @@ static Symbol *find_symbol(Binder *binder, const AstExpr *ast)
 /* A subscript or a loop's range, where the dialects group the colon differently. */
 static Term *bind_range(Binder *binder, const AstExpr *ast)
 {
-    Program *program = binder->program;
+    BoundProgram *program = binder->program;
     if (ast->kind == AST_BLANK)
         return bind_term(binder, TERM_BLANK, ast, NULL, 0);
     const AstExpr *bugs = program->in.dialect == DIALECT_JAGS ? NULL : ast_bugs_range(program->arena, ast);
@@ -278,7 +278,7 @@ static TermBounds bind_bounds(Binder *binder, AstBounds bounds, const Dist *dist
 
 static Symbol *defined_symbol(Binder *binder, const AstStatement *statement)
 {
-    Program *program = binder->program;
+    BoundProgram *program = binder->program;
     const char *name = statement->target->name;
     LayerKind kind = program->in.layers[binder->layer].kind;
     if (kind == LAYER_DEVIANCE || kind == LAYER_EXPRESSION) {
@@ -297,7 +297,7 @@ static Symbol *defined_symbol(Binder *binder, const AstStatement *statement)
 
 static void bind_relation(Binder binder, const AstStatement *statement)
 {
-    Program *program = binder.program;
+    BoundProgram *program = binder.program;
     Relation *relation = ARENA_NEW(program->arena, Relation, 1);
     *relation = (Relation){.ast = statement,
                            .loop = binder.loop,
@@ -328,7 +328,7 @@ static void bind_relation(Binder binder, const AstStatement *statement)
 
 static Loop *bind_loop(Binder binder, const AstStatement *statement)
 {
-    Program *program = binder.program;
+    BoundProgram *program = binder.program;
     Loop *loop = ARENA_NEW(program->arena, Loop, 1);
     *loop = (Loop){.ast = statement,
                    .outer = binder.loop,
@@ -359,7 +359,7 @@ static void bind_block(Binder binder, AstBlock block)
 
 static void bind_declarations(Binder binder)
 {
-    Program *program = binder.program;
+    BoundProgram *program = binder.program;
     binder.direct = true;
     binder.reads = arena_pointers(program->arena);
     for (uint32_t k = 0; k < program->in.tree->declaration_count; k++) {
@@ -371,7 +371,7 @@ static void bind_declarations(Binder binder)
 }
 
 /* What the data block computed can be reported or simulated, whether or not the model reads it. */
-static void enter_computed_data(Program *program)
+static void enter_computed_data(BoundProgram *program)
 {
     const GPtrArray *givens = program->in.catalog->givens;
     for (guint k = 0; k < givens->len; k++) {
@@ -384,7 +384,7 @@ static void enter_computed_data(Program *program)
     }
 }
 
-static GHashTable *user_functions(Program *program)
+static GHashTable *user_functions(BoundProgram *program)
 {
     GHashTable *functions = arena_adopt(program->arena, g_hash_table_new(g_str_hash, g_str_equal),
                                         (GDestroyNotify)g_hash_table_unref);
@@ -394,7 +394,7 @@ static GHashTable *user_functions(Program *program)
     return functions;
 }
 
-bool bind_layers(Program *program)
+bool bind_layers(BoundProgram *program)
 {
     g_autoptr(GHashTable) unknown_names = g_hash_table_new(g_str_hash, g_str_equal);
     Binder binder = {.program = program,

@@ -4,7 +4,7 @@
 #include "front/bind/program.h"
 
 /* False on a fault, or if data are absent and needed. */
-bool bind_layers(Program *program);
+bool bind_layers(BoundProgram *program);
 
 /* The rest is what bind.c and bind_call.c share. */
 
@@ -16,7 +16,7 @@ typedef struct Expansion {
 } Expansion;
 
 typedef struct {
-    Program *program;
+    BoundProgram *program;
     uint32_t layer;
     const Loop *loop;
     const Relation *relation;   /* NULL in a loop's range */

@@ -1,6 +1,6 @@
 #include "front/bind/by_case.h"
 
-Given *by_case_take(Program *program, const AstExpr *name)
+Given *by_case_take(BoundProgram *program, const AstExpr *name)
 {
     Given *column = catalog_find_by_case(program->in.catalog, name->name);
     if (!column)
@@ -18,7 +18,7 @@ static const AstExpr *first_target(const Symbol *symbol)
     return ((const Relation *)symbol->relations->pdata[0])->ast->target;
 }
 
-static bool could_be_column(const Program *program, const Symbol *symbol)
+static bool could_be_column(const BoundProgram *program, const Symbol *symbol)
 {
     bool lacks_data = symbol->has_random && !symbol->has_formula && !symbol->given;
     const Given *column =
@@ -26,7 +26,7 @@ static bool could_be_column(const Program *program, const Symbol *symbol)
     return column && column->array.rank == first_target(symbol)->arg_count;
 }
 
-static bool informs_other_outcome(const Program *program, const Symbol *symbol, const bool *is_outcome)
+static bool informs_other_outcome(const BoundProgram *program, const Symbol *symbol, const bool *is_outcome)
 {
     g_autofree bool *seen = g_new0(bool, program->symbols->len);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
@@ -48,7 +48,7 @@ static bool informs_other_outcome(const Program *program, const Symbol *symbol, 
     return seen[symbol->index];
 }
 
-void by_case_take_outcomes(Program *program)
+void by_case_take_outcomes(BoundProgram *program)
 {
     bool *is_outcome = ARENA_NEW(program->arena, bool, program->symbols->len);
     for (guint k = 0; k < program->symbols->len; k++) {

@@ -4,8 +4,8 @@
 #include "front/bind/program.h"
 
 /* For a name that neither the model nor the data have. NULL if no one column matches. */
-Given *by_case_take(Program *program, const AstExpr *name);
+Given *by_case_take(BoundProgram *program, const AstExpr *name);
 
 /* Gives outcomes their columns, once all is bound. An array that another outcome depends on could be
  * latent, so it is left to review.h. */
-void by_case_take_outcomes(Program *program);
+void by_case_take_outcomes(BoundProgram *program);

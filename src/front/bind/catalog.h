@@ -29,7 +29,7 @@ typedef struct Given {
     bool blamed; /* for a missing value */
 } Given;
 
-typedef struct {
+typedef struct Catalog {
     Arena *arena;
     GPtrArray *givens; /* in order of arrival */
     GHashTable *by_name;

@@ -174,7 +174,10 @@ static void walk_call(Walk around, const AstExpr *call)
     FunctionId id = function_find(call->name);
     around = as_kind(around, kind_of_arguments(call, id), call);
     for (uint32_t k = 0; k < call->arg_count; k++)
-        walk(at_place(around, id == FUNCTION_PER && k == 0 ? AT_SUBSCRIPT : 0), call->args[k]);
+        walk(at_place(around, id == FUNCTION_PER && k == 0   ? AT_SUBSCRIPT
+                              : id == FUNCTION_REP && k == 1 ? AT_RANGE
+                                                             : 0),
+             call->args[k]);
 }
 
 static void walk(Walk around, const AstExpr *expr)
@@ -324,6 +327,29 @@ void clauses_spread(const Clauses *clauses, GHashTable *names, ClauseLink *link,
             if (g_hash_table_add(names, next->pdata[k]))
                 waiting = g_list_prepend(waiting, next->pdata[k]);
     }
+}
+
+static bool is_number(const Use *use)
+{
+    return use->kind == USE_VALUE && !use->summary;
+}
+
+GHashTable *clauses_sizes(const Clauses *clauses)
+{
+    GHashTable *names = name_set_new(clauses->arena);
+    for (guint before = G_MAXUINT; before != g_hash_table_size(names);) {
+        before = g_hash_table_size(names);
+        for (guint c = clauses->all->len; c-- > 0;) {
+            const Clause *clause = clauses->all->pdata[c];
+            bool sizes = g_hash_table_contains(names, clause_name(clause));
+            for (guint k = 0; k < clause->uses->len; k++) {
+                const Use *use = clause_use(clause, k);
+                if (is_number(use) && (use->places & AT_RANGE || (sizes && use->reference->arg_count == 0)))
+                    g_hash_table_add(names, (char *)use->reference->name);
+            }
+        }
+    }
+    return names;
 }
 
 const AstStatement *clause_in_loops(Arena *arena, const Clause *clause, const AstStatement *statement)

@@ -60,6 +60,9 @@ GHashTable *clauses_upstream(const Clauses *clauses, const GPtrArray *seeds, Cla
 /* Adds to a set of names all that is defined from them by linked uses. The link's definer is NULL. */
 void clauses_spread(const Clauses *clauses, GHashTable *names, ClauseLink *link, const void *context);
 
+/* The names that ranges read, other than through a summary, and those that they are computed from. */
+GHashTable *clauses_sizes(const Clauses *clauses);
+
 /* The statement within the clause's loops. */
 const AstStatement *clause_in_loops(Arena *arena, const Clause *clause, const AstStatement *statement);
 

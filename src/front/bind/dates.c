@@ -53,16 +53,18 @@ Span dates_lookalike(const AstExpr *number)
         at += strspn(at, G_CSET_DIGITS);
     }
     Span whole = {span.source, span.begin, span.begin + (uint32_t)(at - start)};
-    g_autofree char *text = short_text(whole);
-    DateReadings date = date_read(text);
-    bool has_year = begins_with_year(parts[0]) || begins_with_year(parts[2]);
-    return has_year && !(isnan(date.day_first) && isnan(date.month_first)) ? whole : SPAN_NONE;
+    bool year_first = begins_with_year(parts[0]) && at - parts[2] <= 2,
+         year_last = begins_with_year(parts[2]) && parts[1] - parts[0] <= 3;
+    return (year_first || year_last) && parts[2] - parts[1] <= 3 && at > parts[2] && parts[2] > parts[1] + 1
+               ? whole
+               : SPAN_NONE;
 }
 
 bool dates_is_year(const AstExpr *number)
 {
     g_autofree char *text = short_text(number->span);
     size_t digits = strspn(text, G_CSET_DIGITS);
-    double year = digits == YEAR_DIGITS ? number->number : number->number / 10000;
-    return digits == strlen(text) && digits % YEAR_DIGITS == 0 && year >= FIRST_YEAR && year <= LAST_YEAR;
+    return (digits == YEAR_DIGITS && number->number >= FIRST_YEAR && number->number <= LAST_YEAR) ||
+           (digits == strlen("20200131") && number->number >= FIRST_YEAR * 1e4 &&
+            number->number <= LAST_YEAR * 1e4);
 }

@@ -1,6 +1,7 @@
 #include "front/bind/forget.h"
 
 #include "front/bind/outcomes.h"
+#include "runtime/math/dist/dist.h"
 #include "syntax/rewrite.h"
 #include "syntax/solve.h"
 
@@ -98,6 +99,41 @@ static bool links_aligned(const Clause *reader, const Use *use, const Clause *de
     return use->kind == USE_VALUE && is_aligned(reader, use->reference) && !definer->replaced_by &&
            !clause_is_random(definer) &&
            (!place || !clause_is_random(reader) || use->places & *(const unsigned *)place);
+}
+
+static bool reads_own_row(const Clause *reader, const char *name)
+{
+    for (guint k = 0; k < reader->uses->len; k++) {
+        const Use *use = clause_use(reader, k);
+        if (strcmp(use->reference->name, name) == 0 && !(use->places & AT_CENSORING) &&
+            is_aligned(reader, use->reference))
+            return true;
+    }
+    return false;
+}
+
+/* An outcome such as dinterval(t[i], cuts) is no more than a view of t[i], so that is drawn too. */
+static void add_latent_outcomes(Forgetter *f)
+{
+    g_autoptr(GPtrArray) views = g_ptr_array_new();
+    for (guint k = 0; k < f->outcomes->len; k++) {
+        const Dist *dist = dist_find(clause_at(f->outcomes, k)->statement->value->name);
+        if (!dist || dist->observable)
+            g_ptr_array_add(views, f->outcomes->pdata[k]);
+    }
+    GHashTable *formulas = clauses_upstream(f->clauses, views, links_aligned, NULL);
+    for (guint c = 0; c < f->clauses->all->len; c++) {
+        const Clause *latent = clause_at(f->clauses->all, c);
+        for (guint k = 0; clause_is_random(latent) && !latent->in_data && !latent->replaced_by &&
+                          k < f->clauses->all->len && views->len > 0;
+             k++) {
+            const Clause *reader = clause_at(f->clauses->all, k);
+            if (has(formulas, reader) && (latent->depth > 0 || reader->depth == 0) &&
+                reads_own_row(reader, clause_name(latent)) &&
+                g_hash_table_add(f->result->drawn, clause_name(latent)))
+                g_ptr_array_add(f->outcomes, (void *)latent);
+        }
+    }
 }
 
 static bool summarises_data(const Forgetter *f, const Clause *clause, const AstExpr *summary)
@@ -213,6 +249,10 @@ static void taint_sources(Forgetter *f, const GPtrArray *clauses, bool some_must
 {
     const GPtrArray *columns = source_columns(f, clauses);
     bool any = false;
+    /* After y <- y - baseline, it lies in the file's own y. */
+    const Clause *only = clauses->len == 1 ? clause_at(clauses, 0) : NULL;
+    if (only && only->statement->target->kind == AST_NAME && clause_reads(only, clause_name(only)))
+        return;
     for (guint k = 0; k < columns->len; k++) {
         if (has(f->result->drawn, columns->pdata[k]) || !is_covariate(f, columns->pdata[k])) {
             g_hash_table_add(f->tainted, columns->pdata[k]);
@@ -534,12 +574,19 @@ static void hold_transforms(Forgetter *f)
     }
 }
 
+static bool links_more_than_shape(const Clause *reader, const Use *use, const Clause *definer,
+                                  const void *context)
+{
+    (void)definer, (void)context;
+    return use->kind != USE_SHAPE && !clause_is_random(reader);
+}
+
 const Forgetting *forget_outcomes(const ForgetInputs *inputs)
 {
     Arena *arena = inputs->layers->clauses->arena;
     Forgetting *result = ARENA_NEW(arena, Forgetting, 1);
-    *result = (Forgetting){
-        name_set_new(arena), name_set_new(arena), name_set_new(arena), clause_set_new(arena), {0}};
+    *result = (Forgetting){name_set_new(arena), name_set_new(arena),   name_set_new(arena),
+                           name_set_new(arena), clause_set_new(arena), {0}};
     Forgetter f = {.in = *inputs,
                    .arena = arena,
                    .clauses = inputs->layers->clauses,
@@ -549,6 +596,7 @@ const Forgetting *forget_outcomes(const ForgetInputs *inputs)
                    .tainted = name_set_new(arena),
                    .formulas = name_set_new(arena)};
     choose_outcomes(&f);
+    add_latent_outcomes(&f);
     choose_held(&f);
     spread_taint(&f);
     find_formulas(&f);
@@ -558,8 +606,11 @@ const Forgetting *forget_outcomes(const ForgetInputs *inputs)
     hold_transforms(&f);
     GHashTableIter names;
     gpointer name = NULL;
-    for (g_hash_table_iter_init(&names, f.tainted); g_hash_table_iter_next(&names, &name, NULL);)
+    for (g_hash_table_iter_init(&names, f.tainted); g_hash_table_iter_next(&names, &name, NULL);) {
+        g_hash_table_add(result->summarised, name);
         if (!has(result->drawn, name) && !has(result->redone, name))
             g_hash_table_add(result->withheld, name);
+    }
+    clauses_spread(f.clauses, result->summarised, links_more_than_shape, NULL);
     return result;
 }

@@ -19,10 +19,11 @@ typedef struct {
 
 /* Sets of names, but for `held`. */
 typedef struct Forgetting {
-    GHashTable *drawn;    /* the outcomes */
-    GHashTable *redone;   /* data that `formulas` compute from the draws */
-    GHashTable *withheld; /* data that hold real outcomes, and that the draws do not give */
-    GHashTable *held;     /* the references that still read the data */
+    GHashTable *drawn;      /* the outcomes */
+    GHashTable *redone;     /* data that `formulas` compute from the draws */
+    GHashTable *withheld;   /* data that hold real outcomes, and that the draws do not give */
+    GHashTable *summarised; /* all of those, and the numbers that summarise them */
+    GHashTable *held;       /* the references that still read the data */
     AstBlock formulas;
 } Forgetting;
 

@@ -189,3 +189,29 @@ Layer layer_of_formula(Arena *arena, LayerKind kind, const char *name, const Ast
         (AstStatement){.kind = AST_DETERMINISTIC, .span = value->span, .target = target, .value = value};
     return (Layer){kind, {arena_copy(arena, &statement, 1, sizeof statement), 1}};
 }
+
+static bool links_in_force(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+{
+    (void)use, (void)context;
+    return !(definer ? definer : reader)->replaced_by;
+}
+
+GHashTable *layers_upstream(const Layers *layers, const GPtrArray *seeds)
+{
+    return clauses_upstream(layers->clauses, seeds, links_in_force, NULL);
+}
+
+GHashTable *layers_downstream(const Layers *layers, GHashTable *names)
+{
+    clauses_spread(layers->clauses, names, links_in_force, NULL);
+    return names;
+}
+
+GHashTable *layers_under_fresh_options(const Layers *layers)
+{
+    GHashTable *names = name_set_new(layers->clauses->arena);
+    for (guint k = 0; k < layers->clauses->all->len; k++)
+        if (layers_is_fresh(layers, layers->clauses->all->pdata[k]))
+            g_hash_table_add(names, clause_name(layers->clauses->all->pdata[k]));
+    return layers_downstream(layers, names);
+}

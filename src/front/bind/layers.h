@@ -46,5 +46,12 @@ static inline bool layers_is_fresh(const Layers *layers, const Clause *clause)
                                                              : layers->fitted_sets);
 }
 
+/* The seeds, and the clauses in force that they read. */
+GHashTable *layers_upstream(const Layers *layers, const GPtrArray *seeds);
+/* Adds to the names, and returns, all that is defined from them. */
+GHashTable *layers_downstream(const Layers *layers, GHashTable *names);
+/* The names that such options define, and all that is defined from them. */
+GHashTable *layers_under_fresh_options(const Layers *layers);
+
 /* A layer of the one statement `name <- value`. */
 Layer layer_of_formula(Arena *arena, LayerKind kind, const char *name, const AstExpr *value);

@@ -4,28 +4,28 @@
 
 #include <string.h>
 
-Program *program_new(const FrontInputs *inputs)
+BoundProgram *program_new(const FrontInputs *inputs)
 {
     Arena *arena = arena_new();
-    Program program = {*inputs,
-                       arena,
-                       arena_pointers(arena),
-                       arena_pointers(arena),
-                       arena_pointers(arena),
-                       arena_pointers(arena),
-                       name_set_new(arena),
-                       arena_pointers(arena),
-                       0,
-                       false};
+    BoundProgram program = {*inputs,
+                            arena,
+                            arena_pointers(arena),
+                            arena_pointers(arena),
+                            arena_pointers(arena),
+                            arena_pointers(arena),
+                            name_set_new(arena),
+                            arena_pointers(arena),
+                            0,
+                            false};
     return arena_copy(arena, &program, 1, sizeof program);
 }
 
-void program_free(Program *program)
+void program_free(BoundProgram *program)
 {
     arena_free(program->arena);
 }
 
-void program_note_nearest(const Program *program, Diag *diag, const char *name)
+void program_note_nearest(const BoundProgram *program, Diag *diag, const char *name)
 {
     if (diags_error_count(program->in.diags) > FAULTS_COUNTED)
         return; /* it would not be shown, and the search is long */

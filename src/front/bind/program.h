@@ -36,15 +36,15 @@ typedef struct {
     GPtrArray *unknown_names; /* read, but neither defined nor given */
     size_t expanded_terms;    /* within calls of the user's functions */
     bool failed;
-} Program;
+} BoundProgram;
 
-Program *program_new(const FrontInputs *inputs);
-void program_free(Program *program);
+BoundProgram *program_new(const FrontInputs *inputs);
+void program_free(BoundProgram *program);
 
 /* Notes the name that is nearest to a missing one, if any is near. */
-void program_note_nearest(const Program *program, Diag *diag, const char *name);
+void program_note_nearest(const BoundProgram *program, Diag *diag, const char *name);
 
-static inline LayerKind relation_origin(const Program *program, const Relation *relation)
+static inline LayerKind relation_origin(const BoundProgram *program, const Relation *relation)
 {
     return program->in.layers[relation->layer].kind;
 }

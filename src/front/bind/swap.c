@@ -50,6 +50,7 @@ const Clause *swap_replaced(const Clauses *clauses, const Clause *clause)
 typedef struct {
     Arena *arena;
     const char *from, *to;
+    bool is_function;
 } Renaming;
 
 static const AstExpr *renamed(const Renaming *names, const AstExpr *expr)
@@ -61,7 +62,10 @@ static const AstExpr *renamed(const Renaming *names, const AstExpr *expr)
     for (uint32_t k = 0; k < expr->arg_count; k++)
         args[k] = renamed(names, expr->args[k]);
     copy->args = args;
-    copy->name = ast_is_reference(expr) && strcmp(expr->name, names->from) == 0 ? names->to : expr->name;
+    copy->name = (names->is_function ? expr->kind == AST_CALL : ast_is_reference(expr)) &&
+                         strcmp(expr->name, names->from) == 0
+                     ? names->to
+                     : expr->name;
     return copy;
 }
 
@@ -80,11 +84,12 @@ static AstBlock renamed_block(const Renaming *names, AstBlock block)
     return (AstBlock){statements, block.count};
 }
 
-static void set_statements(const Swap *swap, Arena *arena, size_t source, AstBlock block)
+static AstModel *set_statements(const Swap *swap, Arena *arena, size_t source, AstBlock block)
 {
     AstModel *option = arena_copy(arena, swap->options[source - 1], 1, sizeof *option);
     option->model = block;
     swap->options[source - 1] = option;
+    return option;
 }
 
 static bool source_reads(const Clauses *clauses, size_t source, const char *name)
@@ -108,7 +113,7 @@ static bool separate_helper(const Swap *swap, const Layers *layers, const Clause
         catalog_find(swap->catalog, name) || source_reads(clauses, 0, name) ||
         !source_reads(clauses, earlier->source, name) || !source_reads(clauses, clause->source, name))
         return false;
-    Renaming names = {clauses->arena, name, name};
+    Renaming names = {clauses->arena, name, name, false};
     for (unsigned k = 2;
          clauses_defining(clauses, names.to)->len > 0 || catalog_find(swap->catalog, names.to); k++)
         names.to = arena_printf(clauses->arena, "%s.%u", name, k);
@@ -117,6 +122,43 @@ static bool separate_helper(const Swap *swap, const Layers *layers, const Clause
     set_statements(swap, clauses->arena, clause->source,
                    renamed_block(&names, swap->options[clause->source - 1]->model));
     return true;
+}
+
+static bool expr_calls(const AstExpr *expr, const char *name)
+{
+    bool found = expr && ast_is_call(expr, name, expr->arg_count);
+    for (uint32_t k = 0; expr && !found && k < expr->arg_count; k++)
+        found = expr_calls(expr->args[k], name);
+    return found;
+}
+
+/* Likewise a function that a prior both defines and calls is its own. */
+static bool separate_function(const Swap *swap, const Layers *layers, const Clause *clause)
+{
+    Arena *arena = layers->clauses->arena;
+    const AstModel *option = swap->options[clause->source - 1], *all = layers->tree;
+    for (uint32_t f = 0; f < option->function_count; f++) {
+        const char *name = option->functions[f]->name;
+        uint32_t namesakes = 0;
+        for (uint32_t k = 0; k < all->function_count; k++)
+            namesakes += strcmp(all->functions[k]->name, name) == 0;
+        if (namesakes < 2 || !expr_calls(clause->statement->value, name))
+            continue;
+        Renaming names = {arena, name,
+                          arena_printf(arena, "%s.of.prior.%zu", name, clause->source - layers->set_count),
+                          true};
+        const AstFunction **functions = ARENA_NEW(arena, const AstFunction *, option->function_count);
+        for (uint32_t k = 0; k < option->function_count; k++) {
+            AstFunction *own = arena_copy(arena, option->functions[k], 1, sizeof *own);
+            own->name = k == f ? names.to : own->name;
+            own->body = renamed(&names, own->body);
+            functions[k] = own;
+        }
+        set_statements(swap, arena, clause->source, renamed_block(&names, option->model))->functions =
+            functions;
+        return true;
+    }
+    return false;
 }
 
 static bool is_never_negative(const AstStatement *statement)
@@ -173,7 +215,9 @@ static const AstStatement *for_elements_of(Arena *arena, const AstStatement *sol
                                            const Clause *new)
 {
     const AstExpr *own = old->statement->target, *given = new->statement->target;
-    if (given->arg_count == 0)
+    /* A loop to length(tau) could not define tau. */
+    if (given->arg_count == 0 ||
+        (new->depth == 1 && old->depth == 1 && clause_reads(new, solved->target->name)))
         return clause_in_loops(arena, old, solved);
     if (own->arg_count != given->arg_count)
         return NULL;
@@ -197,13 +241,14 @@ static const AstStatement *for_elements_of(Arena *arena, const AstStatement *sol
     return clause_in_loops(arena, new, statement);
 }
 
-/* Whether some clause of the set defines the reference, from that source on. */
+/* Whether some clause of the set defines the reference; with a `source`, one of its own. */
 static bool has_definer(const Clauses *clauses, GHashTable *set, const AstExpr *reference, size_t source)
 {
     const GPtrArray *definers = clauses_defining(clauses, reference->name);
     for (guint k = 0; k < definers->len; k++) {
         const Clause *definer = definers->pdata[k];
-        if (definer->source >= source && ast_may_overlap(definer->statement->target, reference) &&
+        if ((!source || definer->source == source) &&
+            ast_may_overlap(definer->statement->target, reference) &&
             (!set || g_hash_table_contains(set, definer)))
             return true;
     }
@@ -215,7 +260,7 @@ static const AstStatement *innermost(const AstStatement *statement)
     return statement->kind == AST_LOOP ? innermost(statement->body.statements[0]) : statement;
 }
 
-/* If both nodes still bear on the data, the prior frees one from the other, and nothing is turned round. */
+/* A prior on a mere copy, where both still bear on the data, frees the one from the other. */
 static bool turn_round(const Swap *swap, const Layers *layers, const Clause *clause, GHashTable *unknown)
 {
     const Clauses *clauses = layers->clauses;
@@ -234,7 +279,8 @@ static bool turn_round(const Swap *swap, const Layers *layers, const Clause *cla
     g_ptr_array_add(own, (void *)clause);
     GHashTable *informed = clauses_upstream(clauses, outcomes, links_in_force, old);
     bool behind_informed = has_definer(clauses, informed, behind, 0);
-    if ((behind_informed && g_hash_table_contains(informed, clause)) ||
+    bool is_copy = ast_is_reference(old->statement->value) && !old->statement->link;
+    if ((is_copy && behind_informed && g_hash_table_contains(informed, clause)) ||
         has_definer(clauses, clauses_upstream(clauses, own, links_in_force, old), behind, 0))
         return false;
     if (solution.for_positive && ((clause_is_random(clause) && !is_never_negative(clause->statement)) ||
@@ -259,7 +305,7 @@ bool swap_complete(const Swap *swap, const Layers *layers)
         if (!layers_is_prior(layers, clause) || clause->source <= swap->first)
             continue;
         unknown = unknown ? unknown : swap_unknown_names(layers, swap->catalog);
-        if (separate_helper(swap, layers, clause) ||
+        if (separate_function(swap, layers, clause) || separate_helper(swap, layers, clause) ||
             (!clause->in_data && !clause->replaced_by && turn_round(swap, layers, clause, unknown)))
             return true;
     }

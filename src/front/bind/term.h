@@ -55,10 +55,11 @@ struct Term {
     bool exact; /* see spelling.h */
     bool exponentiated;
     bool warned;
-    bool holds_divisor; /* see recall_holds_divisor */
+    bool is_statistic; /* see recall_mark */
 
     uint32_t undefined_pick; /* 1 + an element with no value that its unknown subscripts could pick, or 0 */
     bool surely_picked;
+    uint32_t reach; /* of a read by a counter: the last row that its loop comes to */
 
     const AstExpr *ast;
     const Loop *loop; /* the innermost around it, but for a counter */

@@ -1,4 +1,5 @@
 #include "front/check/indexing.h"
+#include "syntax/rewrite.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ static bool holds_ids(const Symbol *symbol)
 }
 
 /* As in age[id[r]], where age[r] or per(id, age) is meant. */
-static bool refuse_if_by_subject(Program *program, const Term *read)
+static bool refuse_if_by_subject(BoundProgram *program, const Term *read)
 {
     const Term *subscript = read->args[0];
     const Given *given = read->symbol->given;
@@ -55,7 +56,8 @@ static bool refuse_if_by_subject(Program *program, const Term *read)
 }
 
 /* A column of the table that has the levels' own ids, but not in their order; else NULL. */
-static const DataArray *ids_out_of_order(Program *program, const Dataset *table, const char *const *labels)
+static const DataArray *ids_out_of_order(BoundProgram *program, const Dataset *table,
+                                         const char *const *labels)
 {
     g_autoptr(GHashTable) levels = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t k = 0; k < table->row_count; k++)
@@ -77,7 +79,7 @@ static const DataArray *ids_out_of_order(Program *program, const Dataset *table,
 }
 
 /* A file's array, read by the levels of a factor that another file's column gave. */
-static bool refuse_if_out_of_step(Program *program, const Term *read)
+static bool refuse_if_out_of_step(BoundProgram *program, const Term *read)
 {
     const Given *given = read->symbol->given;
     const Variable *variable = &read->symbol->variable;
@@ -105,82 +107,136 @@ static bool refuse_if_out_of_step(Program *program, const Term *read)
     return diag != NULL;
 }
 
-/* A loop that ends at n - 1, as in a series, means to leave the last rows out. */
-static bool stops_short(const Loop *loop)
+static bool has_offset(const Term *term, const Loop *loop)
+{
+    const Term *subscript = term->arg_count > 0 ? term->args[0] : NULL;
+    return subscript && term_is(subscript, FUNCTION_ADD) && subscript->counters >> loop->depth & 1;
+}
+
+/* A series leaves its last rows out on purpose: its loop ends at n - 1, it defines y[t + 1], or its outcome
+ * is a shorter array that the data block made. So does a loop that only reports. */
+static bool stops_short(const Loop *loop, const Relation *relation)
 {
     const AstExpr *range = loop->range->ast;
     const AstExpr *end = range->kind == AST_BINARY && range->op == AST_RANGE ? range->args[1] : NULL;
-    return !end || (end->kind == AST_BINARY && end->op == AST_SUBTRACT);
+    const Symbol *own = relation->symbol;
+    return !end || (end->kind == AST_BINARY && end->op == AST_SUBTRACT) ||
+           has_offset(relation->target, loop) ||
+           (own->given && own->given->computed && !own->given->table && !own->row_levels.labels) ||
+           (!relation->is_random && !own->is_read && !loop->from_data);
 }
 
 /* How far its loop goes, whether or not a bound or a branch then reads the element. */
-static uint32_t reach_of(const Term *read)
+static uint32_t reach_of(const Term *read, const Relation *relation)
 {
     const Loop *loop = read->args[0]->kind == TERM_COUNTER ? read->args[0]->loop : NULL;
     int32_t last = 0;
     for (uint32_t pass = 0;
          loop && pass < loop->pass_count && pass < (loop->width ? loop->width : UINT32_MAX); pass++)
         last = MAX(last, loop_pass(loop, pass).counter);
-    return loop && stops_short(loop) ? UINT32_MAX : (uint32_t)last;
+    return loop && stops_short(loop, relation) ? UINT32_MAX : (uint32_t)last;
 }
 
-static bool refuse_if_partly_used(Program *program, const Term *read)
+/* As 1:max(id) does, and 1:subjects after subjects <- max(id). */
+static bool ends_at_a_maximum(const BoundProgram *program, const Loop *loop)
+{
+    const AstExpr *end = loop->range->ast->args[1];
+    const GPtrArray *definers =
+        end->kind == AST_NAME ? clauses_defining(program->in.arranged->clauses, end->name) : NULL;
+    if (definers && definers->len == 1)
+        end = ((const Clause *)definers->pdata[0])->statement->value;
+    return ast_is_call(end, "max", 1);
+}
+
+static bool refuse_if_partly_used(BoundProgram *program, const Term *read)
 {
     const Symbol *symbol = read->symbol;
+    const Given *given = symbol->given;
     const Term *subscript = read->args[0];
     uint32_t rows = symbol->variable.dims[0];
-    if (subscript->kind != TERM_COUNTER || symbol->rows_used == 0 || symbol->rows_used >= rows ||
-        (symbol->given->computed && !symbol->given->table && !symbol->row_levels.labels) ||
-        !has_data_beyond(symbol, symbol->rows_used))
+    /* A loop over subjects is wrong for a table's column, even if another loop reads every row. */
+    bool over_subjects = subscript->kind == TERM_COUNTER && given->table && read->reach < rows &&
+                         ends_at_a_maximum(program, subscript->loop);
+    uint32_t used = over_subjects ? read->reach : symbol->rows_used;
+    if (subscript->kind != TERM_COUNTER || used == 0 || used >= rows ||
+        (given->computed && !given->table && !symbol->row_levels.labels) || !has_data_beyond(symbol, used))
         return false;
-    Diag *diag = diag_error(program->in.diags, read->ast->span,
-                            "the model uses only the first %u of the %u %s of %s", symbol->rows_used, rows,
-                            symbol->variable.rank > 1 ? "rows" : "values", symbol->variable.name);
+    const char *name = symbol->variable.name;
+    Diag *diag =
+        diag_error(program->in.diags, read->ast->span, "%s uses only the first %u of the %u %s of %s",
+                   used < symbol->rows_used ? "this" : "the model", used, rows,
+                   symbol->variable.rank > 1 ? "rows" : "values", name);
     diag_note(diag, subscript->loop->range->ast->span, "this is the loop's range");
-    if (symbol->given->table && symbol->rows_used <= rows / 2)
+    if (given->table && used <= rows / 2)
         diag_note(diag, SPAN_NONE, "if the loop is over subjects, per(id, %s) gives one value for each",
-                  symbol->variable.name);
-    diag_note(diag, SPAN_NONE, "if the rest are meant to be left out, drop them with %s",
-              symbol->given->table ? "--where"
-                                   : arena_printf(program->arena, "--set '%s = %s[1:%u%s]'",
-                                                  symbol->variable.name, symbol->variable.name,
-                                                  symbol->rows_used, symbol->variable.rank > 1 ? ", " : ""));
+                  name);
+    if (used == symbol->rows_used)
+        diag_note(diag, SPAN_NONE, "if the rest are meant to be left out, drop them with %s",
+                  given->table ? "--where"
+                               : arena_printf(program->arena, "--set '%s = %s[1:%u%s]'", name, name, used,
+                                              symbol->variable.rank > 1 ? ", " : ""));
     return true;
 }
 
-/* Every subscripted use of data, on either side. */
-static GPtrArray *data_reads(Program *program)
+/* Its rows have moved up, so the ids of another table no longer name them. */
+static bool refuse_if_rows_dropped(BoundProgram *program, const Term *read)
 {
-    GPtrArray *found = arena_pointers(program->arena);
+    const Term *subscript = read->args[0];
+    const Dataset *table = read->symbol->given->table;
+    const GPtrArray *files = program->in.catalog->whole_files;
+    if (!table || !is_by_row(subscript) || subscript->symbol->given->table == table ||
+        subscript->symbol->levels.labels)
+        return false;
+    for (guint f = 0; f < files->len; f++) {
+        const Dataset *file = files->pdata[f];
+        if (file->name == table->name && file->row_count > table->row_count) {
+            diag_error(program->in.diags, read->ast->span,
+                       "--where dropped rows of %s, so %s no longer names them: join it to the main table",
+                       table->name, subscript->symbol->variable.name);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Calls `visit` for every subscripted use of data, on either side, until it refuses one of that array. */
+static void each_read(BoundProgram *program,
+                      bool (*visit)(BoundProgram *program, const Relation *relation, Term *read))
+{
+    bool *refused = ARENA_NEW(program->arena, bool, program->symbols->len + 1);
     for (guint k = 0; k < program->relations->len; k++) {
         const Relation *relation = program->relations->pdata[k];
         for (guint r = 0; relation_origin(program, relation) <= LAYER_PRIOR && r <= relation->reads->len;
              r++) {
             Term *read = r == 0 ? relation->target : relation->reads->pdata[r - 1];
-            if (read->symbol->given && !read->symbol->given->array.fault && read->arg_count > 0)
-                g_ptr_array_add(found, read);
+            if (read->symbol->given && !read->symbol->given->array.fault && read->arg_count > 0 &&
+                !refused[read->symbol->index])
+                refused[read->symbol->index] = visit(program, relation, read);
         }
     }
-    return found;
 }
 
-void indexing_note_reach(Program *program)
+static bool note_reach(BoundProgram *program, const Relation *relation, Term *read)
 {
-    const GPtrArray *reads = data_reads(program);
-    for (guint k = 0; k < reads->len; k++) {
-        const Term *read = reads->pdata[k];
-        read->symbol->rows_used = MAX(read->symbol->rows_used, reach_of(read));
-    }
+    (void)program;
+    read->reach = reach_of(read, relation);
+    read->symbol->rows_used = MAX(read->symbol->rows_used, read->reach);
+    return false;
 }
 
-void indexing_check(Program *program)
+void indexing_note_reach(BoundProgram *program)
 {
-    const GPtrArray *reads = data_reads(program);
-    bool *refused = ARENA_NEW(program->arena, bool, program->symbols->len + 1);
-    for (guint k = 0; k < reads->len; k++) {
-        const Term *read = reads->pdata[k];
-        bool *own = &refused[read->symbol->index];
-        *own = *own || refuse_if_by_subject(program, read) || refuse_if_out_of_step(program, read) ||
-               refuse_if_partly_used(program, read);
-    }
+    each_read(program, note_reach);
+}
+
+static bool refuse(BoundProgram *program, const Relation *relation, Term *read)
+{
+    (void)relation;
+    return refuse_if_by_subject(program, read) || refuse_if_out_of_step(program, read) ||
+           refuse_if_rows_dropped(program, read) || refuse_if_partly_used(program, read);
+}
+
+void indexing_check(BoundProgram *program)
+{
+    each_read(program, refuse);
 }

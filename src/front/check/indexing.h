@@ -4,6 +4,6 @@
 #include "front/bind/program.h"
 
 /* Call this while the loops still have their passes. */
-void indexing_note_reach(Program *program);
+void indexing_note_reach(BoundProgram *program);
 
-void indexing_check(Program *program);
+void indexing_check(BoundProgram *program);

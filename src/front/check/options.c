@@ -5,6 +5,7 @@
 #include "front/bind/swap.h"
 #include "syntax/rewrite.h"
 
+#include <math.h>
 #include <string.h>
 
 static const Clause *clause_at(const OptionInputs *in, guint k)
@@ -126,15 +127,20 @@ typedef struct {
     GHashTable *informed; /* the clauses that the outcomes read */
 } PriorCheck;
 
+static bool reads_unknown(const PriorCheck *check, const Clause *clause)
+{
+    for (guint k = 0; k < clause->uses->len; k++)
+        if (clause_use(clause, k)->kind != USE_SHAPE &&
+            g_hash_table_contains(check->unknown, clause_use(clause, k)->reference->name))
+            return true;
+    return false;
+}
+
 /* A formula of unknowns that the clause replaces; else NULL. */
 static const Clause *replaced_formula(const PriorCheck *check, const Clause *clause)
 {
     const Clause *old = swap_replaced(check->in->layers->clauses, clause);
-    for (guint k = 0; old && !old->in_data && !clause_is_random(old) && k < old->uses->len; k++)
-        if (clause_use(old, k)->kind != USE_SHAPE &&
-            g_hash_table_contains(check->unknown, clause_use(old, k)->reference->name))
-            return old;
-    return NULL;
+    return old && !old->in_data && !clause_is_random(old) && reads_unknown(check, old) ? old : NULL;
 }
 
 static bool is_informed(const PriorCheck *check, const AstExpr *reference)
@@ -175,6 +181,29 @@ static const char *stranded_input(const PriorCheck *check, const Clause *formula
     return NULL;
 }
 
+static bool shares_an_input(const PriorCheck *check, const Clause *clause, const Clause *formula)
+{
+    for (guint k = 0; k < clause->uses->len; k++) {
+        const char *name = clause_use(clause, k)->reference->name;
+        if (clause_use(clause, k)->kind == USE_VALUE && g_hash_table_contains(check->unknown, name) &&
+            clause_reads(formula, name))
+            return true;
+    }
+    return false;
+}
+
+/* A fixed distribution, in place of none or of another, for values that the data give. */
+static bool is_fixed_by_data(const PriorCheck *check, const Clause *clause)
+{
+    const Given *given = catalog_find(check->in->catalog, clause_name(clause));
+    const Clause *old = swap_replaced(check->in->layers->clauses, clause);
+    bool fixed = given && !given->array.fault && check->in->observes && clause_is_random(clause) &&
+                 !reads_unknown(check, clause) && !(old && reads_unknown(check, old));
+    for (uint32_t k = 0; fixed && k < given->array.length; k++)
+        fixed = !isnan(given->array.values[k]);
+    return fixed;
+}
+
 static bool check_derived(const PriorCheck *check, const Clause *clause)
 {
     const Clause *old =
@@ -184,7 +213,10 @@ static bool check_derived(const PriorCheck *check, const Clause *clause)
     bool informed = g_hash_table_contains(check->informed, clause);
     const char *name = clause_name(clause),
                *stranded = informed ? stranded_input(check, old, clause->source) : NULL;
-    if (informed ? !stranded : !reads_informed(check, old) || reads_informed(check, clause))
+    /* A distribution about what the formula read is another model of the same thing, and leaves the rest out.
+     */
+    if (informed ? !stranded || shares_an_input(check, clause, old)
+                 : !reads_informed(check, old) || reads_informed(check, clause))
         return true;
     Diag *diag =
         diag_error(check->in->diags, clause->statement->target->span,
@@ -226,7 +258,7 @@ static void check_prior(const PriorCheck *check)
             continue;
         if (!check_derived(check, clause))
             return;
-        bool own = changes_something(check, clause, read, drawn_from);
+        bool own = !is_fixed_by_data(check, clause) && changes_something(check, clause, read, drawn_from);
         first = first ? first : clause;
         misspelt = !misspelt && !own && !is_listed(in->kept, clause_name(clause)) && meant_name(in, clause)
                        ? clause
@@ -235,6 +267,9 @@ static void check_prior(const PriorCheck *check)
     }
     if (misspelt)
         refuse_unused(in, misspelt, "");
+    else if (first && !changes && is_fixed_by_data(check, first))
+        diag_error(in->diags, first->statement->target->span,
+                   "the data fix %s, so a prior on it changes nothing", clause_name(first));
     else if (first && !changes && replaced_formula(check, first))
         diag_note(diag_error(in->diags, first->statement->target->span,
                              "%s only reports on other nodes, so this --prior cannot change the posterior",

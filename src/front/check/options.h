@@ -10,6 +10,7 @@ typedef struct {
     const Catalog *catalog;
     const char *const *wanted; /* see outcomes_find */
     const char *const *kept;   /* names that the command uses, though the model may not; or NULL */
+    bool observes;             /* the outcomes are data, and not drawn */
     Diags *diags;
 } OptionInputs;
 

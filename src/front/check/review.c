@@ -4,6 +4,10 @@
 #include "front/check/indexing.h"
 #include "front/eval/recall.h"
 
+#include <string.h>
+
+enum { TELLING_LETTERS = 3 };
+
 static const Relation *first_random(const Symbol *symbol)
 {
     for (guint k = 0; k < symbol->relations->len; k++)
@@ -20,18 +24,23 @@ static bool has_live_node(const Graph *graph, const Variable *variable)
     return false;
 }
 
-static const Given *nearest_unused(const Catalog *catalog, const Variable *variable)
+static const Given *nearest_unused(const Catalog *catalog, const Variable *variable, bool childless)
 {
     Suggestion best = suggestion_for(variable->name);
+    const Given *longer = NULL;
     for (guint k = 0; k < catalog->givens->len; k++) {
         const Given *given = catalog->givens->pdata[k];
         if (!given->used && (given->array.length > 1) == (variable->length > 1))
             suggestion_offer(&best, given->name);
+        /* As chol is of total_chol. */
+        if (!given->used && given->table && !longer && strlen(variable->name) >= TELLING_LETTERS &&
+            variable->length == given->array.length && strstr(given->name, variable->name))
+            longer = given;
     }
-    return best.name ? catalog_find(catalog, best.name) : NULL;
+    return best.name ? catalog_find(catalog, best.name) : childless ? longer : NULL;
 }
 
-static bool has_a_value_a_row(const Program *program, const Variable *variable)
+static bool has_a_value_a_row(const BoundProgram *program, const Variable *variable)
 {
     for (guint k = 0; k < program->symbols->len; k++) {
         const Symbol *other = program->symbols->pdata[k];
@@ -43,14 +52,14 @@ static bool has_a_value_a_row(const Program *program, const Variable *variable)
 }
 
 /* An outcome whose data are misspelt would quietly be drawn from its prior. */
-static void check_outcome(Program *program, const Graph *graph, const Symbol *symbol)
+static void check_outcome(BoundProgram *program, const Graph *graph, const Symbol *symbol)
 {
     const Relation *relation = first_random(symbol);
     if (!relation || symbol->given || symbol->transforms || symbol->variable.length == 0 ||
         (relation_origin(program, relation) == LAYER_PRIOR && symbol->variable.length == 1))
         return;
-    const Given *unused = nearest_unused(program->in.catalog, &symbol->variable);
     bool childless = !symbol->is_read || !has_live_node(graph, &symbol->variable);
+    const Given *unused = nearest_unused(program->in.catalog, &symbol->variable, childless);
     if (!unused ||
         (!childless && (symbol->variable.length == 1 || unused->array.length != symbol->variable.length)))
         return;
@@ -68,7 +77,7 @@ static void check_outcome(Program *program, const Graph *graph, const Symbol *sy
 }
 
 /* A parameter that shares its name with some column would quietly take the column's first rows as data. */
-static void check_clash(Program *program, const Graph *graph, const Symbol *symbol)
+static void check_clash(BoundProgram *program, const Graph *graph, const Symbol *symbol)
 {
     const Given *given = symbol->given;
     if (!given || !given->table || given->computed || !symbol->has_random || !symbol->is_read)
@@ -89,7 +98,7 @@ static void check_clash(Program *program, const Graph *graph, const Symbol *symb
     program->failed = true;
 }
 
-static void check_something_observed(Program *program, const Graph *graph)
+static void check_something_observed(BoundProgram *program, const Graph *graph)
 {
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (graph->live[node])
@@ -107,7 +116,7 @@ static void check_something_observed(Program *program, const Graph *graph)
     program->failed = true;
 }
 
-static bool *find_read_slots(Program *program, const Graph *graph)
+static bool *find_read_slots(BoundProgram *program, const Graph *graph)
 {
     bool *read = ARENA_NEW(program->arena, bool, graph->slot_count);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
@@ -120,7 +129,7 @@ static bool *find_read_slots(Program *program, const Graph *graph)
     return read;
 }
 
-void review_additions(Program *program, const Graph *graph)
+void review_additions(BoundProgram *program, const Graph *graph)
 {
     const bool *read = NULL;
     for (guint r = 0; r < program->relations->len; r++) {
@@ -133,7 +142,10 @@ void review_additions(Program *program, const Graph *graph)
         for (guint k = 0; k < relation->additions->len; k++) {
             uint32_t node = graph->slot_node[g_array_index(relation->additions, Slot, k)];
             bool used = node == NODE_NONE || graph->table.nodes[node].statement != r || graph->live[node];
-            for (uint32_t e = 0; !used && e < node_shape(&graph->table, node)->value_count; e++)
+            /* An element past the end of the model's own array is not used by what the same prior computes
+             * from it. */
+            bool is_helper = relation->symbol->layer == relation->layer || program->in.prior_only;
+            for (uint32_t e = 0; is_helper && !used && e < node_shape(&graph->table, node)->value_count; e++)
                 used |= read[node_element(&graph->table, node, e)];
             if (used)
                 continue;
@@ -148,7 +160,7 @@ void review_additions(Program *program, const Graph *graph)
     }
 }
 
-static void warn_of_improper_draws(Program *program, const Graph *graph)
+static void warn_of_improper_draws(BoundProgram *program, const Graph *graph)
 {
     bool *warned = ARENA_NEW(program->arena, bool, graph->statement_count + 1);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
@@ -164,7 +176,7 @@ static void warn_of_improper_draws(Program *program, const Graph *graph)
     }
 }
 
-void review_model(Program *program, const Graph *graph)
+void review_model(BoundProgram *program, const Graph *graph)
 {
     bool needs_outcomes = !program->in.prior_only && !program->in.data_absent;
     for (guint k = 0; needs_outcomes && k < program->symbols->len; k++)

@@ -4,6 +4,6 @@
 #include "front/bind/program.h"
 
 /* Random nodes of a prior that replace nothing, and that nothing uses. */
-void review_additions(Program *program, const Graph *graph);
+void review_additions(BoundProgram *program, const Graph *graph);
 
-void review_model(Program *program, const Graph *graph);
+void review_model(BoundProgram *program, const Graph *graph);

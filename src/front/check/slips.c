@@ -27,7 +27,7 @@ static bool look_the_same(const char *a, const char *b)
 
 /* "Male" and "male." may as well be two words, as the genotypes "Aa" and "AA" are, so the fault names both.
  * Each row is held against `wanted` or, if that is NULL, against the rows before it. */
-static bool check_spellings(const Program *program, const Term *use, const char *wanted)
+static bool check_spellings(const BoundProgram *program, const Term *use, const char *wanted)
 {
     const DataArray *array = data_of(use->args[0]);
     g_autoptr(GHashTable) spellings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -79,7 +79,7 @@ static bool some_file_has(const Catalog *catalog, const DataArray *own, const ch
     return false;
 }
 
-static void check_text_occurs(const Program *program, const Term *term)
+static void check_text_occurs(const BoundProgram *program, const Term *term)
 {
     const DataArray *array = data_of(term->args[0]);
     Levels texts =
@@ -122,6 +122,10 @@ static const char *label_for_another_code(const DataArray *array, double number)
 
 static void check_compared_number(Diags *diags, const Term *comparison, const Term *read, const Term *number)
 {
+    /* 2020-01 is a subtraction from a year. */
+    while (term_is(number, FUNCTION_SUBTRACT) && number->args[1]->kind == TERM_NUMBER && data_of(read) &&
+           data_of(read)->meaning == MEANING_DATE)
+        number = number->args[0];
     const DataArray *array =
         number->kind == TERM_NUMBER && number->ast->kind == AST_NUMBER ? data_of(read) : NULL;
     const char *label = array ? label_for_another_code(array, number->ast->number) : NULL;
@@ -137,7 +141,7 @@ static void check_compared_number(Diags *diags, const Term *comparison, const Te
                   number->ast->span.source->text + number->ast->span.begin);
 }
 
-static void check_comparison(const Program *program, const Term *term)
+static void check_comparison(const BoundProgram *program, const Term *term)
 {
     if (term->args[1]->kind != TERM_TEXT) {
         check_compared_number(program->in.diags, term, term->args[0], term->args[1]);
@@ -148,7 +152,7 @@ static void check_comparison(const Program *program, const Term *term)
 }
 
 /* What follows from it may be far from here, and no longer know the row. */
-static void check_finite(const Program *program, const Term *summary)
+static void check_finite(const BoundProgram *program, const Term *summary)
 {
     const Term *read = summary->args[0];
     const DataArray *array = data_of(read);
@@ -165,7 +169,7 @@ static void check_finite(const Program *program, const Term *summary)
     }
 }
 
-static void check_pick(const Program *program, const Term *read)
+static void check_pick(const BoundProgram *program, const Term *read)
 {
     const char *name = names_of_range(program->arena, &read->symbol->variable, read->undefined_pick - 1,
                                       read->undefined_pick - 1);
@@ -177,7 +181,58 @@ static void check_pick(const Program *program, const Term *read)
                      "%s has no value, so subscripts that pick it are given probability 0", name);
 }
 
-static void check_term(const Program *program, const Term *term)
+static uint32_t count_ids(Arena *arena, const DataArray *column)
+{
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t k = 0; k < column->length; k++) {
+        const char *id = data_element_text(arena, column, k);
+        if (id)
+            g_hash_table_add(ids, (char *)id);
+    }
+    return g_hash_table_size(ids);
+}
+
+static bool is_indexed_only_by(const Clauses *clauses, const char *name, const char *ids)
+{
+    for (guint c = 0; c < clauses->all->len; c++) {
+        const Clause *clause = clauses->all->pdata[c];
+        for (guint k = 0; k < clause->uses->len; k++) {
+            const AstExpr *read = clause_use(clause, k)->reference;
+            if (strcmp(read->name, name) == 0 &&
+                !(read->arg_count > 0 && g_strcmp0(read->args[0]->name, ids) == 0))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* Once --where has dropped a subject, a factor's numbers no longer match another file's rows. */
+static void check_other_files(const BoundProgram *program, const Term *factor)
+{
+    const DataArray *kept = data_of(factor->args[0]), *whole = NULL;
+    const Catalog *catalog = program->in.catalog;
+    for (guint f = 0;
+         kept && program->in.arranged && catalog->whole_files->len > 1 && f < catalog->whole_files->len;
+         f++) {
+        const DataArray *array = dataset_find(catalog->whole_files->pdata[f], kept->name);
+        whole = array && array->name == kept->name && array->length > kept->length ? array : whole;
+    }
+    uint32_t before = whole ? count_ids(program->arena, whole) : 0,
+             after = whole ? count_ids(program->arena, kept) : 0;
+    for (guint k = 0; after < before && k < catalog->givens->len; k++) {
+        const Given *other = catalog->givens->pdata[k];
+        if (!other->computed && other->table != factor->args[0]->symbol->given->table &&
+            other->array.dims[0] == before &&
+            !is_indexed_only_by(program->in.arranged->clauses, other->name, factor->args[0]->ast->name))
+            diag_note(diag_error(program->in.diags, factor->ast->span,
+                                 "--where leaves %u of the %u levels here, but %s still has %u values, so "
+                                 "they would not be in step",
+                                 after, before, other->name, before),
+                      other->array.span, "drop the same subjects from it, or join it to the main table");
+    }
+}
+
+static void check_term(const BoundProgram *program, const Term *term)
 {
     const AstExpr *ast = term->ast;
     Span date = term->kind == TERM_NUMBER && ast->kind == AST_NUMBER ? dates_lookalike(ast) : SPAN_NONE;
@@ -190,6 +245,8 @@ static void check_term(const Program *program, const Term *term)
         check_pick(program, term);
     if (term->kind != TERM_FUNCTION)
         return;
+    if (term->index == FUNCTION_FACTOR)
+        check_other_files(program, term);
     if (ast->kind == AST_BINARY && ast->op >= AST_LESS && ast->op <= AST_NOT_EQUAL && term->arg_count == 2)
         check_comparison(program, term);
     else if (function_get(term->index)->form == FORM_COLUMN && term->index != FUNCTION_IS_NA)
@@ -198,7 +255,7 @@ static void check_term(const Program *program, const Term *term)
         check_finite(program, term);
 }
 
-void slips_check(const Program *program)
+void slips_check(const BoundProgram *program)
 {
     for (guint k = 0; k < program->terms->len; k++)
         check_term(program, program->terms->pdata[k]);

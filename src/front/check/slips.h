@@ -7,4 +7,4 @@
 #include "front/bind/program.h"
 
 /* Call it after unrolling, whether or not that succeeded, and before finish_data. */
-void slips_check(const Program *program);
+void slips_check(const BoundProgram *program);

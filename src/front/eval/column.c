@@ -210,6 +210,20 @@ static void note_levels(Evaluator *ev, const Term *term, const Groups *groups, V
                                         count > 0 ? groups->first[count - 1]->number : 0});
 }
 
+/* Within a formula a level's number is a quantity, so a new one must come last; within another factor, the
+ * numbers are combined, and a new one could make another's. */
+static bool check_nested_factor(Evaluator *ev, const Term *term, const Groups *groups)
+{
+    const Term *whole = ev->at.relation ? ev->at.relation->value : NULL;
+    bool within_factor = whole && whole != term && term_is(whole, FUNCTION_FACTOR);
+    bool combined = within_factor && groups->levels.count > groups->fitted->count;
+    if (combined || (whole && whole != term && !whole->scalar && groups->levels.misplaced))
+        fault(ev, term->ast->span,
+              "this formula computes with the numbers of levels, so it cannot take the new level %s",
+              combined ? groups->levels.labels[groups->fitted->count] : groups->levels.misplaced);
+    return !ev->faulted;
+}
+
 Value apply_column(Evaluator *ev, Term *term, const Value *values)
 {
     Groups groups;
@@ -220,6 +234,9 @@ Value apply_column(Evaluator *ev, Term *term, const Value *values)
         label_groups(ev, term, &groups);
     groups.fitted = recall_levels(ev, term);
     if (groups.fitted && !keep_fitted_numbers(ev, term, values[0].length, &groups))
+        return NO_VALUE;
+    if (!remembered && groups.fitted && term->index == FUNCTION_FACTOR &&
+        !check_nested_factor(ev, term, &groups))
         return NO_VALUE;
     if (remembered)
         *remembered = groups.levels;

@@ -87,8 +87,7 @@ bool eval_settle(Evaluator *ev, Term *term)
     term->settled = ready;
     if (ready) {
         settle_arithmetic(term);
-        term->holds_divisor = recall_holds_divisor(ev, term);
-        term->is_arithmetic &= !term->holds_divisor;
+        recall_mark(ev, term);
         cache_attach(ev, term);
     }
     return ready;
@@ -263,11 +262,6 @@ static Scalar apply_to_scalars(Evaluator *ev, Term *term)
         args[k] = eval_scalar(ev, term->args[k]);
         ready &= args[k].kind != SCALAR_FAILED;
     }
-    if (ready && term->holds_divisor) {
-        Scalar fitted = recall_summary(ev, term->args[1]);
-        recall_note_summary(ev, term->args[1], args[1]);
-        args[1] = fitted.kind ? fitted : args[1];
-    }
     return ready ? apply_elementwise(ev, term, args) : NO_SCALAR;
 }
 
@@ -276,7 +270,7 @@ static Scalar first_item(Value value)
     return value.items ? value.items[0] : NO_SCALAR;
 }
 
-static Scalar compute_scalar(Evaluator *ev, Term *term)
+static Scalar compute_anew(Evaluator *ev, Term *term)
 {
     switch (term->kind) {
     case TERM_NUMBER:
@@ -289,6 +283,15 @@ static Scalar compute_scalar(Evaluator *ev, Term *term)
     case TERM_DENSITY: return term->form == FORM_REDUCTION ? reduction(ev, term) : apply_to_scalars(ev, term);
     default: return scalar_literal(0); /* text, which its comparison reads from the tree */
     }
+}
+
+static Scalar compute_scalar(Evaluator *ev, Term *term)
+{
+    Scalar x = term->is_statistic ? recall_summary(ev, term) : NO_SCALAR;
+    x = x.kind ? x : compute_anew(ev, term);
+    if (term->is_statistic)
+        recall_note_summary(ev, term, x);
+    return x;
 }
 
 static Value compute(Evaluator *ev, Term *term)

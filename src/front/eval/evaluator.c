@@ -2,7 +2,7 @@
 
 #include "front/build/emit.h"
 
-Evaluator *evaluator_new(Program *program, Builder *build, struct Agenda *agenda)
+Evaluator *evaluator_new(BoundProgram *program, Builder *build, struct Agenda *agenda)
 {
     Arena *arena = program->arena;
     Evaluator evaluator = {.in = &program->in,

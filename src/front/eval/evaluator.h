@@ -16,10 +16,11 @@ typedef struct {
 
 typedef struct {
     const FrontInputs *in;
-    Program *program;
+    BoundProgram *program;
     Builder *build;
     struct Agenda *agenda;
     Position at;
+    const struct RecallNames *recall_names;
     GPtrArray *placed;  /* the relations, in order of their instances */
     GHashTable *tables; /* see pick.c */
 
@@ -34,7 +35,7 @@ typedef struct {
 } Evaluator;
 
 /* It is freed with the program. */
-Evaluator *evaluator_new(Program *program, Builder *build, struct Agenda *agenda);
+Evaluator *evaluator_new(BoundProgram *program, Builder *build, struct Agenda *agenda);
 
 /* The relation may be NULL, for a loop's range. */
 void evaluator_enter_relation(Evaluator *ev, Relation *relation);

@@ -1,4 +1,5 @@
 #include "front/eval/recall.h"
+#include "syntax/print.h"
 
 #include <string.h>
 
@@ -7,6 +8,8 @@ struct Recall {
     GHashTable *memories; /* by a term's place in the text and in its loops */
     GHashTable *arrays;   /* the fitted data, by name */
     const Dataset *table;
+    GPtrArray *beside_table; /* the arrays of the other files */
+    GHashTable *outcomes;    /* names, for RECALL_OTHER_MODEL */
     RecallUse use;
     bool closed, renumbers;
 };
@@ -23,6 +26,7 @@ Recall *recall_new(Arena *arena)
     recall->memories = arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                                    (GDestroyNotify)g_hash_table_unref);
     recall->arrays = name_set_new(arena);
+    recall->beside_table = arena_pointers(arena);
     return recall;
 }
 
@@ -98,14 +102,32 @@ static DataArray missing_column(Arena *arena, const Dataset *table, const char *
                        .values = values};
 }
 
+const Dataset *recall_other_files(Recall *recall, const Catalog *catalog)
+{
+    if (!recall_is_closed(recall) || recall->use != RECALL_ROWS_REPLACED || !recall->table)
+        return NULL;
+    GArray *arrays = arena_list(recall->arena, sizeof(DataArray));
+    for (guint k = 0; k < recall->beside_table->len; k++) {
+        const DataArray *array = recall->beside_table->pdata[k];
+        if (!catalog_find(catalog, array->name))
+            g_array_append_vals(arrays, array, 1);
+    }
+    Dataset rest = {
+        .name = "the run's data", .arrays = (const DataArray *)(void *)arrays->data, .count = arrays->len};
+    return arena_copy(recall->arena, &rest, 1, sizeof rest);
+}
+
 const Dataset *recall_dataset(Recall *recall, const Dataset *dataset, bool is_main_table)
 {
-    if (!recall)
+    if (!recall || recall->use == RECALL_OTHER_MODEL)
         return dataset;
     if (!recall->closed) {
         recall->table = is_main_table ? dataset : recall->table;
-        for (uint32_t k = 0; k < dataset->count; k++)
+        for (uint32_t k = 0; k < dataset->count; k++) {
             g_hash_table_insert(recall->arrays, (char *)dataset->arrays[k].name, (void *)&dataset->arrays[k]);
+            if (!is_main_table)
+                g_ptr_array_add(recall->beside_table, (void *)&dataset->arrays[k]);
+        }
         return dataset;
     }
     GArray *arrays =
@@ -127,47 +149,39 @@ const Dataset *recall_dataset(Recall *recall, const Dataset *dataset, bool is_ma
     return matched;
 }
 
-static bool range_has(const AstExpr *range, const char *name, const AstExpr *part)
-{
-    if (range == part || (range->kind == AST_NAME && g_strcmp0(range->name, name) == 0))
-        return true;
-    if (range->kind == AST_CALL && (strcmp(range->name, "length") == 0 || strcmp(range->name, "dim") == 0))
-        return false;
-    for (uint32_t k = 0; k < range->arg_count; k++)
-        if (range_has(range->args[k], name, part))
-            return true;
-    return false;
-}
+/* What the names of one compilation are, as far as the text shows. */
+typedef struct RecallNames {
+    GHashTable *sizes, *from_rows, *under_options;
+} RecallNames;
 
-static bool loops_have(AstBlock block, const char *name, const AstExpr *part)
+static const RecallNames *names_of(Evaluator *ev)
 {
-    for (uint32_t k = 0; k < block.count; k++) {
-        const AstStatement *loop = block.statements[k];
-        if (loop->kind == AST_LOOP &&
-            (range_has(loop->value, name, part) || loops_have(loop->body, name, part)))
-            return true;
+    if (ev->recall_names)
+        return ev->recall_names;
+    GHashTable *arrays = name_set_new(ev->program->arena);
+    for (guint f = 0; f < ev->in->catalog->whole_files->len; f++) {
+        const Dataset *file = ev->in->catalog->whole_files->pdata[f];
+        for (uint32_t k = 0; k < file->count; k++)
+            if (file->is_table || file->arrays[k].length > 1)
+                g_hash_table_add(arrays, (char *)file->arrays[k].name);
     }
-    return false;
-}
-
-bool recall_sizes_a_loop(const AstModel *tree, const char *name)
-{
-    return loops_have(tree->data, name, NULL) || loops_have(tree->model, name, NULL);
+    const Layers *layers = ev->in->arranged;
+    RecallNames names = {clauses_sizes(layers->clauses), layers_downstream(layers, arrays),
+                         layers_under_fresh_options(layers)};
+    return ev->recall_names = arena_copy(ev->program->arena, &names, 1, sizeof names);
 }
 
 /* As the number of subjects is, in 1:max(subject). */
-static bool is_size(const Evaluator *ev, const Term *term)
+static bool is_size(Evaluator *ev)
 {
-    const AstModel *tree = ev->in->tree;
-    const Relation *relation = ev->at.relation;
-    return loops_have(tree->data, NULL, term->ast) || loops_have(tree->model, NULL, term->ast) ||
-           (relation && recall_sizes_a_loop(tree, relation->symbol->variable.name));
+    return !ev->at.relation ||
+           g_hash_table_contains(names_of(ev)->sizes, ev->at.relation->symbol->variable.name);
 }
 
-typedef bool TermTest(const Evaluator *ev, const Term *term);
+typedef bool TermTest(Evaluator *ev, const Term *term);
 
 /* Through the user's functions too. */
-static bool has_part(const Evaluator *ev, const Term *term, TermTest *test)
+static bool has_part(Evaluator *ev, const Term *term, TermTest *test)
 {
     bool found =
         test(ev, term) || (term->kind == TERM_PARAMETER && has_part(ev, term->call->args[term->index], test));
@@ -176,20 +190,56 @@ static bool has_part(const Evaluator *ev, const Term *term, TermTest *test)
     return found;
 }
 
-static bool is_count(const Evaluator *ev, const Term *term)
+static bool is_count(Evaluator *ev, const Term *term)
 {
-    return term_is(term, FUNCTION_LENGTH) || (term->kind == TERM_READ && term->scalar &&
-                                              recall_sizes_a_loop(ev->in->tree, term->symbol->variable.name));
+    return term_is(term, FUNCTION_LENGTH) ||
+           (term->kind == TERM_READ && term->scalar &&
+            g_hash_table_contains(names_of(ev)->sizes, term->symbol->variable.name));
 }
 
-bool recall_holds_divisor(const Evaluator *ev, const Term *term)
+static bool is_array(Evaluator *ev, const Term *term)
 {
-    return ev->in->recall && term_is(term, FUNCTION_DIVIDE) && term->scalar && term->counters == 0 &&
+    (void)ev;
+    return term->kind == TERM_READ && (!term->scalar || term->arg_count > 0);
+}
+
+/* As in sum(x) / N or x[r] / length(x), but not N / 2 or r / visits, which count. */
+static bool is_scaled_by_count(Evaluator *ev, const Term *term)
+{
+    return term_is(term, FUNCTION_DIVIDE) && term->args[1]->scalar && term->args[1]->counters == 0 &&
            has_part(ev, term->args[1], is_count) && !has_part(ev, term->args[0], is_count) &&
-           !is_size(ev, term);
+           (term->counters == 0 || has_part(ev, term->args[0], is_array));
 }
 
-static bool reads_a_row(const Evaluator *ev, const Term *term)
+/* As x[1] is in x[r] - x[1], but not in y[1] ~ dnorm(x[1], 1). */
+static bool is_origin(const Term *term, const Relation *relation)
+{
+    const Term *target = relation->target;
+    const Given *given = term->kind == TERM_READ && !term->symbol->is_forgotten ? term->symbol->given : NULL;
+    return given && given->table && term->scalar && term->arg_count > 0 && term->counters == 0 &&
+           (target->arg_count == 0 || target->args[0]->counters);
+}
+
+void recall_mark(Evaluator *ev, Term *term)
+{
+    const Relation *relation = ev->at.relation;
+    if (!ev->in->recall || is_size(ev))
+        return;
+    const char *name = relation->symbol->variable.name;
+    bool is_constant = term == relation->value && term->scalar && !relation->loop &&
+                       relation->target->arg_count == 0 &&
+                       g_hash_table_contains(names_of(ev)->from_rows, name) &&
+                       !g_hash_table_contains(names_of(ev)->under_options, name);
+    Term *held = is_constant || is_origin(term, relation) ? term
+                 : is_scaled_by_count(ev, term)           ? term->args[1]
+                                                          : NULL;
+    if (held) {
+        held->is_statistic = true;
+        held->is_arithmetic = false;
+    }
+}
+
+static bool reads_a_row(Evaluator *ev, const Term *term)
 {
     /* As in sum(x * (subject == i)), where i is now another subject. */
     if (ev->in->recall->renumbers && term_is(term, FUNCTION_EQUAL))
@@ -198,7 +248,7 @@ static bool reads_a_row(const Evaluator *ev, const Term *term)
            term->args[0]->counters;
 }
 
-static bool is_redefined(const Evaluator *ev, const Term *term)
+static bool is_redefined(Evaluator *ev, const Term *term)
 {
     if (term->kind != TERM_READ)
         return false;
@@ -207,7 +257,8 @@ static bool is_redefined(const Evaluator *ev, const Term *term)
     const GPtrArray *definers = clauses_defining(ev->in->arranged->clauses, term->symbol->variable.name);
     const Clause *last = definers->len > 0 ? definers->pdata[definers->len - 1] : NULL;
     const Given *given = catalog_find(ev->in->catalog, term->symbol->variable.name);
-    return last && layers_is_fresh(ev->in->arranged, last) && !(given && given->table);
+    return last && layers_is_fresh(ev->in->arranged, last) &&
+           (ev->in->recall->use == RECALL_OTHER_MODEL || !(given && given->table));
 }
 
 /* In a user's function one place serves several calls. */
@@ -227,7 +278,7 @@ static void append_place(GString *place, const Term *term)
         append_place(place, call);
 }
 
-static char *place_of(const Evaluator *ev, const Term *term)
+static char *place_of(Evaluator *ev, const Term *term)
 {
     GString *place = g_string_new(NULL);
     append_place(place, term);
@@ -237,48 +288,99 @@ static char *place_of(const Evaluator *ev, const Term *term)
     return g_string_free(place, false);
 }
 
-static const Memory *find(const Evaluator *ev, const Term *term)
+/* Another model has other places, so there a summary is known by its words. */
+static char *words_of(Evaluator *ev, const Term *term)
 {
-    g_autofree char *place = recall_is_closed(ev->in->recall) ? place_of(ev, term) : NULL;
-    return place ? g_hash_table_lookup(ev->in->recall->memories, place) : NULL;
+    const Relation *relation = ev->at.relation;
+    bool is_whole = relation && term == relation->value;
+    return term->counters || term->reads_parameter
+               ? NULL
+               : g_strdup_printf("%s <- %s",
+                                 is_whole && term->is_statistic ? relation->symbol->variable.name : "",
+                                 ast_expr_text(ev->program->arena, term->ast));
 }
 
-static void keep(const Evaluator *ev, const Term *term, Memory memory)
+static const Memory *find(Evaluator *ev, const Term *term)
 {
-    Recall *recall = ev->in->recall;
-    g_hash_table_insert(recall->memories, place_of(ev, term),
-                        arena_copy(recall->arena, &memory, 1, sizeof memory));
+    const Recall *recall = ev->in->recall;
+    g_autofree char *key = !recall_is_closed(recall)           ? NULL
+                           : recall->use == RECALL_OTHER_MODEL ? words_of(ev, term)
+                                                               : place_of(ev, term);
+    return key ? g_hash_table_lookup(recall->memories, key) : NULL;
+}
+
+static void keep(Recall *recall, char *key, Memory memory)
+{
+    g_hash_table_insert(recall->memories, key, arena_copy(recall->arena, &memory, 1, sizeof memory));
+}
+
+static bool reads_an_outcome(Evaluator *ev, const Term *term)
+{
+    return term->kind == TERM_READ &&
+           g_hash_table_contains(ev->in->recall->outcomes, term->symbol->variable.name);
+}
+
+/* It was a constant only while the outcomes were. */
+static bool reads_a_draw(Evaluator *ev, const Term *term)
+{
+    const Symbol *symbol = term->kind == TERM_READ && ev->in->forgetting ? term->symbol : NULL;
+    return symbol && (symbol->is_forgotten
+                          ? !term->held
+                          : !symbol->given &&
+                                g_hash_table_contains(ev->in->forgetting->summarised, symbol->variable.name));
+}
+
+static bool follows_the_data(Evaluator *ev, const Term *term)
+{
+    RecallUse use = ev->in->recall->use;
+    return has_part(ev, term, is_redefined) || has_part(ev, term, reads_a_draw) ||
+           (use != RECALL_ROWS_ADDED && has_part(ev, term, reads_a_row)) ||
+           (use == RECALL_OTHER_MODEL && has_part(ev, term, reads_an_outcome));
 }
 
 Scalar recall_summary(Evaluator *ev, Term *term)
 {
-    if (!recall_is_closed(ev->in->recall) || has_part(ev, term, is_redefined) ||
-        (ev->in->recall->use == RECALL_ROWS_REPLACED && has_part(ev, term, reads_a_row)))
+    if (!recall_is_closed(ev->in->recall) || follows_the_data(ev, term))
         return NO_SCALAR;
     /* The new data may lack the last of the fitted levels. */
     const Term *first = term_is(term, FUNCTION_MAX) && term->arg_count == 1 ? term->args[0] : NULL;
-    if (first && first->kind == TERM_READ && first->symbol->levels.labels && is_size(ev, term))
-        return scalar_folded(ev->build, first->symbol->levels.count);
+    if (first && is_size(ev))
+        return first->kind == TERM_READ && first->symbol->levels.labels
+                   ? scalar_folded(ev->build, first->symbol->levels.count)
+                   : NO_SCALAR;
     const Memory *memory = find(ev, term);
-    return memory ? scalar_folded(ev->build, memory->value) : NO_SCALAR;
+    return memory && !isnan(memory->value) ? scalar_folded(ev->build, memory->value) : NO_SCALAR;
 }
 
 void recall_note_summary(Evaluator *ev, Term *term, Scalar value)
 {
-    if (ev->in->recall && !ev->in->recall->closed && scalar_is_constant(value) &&
-        !(term_is(term, FUNCTION_MAX) && is_size(ev, term)))
-        keep(ev, term, (Memory){.value = value.value});
+    Recall *recall = ev->in->recall;
+    if (!recall || recall->closed || !scalar_is_constant(value))
+        return;
+    keep(recall, place_of(ev, term), (Memory){.value = value.value});
+    char *words = words_of(ev, term);
+    const Memory *earlier = words ? g_hash_table_lookup(recall->memories, words) : NULL;
+    if (words)
+        keep(recall, words, (Memory){.value = earlier && earlier->value != value.value ? NAN : value.value});
+}
+
+Recall *recall_for_other_model(const Recall *recall, GHashTable *outcomes)
+{
+    Recall *other = arena_copy(recall->arena, recall, 1, sizeof *recall);
+    other->use = RECALL_OTHER_MODEL;
+    other->outcomes = outcomes;
+    return other;
 }
 
 const RecalledLevels *recall_levels(Evaluator *ev, const Term *term)
 {
     const Memory *memory = find(ev, term);
-    return memory ? &memory->levels : NULL;
+    return memory && memory->levels.labels ? &memory->levels : NULL;
 }
 
 void recall_note_levels(Evaluator *ev, const Term *term, RecalledLevels levels)
 {
     if (levels.values)
         levels.values = arena_copy(ev->in->recall->arena, levels.values, levels.count, sizeof *levels.values);
-    keep(ev, term, (Memory){.levels = levels});
+    keep(ev->in->recall, place_of(ev, term), (Memory){.levels = levels});
 }

@@ -6,7 +6,6 @@
 
 typedef struct ModelDetails {
     Dialect chosen_dialect;
-    const Catalog *catalog;
     bool is_snapshot;        /* the data are a run's, and lack the columns that its model did not read */
     const bool *is_by_row;   /* for each variable: its first dimension runs over Model.table's rows */
     const bool *is_unused;   /* for each slot, or NULL: see options_find_unused */

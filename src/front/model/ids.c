@@ -7,7 +7,7 @@
 
 Given *details_find_data(const Model *model, const char *name, Diags *diags)
 {
-    const Catalog *catalog = model->details->catalog;
+    const Catalog *catalog = model->catalog;
     Given *given = catalog_find(catalog, name);
     given = given ? given : catalog_find_by_case(catalog, name);
     if (given)

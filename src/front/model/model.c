@@ -118,13 +118,16 @@ static bool gather_data(Compilation *c)
         }
         catalog_add_dataset(c->front.catalog, kept->dataset);
     }
+    const Dataset *inherited = recall_other_files(c->inputs->recall, c->front.catalog);
+    if (inherited)
+        catalog_add_dataset(c->front.catalog, inherited);
     if (!c->where || model->table || c->front.data_absent)
         return true;
     diag_error(c->diags, c->where->span, "--where chooses rows of a table, but no data file is a table");
     return false;
 }
 
-static Program *start(const Compilation *c, const GArray *layers, bool is_data)
+static BoundProgram *start(const Compilation *c, const GArray *layers, bool is_data)
 {
     FrontInputs inputs = c->front;
     inputs.layers = (const Layer *)(void *)layers->data;
@@ -137,7 +140,7 @@ static Program *start(const Compilation *c, const GArray *layers, bool is_data)
 }
 
 /* NULL on a fault. */
-static Unroller *unroll(Compilation *c, Program *program)
+static Unroller *unroll(Compilation *c, BoundProgram *program)
 {
     size_t errors = diags_error_count(c->diags);
     Unroller *u = bind_layers(program) ? unroller_new(program) : NULL;
@@ -151,7 +154,7 @@ static Unroller *unroll(Compilation *c, Program *program)
 /* If it fails, its names are still entered, so that the model's text can be checked against them. */
 static bool run_data_block(Compilation *c)
 {
-    Program *program = start(c, c->layers->data, true);
+    BoundProgram *program = start(c, c->layers->data, true);
     Unroller *u = unroll(c, program);
     if (u)
         finish_data(u);
@@ -181,7 +184,7 @@ static void add_reported_layers(Compilation *c)
     }
 }
 
-static void describe(Compilation *c, Program *program, const GPtrArray *symbols)
+static void describe(Compilation *c, BoundProgram *program, const GPtrArray *symbols)
 {
     Model *model = c->model;
     const Graph *graph = model->graph;
@@ -217,7 +220,7 @@ static void keep_columns(const Compilation *c)
     }
 }
 
-static void review_options(const Compilation *c, const Program *program)
+static void review_options(const Compilation *c, const BoundProgram *program)
 {
     const ModelInputs *inputs = c->inputs;
     for (guint k = 0; k < program->relations->len; k++) {
@@ -225,7 +228,8 @@ static void review_options(const Compilation *c, const Program *program)
         if (relation->taken_by && !relation->keeps_some)
             clauses_of(c->layers->clauses, relation->ast)->replaced_by = relation->taken_by;
     }
-    OptionInputs options = {c->layers, c->front.catalog, inputs->redrawn, inputs->kept_columns, c->diags};
+    OptionInputs options = {c->layers,           c->front.catalog, inputs->redrawn, inputs->kept_columns,
+                            !inputs->prior_only, c->diags};
     options_check(&options);
     if (!inputs->prior_only && !inputs->as_format_1.options && !c->front.data_absent)
         c->details->is_unused = options_find_unused(&options, c->model->arena, c->model->graph);
@@ -243,7 +247,7 @@ static bool forget(Compilation *c)
 
 static void finish_model(Compilation *c, Unroller *u)
 {
-    Program *program = u->program;
+    BoundProgram *program = u->program;
     GPtrArray *symbols = arena_pointers(program->arena);
     units_label(program);
     indexing_note_reach(program);
@@ -264,7 +268,7 @@ static void build_graph(Compilation *c, bool has_data)
     if (has_data && c->inputs->prior_only && !c->inputs->as_format_1.prior_only && !forget(c))
         return;
     add_reported_layers(c);
-    Program *program = start(c, c->layers->model, false);
+    BoundProgram *program = start(c, c->layers->model, false);
     program->failed = !has_data;
     Unroller *u = unroll(c, program);
     if (u)
@@ -309,11 +313,11 @@ static void compile(Compilation *c)
                              .without_patterns = inputs->without_patterns,
                              .is_format_1 = inputs->as_format_1.options,
                              .data_absent = inputs->data_optional && model->dataset_count == 0};
-    c->details->catalog = c->front.catalog;
+    model->catalog = c->front.catalog;
     if (!gather_data(c))
         return;
     arrange_layers(c);
-    c->front.recall = inputs->recall;
+    model->recall = c->front.recall = inputs->recall;
     build_graph(c, run_data_block(c));
 }
 
@@ -375,12 +379,12 @@ uint32_t model_node_row(const Model *model, uint32_t node)
 
 const Given *model_data(const Model *model, const char *name)
 {
-    return catalog_find(model->details->catalog, name);
+    return catalog_find(model->catalog, name);
 }
 
 const char *model_column_name(const Model *model, const DataArray *column)
 {
-    const GPtrArray *givens = model->details->catalog->givens;
+    const GPtrArray *givens = model->catalog->givens;
     for (guint k = givens->len; k-- > 0;) {
         const Given *given = givens->pdata[k];
         if (!given->computed && given->array.name == column->name)
@@ -394,7 +398,6 @@ Source model_snapshot(const Model *model, size_t dataset)
     Selection selection = model->selections[dataset];
     bool *kept = ARENA_NEW(model->arena, bool, selection.dataset->count);
     for (uint32_t k = 0; k < selection.dataset->count; k++)
-        kept[k] =
-            g_hash_table_contains(model->details->catalog->columns_read, selection.dataset->arrays[k].name);
+        kept[k] = g_hash_table_contains(model->catalog->columns_read, selection.dataset->arrays[k].name);
     return snapshot_write(model->arena, selection, kept);
 }

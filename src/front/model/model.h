@@ -68,7 +68,9 @@ typedef struct Model {
     const Dataset *table;
     const uint32_t *kept_rows;
 
+    const struct Catalog *catalog; /* the arrays as the model sees them: of files, --set and the data block */
     const struct Layers *layers;
+    const struct Recall *recall;
     const struct Forgetting *forgetting;        /* with prior_only */
     const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
     const AstStatement *const *statement_trees; /* one for each of the graph's statements */

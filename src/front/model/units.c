@@ -83,7 +83,7 @@ static gint by_place_backwards(gconstpointer left, gconstpointer right)
 }
 
 /* A subscript counts levels, but a table names them by their ids, in an expression as anywhere else. */
-static void name_by_ids(Program *program, const Relation *expression)
+static void name_by_ids(BoundProgram *program, const Relation *expression)
 {
     g_autoptr(GPtrArray) subscripts = g_ptr_array_new();
     g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
@@ -108,7 +108,7 @@ static void name_by_ids(Program *program, const Relation *expression)
     }
 }
 
-void units_label(Program *program)
+void units_label(BoundProgram *program)
 {
     Levels *of_loops = ARENA_NEW(program->arena, Levels, program->loops->len);
     for (guint k = 0; k < program->symbols->len; k++) {
@@ -165,7 +165,7 @@ static bool is_fixed_effect(const Graph *graph, const Variable *variable)
 }
 
 /* The numbers of rows of outcomes, and of the subjects that the data's ids pick among. */
-static void find_unit_counts(const Program *program, const Graph *graph, GHashTable *counts)
+static void find_unit_counts(const BoundProgram *program, const Graph *graph, GHashTable *counts)
 {
     for (guint k = 0; k < program->relations->len; k++) {
         const Relation *relation = program->relations->pdata[k];
@@ -206,7 +206,7 @@ static bool is_per_unit(const Symbol *symbol, GHashTable *counts)
     return false;
 }
 
-const bool *units_reported(Program *program, const Graph *graph, const GPtrArray *symbols)
+const bool *units_reported(BoundProgram *program, const Graph *graph, const GPtrArray *symbols)
 {
     bool *reported = ARENA_NEW(program->in.arena, bool, symbols->len), any = false;
     g_autoptr(GHashTable) counts = g_hash_table_new(NULL, NULL);

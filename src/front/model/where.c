@@ -63,7 +63,7 @@ static bool evaluate_condition(FrontInputs inputs, ProgramCheck *check, const As
     inputs.layers = &layer;
     inputs.layer_count = 1;
     inputs.is_data = true;
-    Program *program = program_new(&inputs);
+    BoundProgram *program = program_new(&inputs);
     Unroller *u = bind_layers(program) ? unroller_new(program) : NULL;
     size_t errors = diags_error_count(inputs.diags);
     bool chosen = u && schedule_all(u);

@@ -3,7 +3,7 @@
 #include "front/build/emit.h"
 #include "front/eval/agenda.h"
 
-Unroller *unroller_new(Program *program)
+Unroller *unroller_new(BoundProgram *program)
 {
     Arena *arena = program->arena;
     Builder *build = builder_new(program->in.arena, arena);

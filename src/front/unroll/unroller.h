@@ -8,7 +8,7 @@
 
 typedef struct {
     const FrontInputs *in;
-    Program *program;
+    BoundProgram *program;
     Builder *build;
     Evaluator *eval;
     GPtrArray *completed; /* the symbols, each after those that it reads */
@@ -17,7 +17,7 @@ typedef struct {
 } Unroller;
 
 /* It is freed with the program. */
-Unroller *unroller_new(Program *program);
+Unroller *unroller_new(BoundProgram *program);
 
 /* Gives a pending slot of the current instance its constant or formula. */
 void unroller_define_slot(Unroller *u, Slot slot, Scalar x);

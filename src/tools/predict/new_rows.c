@@ -1,7 +1,7 @@
 #include "tools/predict/new_rows.h"
 
 #include "diag/suggest.h"
-#include "front/eval/recall.h"
+#include "front/bind/layers.h"
 
 #include <math.h>
 #include <string.h>
@@ -107,7 +107,7 @@ static const Dataset *set_columns_aside(Join *join, const Dataset *own)
         DataArray array = own->arrays[k];
         bool column = is_column(join, own, &array);
         if (!column && array.length == 1 && !array.fault && *array.values == fitted &&
-            recall_sizes_a_loop(join->fitted->tree, array.name))
+            g_hash_table_contains(clauses_sizes(join->fitted->layers->clauses), array.name))
             array.values = arena_copy(join->arena, &all, 1, sizeof all);
         g_array_append_val(column ? join->columns : rest, array);
     }

@@ -140,20 +140,25 @@ static bool sort_nodes(const RunSource *source, Recipe *recipe, Diags *diags)
     return true;
 }
 
-/* Such as the first value of a series. */
+/* Such as the first value of a series, or a covariate that has a distribution. */
 static void note_undrawn_elements(const Model *model, Diags *diags)
 {
     const Graph *graph = model->graph;
     for (const Variable *variable = graph->variables; variable < graph->variables + graph->variable_count;
          variable++) {
+        const Given *given = model_data(model, variable->name);
+        bool drawn = g_hash_table_contains(model->forgetting->drawn, variable->name);
         Slot slot = variable->first, end = variable->first + variable->length;
-        while (slot < end && graph->slot_kind[slot] != SLOT_CONSTANT)
+        while (slot < end && graph->slot_kind[slot] != (drawn ? SLOT_CONSTANT : SLOT_OBSERVED))
             slot++;
-        if (slot < end && model_data(model, variable->name) &&
-            g_hash_table_contains(model->forgetting->drawn, variable->name))
+        if (slot < end && given && drawn)
             diag_remark(diags, SPAN_NONE,
                         "%s has no distribution, so it keeps its real value, as does any other such element",
                         graph_slot_name(graph, model->arena, slot));
+        else if (slot < end && given && given->table)
+            diag_remark(diags, SPAN_NONE,
+                        "%s keeps its real values, as a covariate; to draw it, add it to --observe",
+                        variable->name);
     }
 }
 

@@ -2,8 +2,11 @@
 
 #include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
+#include "front/eval/recall.h"
 #include "syntax/parse.h"
 #include "syntax/rewrite.h"
+
+#define AS_DRAWN " as drawn"
 
 /* Fewer values than this may well come out the same twice. */
 enum { TELLING_VALUES = 30, TELLING_DISTINCT = 3 };
@@ -88,10 +91,24 @@ static bool is_applied(const Handover *handover, size_t source)
     return true;
 }
 
+/* The model computes an outcome, as by y <- result == "yes", from columns that no simulation can give. */
+static bool needs_withheld(const Model *generator, const Clause *clause)
+{
+    for (guint k = 0;
+         clause->in_data && g_hash_table_contains(generator->forgetting->drawn, clause_name(clause)) &&
+         k < clause->uses->len;
+         k++)
+        if (clause_use(clause, k)->kind == USE_VALUE &&
+            g_hash_table_contains(generator->forgetting->withheld, clause_use(clause, k)->reference->name))
+            return true;
+    return false;
+}
+
 const Handover *handover_new(Arena *arena, const Model *generator, const ModelInputs *fitted, Diags *diags)
 {
     Handover *handover = ARENA_NEW(arena, Handover, 1);
-    *handover = (Handover){*fitted, arrange(arena, fitted, diags), arena_pointers(arena)};
+    *handover =
+        (Handover){*fitted, arrange(arena, fitted, diags), arena_pointers(arena), arena_pointers(arena)};
     if (!handover->layers)
         return NULL;
     for (guint k = 0; k < generator->layers->clauses->all->len; k++) {
@@ -101,12 +118,26 @@ const Handover *handover_new(Arena *arena, const Model *generator, const ModelIn
             takes_as_data(generator, handover->layers, name))
             g_ptr_array_add(handover->passed, name);
     }
-    Source *sets = ARENA_NEW(arena, Source, fitted->set_count);
-    handover->inputs.sets = sets;
-    handover->inputs.set_count = 0;
+    GArray *sets = arena_list(arena, sizeof(Source));
+    for (guint k = 0; k < handover->layers->clauses->all->len; k++) {
+        const Clause *clause = handover->layers->clauses->all->pdata[k];
+        if (clause->source == 0 && !clause->replaced_by && needs_withheld(generator, clause)) {
+            g_ptr_array_add(handover->replaced, clause_name(clause));
+            g_array_append_vals(sets,
+                                source_from_text(arena, "--set",
+                                                 arena_printf(arena, "`%s` = `%s" AS_DRAWN "`",
+                                                              clause_name(clause), clause_name(clause))),
+                                1);
+        }
+    }
     for (size_t k = 0; k < fitted->set_count; k++)
         if (!is_applied(handover, k + 1))
-            sets[handover->inputs.set_count++] = fitted->sets[k];
+            g_array_append_vals(sets, &fitted->sets[k], 1);
+    handover->inputs.sets = (const Source *)(void *)sets->data;
+    handover->inputs.set_count = sets->len;
+    if (generator->recall)
+        handover->inputs.recall =
+            recall_for_other_model(generator->recall, generator->forgetting->summarised);
     return handover;
 }
 
@@ -115,7 +146,11 @@ Simulated handover_data(Arena *arena, const Handover *handover, const Simulation
     Simulated data = simulated_data(arena, simulation);
     simulated_add_constants(arena, &data, simulation, handover->layers->tree);
     for (guint k = 0; k < handover->passed->len; k++)
-        simulated_pass_on(arena, &data, simulation, handover->passed->pdata[k]);
+        simulated_pass_on(arena, &data, simulation, handover->passed->pdata[k], handover->passed->pdata[k]);
+    for (guint k = 0; k < handover->replaced->len; k++) {
+        const char *name = handover->replaced->pdata[k];
+        simulated_pass_on(arena, &data, simulation, name, arena_printf(arena, "%s" AS_DRAWN, name));
+    }
     return data;
 }
 

@@ -6,7 +6,8 @@
 typedef struct {
     ModelInputs inputs; /* less each --set that the generator has applied already */
     const struct Layers *layers;
-    GPtrArray *passed; /* the names that the generator's --set options give it */
+    GPtrArray *passed;   /* the names that the generator's --set options give it */
+    GPtrArray *replaced; /* the outcomes that it is given in place of its own formulas for them */
 } Handover;
 
 /* Adds to `names` all that the model defines or reads. */

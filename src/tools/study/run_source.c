@@ -1,7 +1,10 @@
 #include "tools/study/run_source.h"
 
 #include "front/bind/forget.h"
+#include "front/bind/outcomes.h"
+#include "front/bind/swap.h"
 #include "front/eval/recall.h"
+#include "syntax/rewrite.h"
 
 #include <math.h>
 #include <string.h>
@@ -188,36 +191,18 @@ static bool belongs_to_old_rows(const RunSource *source, Slot slot, GHashTable *
            model_node_row(fitted, fitted->graph->slot_node[slot]) != ROW_NONE;
 }
 
-static bool links_options(const Clause *reader, const Use *use, const Clause *definer, const void *context)
-{
-    (void)use, (void)definer, (void)context;
-    return !reader->replaced_by;
-}
-
-/* The names that the command's own options define, and all that follows from them. */
-static GHashTable *names_under_options(const Model *model)
-{
-    const Clauses *clauses = model->layers->clauses;
-    GHashTable *names = name_set_new(model->arena);
-    for (guint k = 0; k < clauses->all->len; k++)
-        if (layers_is_fresh(model->layers, clauses->all->pdata[k]))
-            g_hash_table_add(names, clause_name(clauses->all->pdata[k]));
-    clauses_spread(clauses, names, links_options, NULL);
-    return names;
-}
-
 static bool is_fixed_constant(const Model *model, const Variable *variable)
 {
     const Given *given = model_data(model, variable->name);
     bool fixed = (!given || given->computed) && !variable->labels[0] &&
-                 !recall_sizes_a_loop(model->tree, variable->name) &&
                  (variable->length == 1 || (model->table && variable->dims[0] != model->table->row_count));
     for (Slot slot = variable->first; fixed && slot < variable->first + variable->length; slot++)
         fixed = model->graph->slot_kind[slot] == SLOT_CONSTANT;
     return fixed;
 }
 
-/* A constant such as t[1] is part of what the run's parameters mean, and no summary that could be held. */
+/* A constant such as sort(t)[c(10, 20)] is part of what the run's parameters mean, and no summary that could
+ * be held. */
 static bool check_constant(const RunSource *source, const char *name, Diags *diags)
 {
     const Model *model = source->pair.model, *fitted = source->pair.fitted;
@@ -241,18 +226,66 @@ static bool check_constant(const RunSource *source, const char *name, Diags *dia
 static bool check_constants(const RunSource *source, Diags *diags)
 {
     const Clauses *clauses = source->pair.model->layers->clauses;
-    GHashTable *settled = names_under_options(source->pair.model);
+    GHashTable *settled = layers_under_fresh_options(source->pair.model->layers);
+    GHashTable *sizes = clauses_sizes(clauses);
     bool ok = true;
     for (guint c = 0; ok && c < clauses->all->len; c++) {
         const Clause *clause = clauses->all->pdata[c];
         for (guint k = 0; ok && !clause->in_data && !clause->replaced_by && k < clause->uses->len; k++) {
             const Use *use = clause_use(clause, k);
             if (use->kind == USE_VALUE && !(use->places & (AT_RANGE | AT_SUBSCRIPT)) &&
+                !g_hash_table_contains(sizes, use->reference->name) &&
                 g_hash_table_add(settled, (char *)use->reference->name))
                 ok = check_constant(source, use->reference->name, diags);
         }
     }
     return ok;
+}
+
+static bool is_by_row(const Model *model, const char *name)
+{
+    const Variable *variable = graph_variable(model->graph, name);
+    return model->table && variable && !variable->labels[0] && variable->rank > 0 &&
+           variable->dims[0] == model->table->row_count;
+}
+
+static const AstExpr *find_rank(const AstExpr *expr)
+{
+    const AstExpr *found = ast_is_call(expr, "rank", 1) ? expr : NULL;
+    for (uint32_t k = 0; !found && k < expr->arg_count; k++)
+        found = find_rank(expr->args[k]);
+    return found;
+}
+
+/* A rank, or the mean of something unknown over the rows, has no fitted value that could be held. */
+static bool check_rows_are_independent(const RunSource *source, Diags *diags)
+{
+    const Model *fitted = source->pair.fitted;
+    const Clauses *clauses = fitted->layers->clauses;
+    GHashTable *unknown = swap_unknown_names(fitted->layers, fitted->catalog);
+    GHashTable *informed =
+        layers_upstream(fitted->layers, outcomes_find(fitted->layers, fitted->catalog, NULL));
+    for (guint c = 0; source->other_rows && c < clauses->all->len; c++) {
+        const Clause *clause = clauses->all->pdata[c];
+        const AstExpr *found =
+            is_by_row(fitted, clause_name(clause)) ? find_rank(clause->statement->value) : NULL;
+        for (guint k = 0; k < clause->uses->len; k++) {
+            const Use *use = clause_use(clause, k);
+            for (guint j = 0;
+                 use->kind == USE_SUMMARY && is_by_row(fitted, use->reference->name) && j < clause->uses->len;
+                 j++)
+                if (clause_use(clause, j)->summary == use->summary &&
+                    g_hash_table_contains(unknown, clause_use(clause, j)->reference->name))
+                    found = use->summary;
+        }
+        if (found && g_hash_table_contains(informed, clause)) {
+            diag_error(
+                diags, found->span,
+                "this depends on all the rows, so on other rows the run's draws would mean something else");
+            return false;
+        }
+    }
+    return true;
 }
 
 bool run_source_bind(RunSource *source, const Model *model, Diags *diags)
@@ -269,7 +302,7 @@ bool run_source_bind(RunSource *source, const Model *model, Diags *diags)
             !g_hash_table_contains(model->forgetting->drawn, graph_slot_variable(graph, slot)->name))
             source->column[slot] = column;
     }
-    if (!check_constants(source, diags))
+    if (!check_constants(source, diags) || !check_rows_are_independent(source, diags))
         return false;
     drop_what_follows_changes(source, diags);
     return true;

@@ -151,9 +151,11 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
     }
 }
 
-void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *name)
+void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *node,
+                       const char *name)
 {
-    DataArray array = final_array(arena, simulation, name);
+    DataArray array = final_array(arena, simulation, node);
+    array.name = name;
     GArray *columns = arrays_without(arena, &data->table, name),
            *others = arrays_without(arena, &data->rest, name);
     bool is_column = data->table.is_table && array.rank > 0 && array.dims[0] == data->table.row_count;

@@ -21,7 +21,8 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
                              const AstModel *fitted);
 
 /* Adds, or puts in the place of a column, the array as the generator itself saw it. */
-void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *name);
+void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulation, const char *node,
+                       const char *name);
 
 /* A scalar is repeated in each row. False, with the reason, if the arrays do not make one table. */
 bool simulated_write_csv(const Simulated *data, FILE *out, Diags *diags);
