@@ -4,6 +4,7 @@
 
 #include "front/bind/forget.h"
 #include "front/bind/term.h"
+#include "runtime/base/stop.h"
 
 /* What every pass over one block is told. */
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     const Layer *layers;
     size_t layer_count;
     const Forgetting *forgetting; /* NULL if the outcomes are observed */
+    StopFlag stop;
     Dialect dialect;
     uint64_t seed;
     bool is_data; /* the data block, --set or --where */

@@ -310,6 +310,7 @@ static void compile(Compilation *c)
                              .tree = model->tree,
                              .dialect = model->dialect,
                              .seed = inputs->seed,
+                             .stop = inputs->stop,
                              .without_patterns = inputs->without_patterns,
                              .is_format_1 = inputs->as_format_1.options,
                              .data_absent = inputs->data_optional && model->dataset_count == 0};
@@ -318,7 +319,9 @@ static void compile(Compilation *c)
         return;
     arrange_layers(c);
     model->recall = c->front.recall = inputs->recall;
-    build_graph(c, run_data_block(c));
+    bool has_data = run_data_block(c);
+    if (!stop_requested(inputs->stop))
+        build_graph(c, has_data);
 }
 
 static Model *make_model(const ModelInputs *inputs, bool reviews, Diags *diags)
@@ -338,7 +341,7 @@ static Model *make_model(const ModelInputs *inputs, bool reviews, Diags *diags)
     read_data(&c);
     if (diags_error_count(diags) == errors)
         compile(&c);
-    if (diags_error_count(diags) > errors) {
+    if (diags_error_count(diags) > errors || stop_requested(inputs->stop)) {
         arena_free(arena);
         return NULL;
     }

@@ -5,6 +5,7 @@
 #include "data/snapshot.h"
 #include "diag/diag.h"
 #include "graph/graph.h"
+#include "runtime/base/stop.h"
 #include "syntax/ast.h"
 
 #define ROW_NONE UINT32_MAX
@@ -48,6 +49,7 @@ typedef struct {
         fitted_priors;     /* so many of the first of each came with a run, and are not checked again */
     struct Recall *recall; /* see recall.h; NULL unless the model is to meet other data */
     Format1 as_format_1;
+    StopFlag stop; /* once it is set, compiling gives up with no error */
 } ModelInputs;
 
 typedef struct {

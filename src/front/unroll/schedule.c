@@ -105,6 +105,10 @@ static void reverse_from(Unroller *u, guint first)
 
 static void run(Unroller *u, TaskKind kind, uint32_t number)
 {
+    if (stop_requested(u->in->stop)) {
+        u->eval->failed = true;
+        return;
+    }
     g_array_append_vals(u->eval->agenda->tasks, &(Task){.kind = kind, .number = number}, 1);
     while (u->eval->agenda->tasks->len > 0) {
         guint waiting = u->eval->agenda->tasks->len;
