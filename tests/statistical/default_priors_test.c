@@ -77,7 +77,7 @@ static void expect_same(const char *what, const char *summary, const char *wante
 {
     g_auto(GStrv) names = names_of(wanted);
     cr_expect_eq(count_lines(summary), count_lines(wanted), "%s", what);
-    for (char **name = names; **name; name++)
+    for (char **name = names; *name && **name; name++)
         for (size_t column = LOWER; column <= UPPER; column++)
             cr_expect(is_near(csv_number(summary, *name, column), csv_number(wanted, *name, column)),
                       "%s: %s", what, *name);
@@ -108,7 +108,7 @@ Test(default_priors, are_free_of_units_and_origins)
         const char *before = prior_of(desk, models[k], "years.csv", ""),
                    *after = prior_of(desk, models[k], "days.csv", "");
         g_auto(GStrv) names = names_of(before);
-        for (char **name = names; **name; name++) {
+        for (char **name = names; *name && **name; name++) {
             if (strcmp(models[k], "smooth_polynomial") == 0 && starts(*name, "level")) /* it is at t = 0 */
                 continue;
             double width = csv_number(before, *name, UPPER) - csv_number(before, *name, LOWER),
@@ -131,7 +131,7 @@ Test(default_priors, give_way_to_a_variance_scenario_in_every_variance)
         const char *firm = prior_of(desk, models[k], "visits.csv", "--prior variances_firm");
         g_auto(GStrv) names = names_of(firm);
         size_t variances = 0;
-        for (char **name = names; **name; name++) {
+        for (char **name = names; *name && **name; name++) {
             if (!starts(*name, "var."))
                 continue;
             /* Five Monte Carlo errors. */
@@ -292,7 +292,7 @@ Test(shipped_models, full_covariance_has_the_broken_sticks_results)
     const char *own = "--monitor own.level,own.slope,own.change,mu",
                *full = prior_of(desk, "full_covariance", "visits.csv", "");
     g_auto(GStrv) names = names_of(prior_of(desk, "broken_stick", "visits.csv", ""));
-    for (char **name = names; **name; name++)
+    for (char **name = names; *name && **name; name++)
         expect_contains(full, arena_printf(desk->arena, "\n%s,", *name));
     cr_expect(is_near(csv_number(full, "cor.slope[2]", SD), csv_number(full, "\"cor.own[7,6]\"", SD)));
     cr_expect_eq(count_lines(prior_of(desk, "full_covariance", "visits.csv", own)),
