@@ -157,7 +157,7 @@ static void free_passes(Unroller *u)
 {
     for (guint k = 0; k < u->program->loops->len; k++)
         g_free(g_array_steal(((Loop *)u->program->loops->pdata[k])->passes, NULL));
-    g_free(g_array_steal(u->eval->agenda->instance_states, NULL));
+    g_free(g_array_steal(u->agenda->instance_states, NULL));
 }
 
 Graph *finish_graph(Unroller *u, GPtrArray *variables)

@@ -11,7 +11,7 @@ enum { CYCLE_SHOWN = 5 };
 
 static Task *task_at(const Unroller *u, guint k)
 {
-    return &g_array_index(u->eval->agenda->tasks, Task, k);
+    return &g_array_index(u->agenda->tasks, Task, k);
 }
 
 static const char *describe(Unroller *u, Task task, Span *span)
@@ -59,7 +59,7 @@ static void report_cycle(Unroller *u, Task again)
 {
     g_autoptr(GArray) cycle = g_array_new(FALSE, FALSE, sizeof(Task));
     bool within = false;
-    for (guint k = 0; k < u->eval->agenda->tasks->len; k++) {
+    for (guint k = 0; k < u->agenda->tasks->len; k++) {
         Task task = *task_at(u, k);
         within = within || (task.started && task.kind == again.kind && task.number == again.number);
         if (within && task.started)
@@ -96,7 +96,7 @@ static bool attempt(Unroller *u, Task task)
 /* So that what was asked for first is done first. */
 static void reverse_from(Unroller *u, guint first)
 {
-    for (guint low = first, high = u->eval->agenda->tasks->len - 1; low < high; low++, high--) {
+    for (guint low = first, high = u->agenda->tasks->len - 1; low < high; low++, high--) {
         Task task = *task_at(u, low);
         *task_at(u, low) = *task_at(u, high);
         *task_at(u, high) = task;
@@ -109,28 +109,28 @@ static void run(Unroller *u, TaskKind kind, uint32_t number)
         u->eval->failed = true;
         return;
     }
-    g_array_append_vals(u->eval->agenda->tasks, &(Task){.kind = kind, .number = number}, 1);
-    while (u->eval->agenda->tasks->len > 0) {
-        guint waiting = u->eval->agenda->tasks->len;
+    g_array_append_vals(u->agenda->tasks, &(Task){.kind = kind, .number = number}, 1);
+    while (u->agenda->tasks->len > 0) {
+        guint waiting = u->agenda->tasks->len;
         Task task = *task_at(u, waiting - 1);
         if (*agenda_state(u->eval, task) < TASK_DONE) {
             *agenda_state(u->eval, task) = TASK_ACTIVE;
             task_at(u, waiting - 1)->started = true;
             bool done = attempt(u, task);
-            if (u->eval->agenda->has_cycle && !u->eval->faulted)
-                report_cycle(u, u->eval->agenda->cycle);
-            u->eval->agenda->has_cycle = false;
+            if (u->agenda->has_cycle && !u->eval->faulted)
+                report_cycle(u, u->agenda->cycle);
+            u->agenda->has_cycle = false;
             if (u->eval->evidence)
                 evidence_add_notes(u->eval);
             done &= !u->eval->faulted;
-            if (!done && !u->eval->faulted && u->eval->agenda->tasks->len > waiting) {
+            if (!done && !u->eval->faulted && u->agenda->tasks->len > waiting) {
                 reverse_from(u, waiting);
                 continue;
             }
             *agenda_state(u->eval, task) = done ? TASK_DONE : TASK_FAILED;
             u->eval->failed |= !done;
         }
-        g_array_set_size(u->eval->agenda->tasks, waiting - 1);
+        g_array_set_size(u->agenda->tasks, waiting - 1);
     }
 }
 

@@ -8,12 +8,14 @@ Unroller *unroller_new(BoundProgram *program)
     Arena *arena = program->arena;
     Builder *build = builder_new(program->in.arena, arena);
     emit_start(build);
-    Agenda agenda = {.tasks = arena_list(arena, sizeof(Task)),
-                     .instance_states = arena_list(arena, sizeof(uint8_t))};
+    Agenda *agenda = ARENA_NEW(arena, Agenda, 1);
+    *agenda = (Agenda){.tasks = arena_list(arena, sizeof(Task)),
+                       .instance_states = arena_list(arena, sizeof(uint8_t))};
     Unroller unroller = {&program->in,
                          program,
                          build,
-                         evaluator_new(program, build, arena_copy(arena, &agenda, 1, sizeof agenda)),
+                         agenda,
+                         evaluator_new(program, build, agenda),
                          arena_pointers(arena),
                          arena_list(arena, sizeof(uint32_t)),
                          NODE_NONE};

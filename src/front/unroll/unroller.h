@@ -10,6 +10,7 @@ typedef struct {
     const FrontInputs *in;
     BoundProgram *program;
     Builder *build;
+    struct Agenda *agenda;
     Evaluator *eval;
     GPtrArray *completed; /* the symbols, each after those that it reads */
     GArray *idle_nodes;   /* observed, but folded into another's bounds */
