@@ -84,9 +84,8 @@ static void begin(BlockSweep *walk)
 {
     const MetropolisBlock *block = walk->block;
     walk->log_density = target_current(&block->target, walk->chain);
-    double *z = walk->z;
-    for (uint32_t k = 0; k < block->transform_count; z += transform_dimension(&block->transforms[k++]))
-        walk->log_density += transform_read(&block->transforms[k], walk->chain->values, z, walk->work);
+    walk->log_density +=
+        transforms_read(block->transforms, block->transform_count, walk->chain->values, walk->z, walk->work);
     copy_slots(walk, false);
     if (block->has_gradient)
         take_gradient(walk, walk->gradient);
@@ -95,11 +94,9 @@ static void begin(BlockSweep *walk)
 static double score_trial(BlockSweep *walk)
 {
     const MetropolisBlock *block = walk->block;
-    const double *z = walk->trial;
-    double jacobian = 0;
     walk->astray = true;
-    for (uint32_t k = 0; k < block->transform_count; z += transform_dimension(&block->transforms[k++]))
-        jacobian += transform_write(&block->transforms[k], z, walk->chain->values, walk->work);
+    double jacobian = transforms_write(block->transforms, block->transform_count, walk->trial,
+                                       walk->chain->values, walk->work);
     if (!(jacobian > -INFINITY))
         return -INFINITY;
     double log_density = jacobian + target_try(&block->target, walk->chain);

@@ -48,6 +48,36 @@ double range_stretch_slope(Range range, double x)
                           : (double)below - above;
 }
 
+/* As `gap`, or no step could leave an end. */
+static Expr off_end(ExprPool *pool, Expr distance, Expr end, double inwards)
+{
+    Expr least = ADD(MUL(NUM(1e-12), expr_unary(pool, OP_ABS, end)), NUM(1e-20));
+    return SELECT(distance, distance, MUL(NUM(inwards), least));
+}
+
+Expr range_step(ExprPool *pool, Expr lower, Expr upper, Expr x, Expr step, Expr *log_ratio)
+{
+    if (lower == EXPR_NONE && upper == EXPR_NONE)
+        return ADD(x, step);
+    Expr moved = 0, inside = NUM(1);
+    *log_ratio = step;
+    if (lower == EXPR_NONE || upper == EXPR_NONE) {
+        Expr end = lower == EXPR_NONE ? upper : lower;
+        moved = ADD(end, MUL(off_end(pool, SUB(x, end), end, lower == EXPR_NONE ? -1 : 1), EXP(step)));
+    } else {
+        Expr below = MUL(off_end(pool, SUB(x, lower), lower, 1), EXP(step));
+        Expr shrink = DIV(SUB(upper, lower), ADD(below, off_end(pool, SUB(upper, x), upper, 1)));
+        moved = ADD(lower, MUL(below, shrink));
+        *log_ratio = ADD(step, MUL(NUM(2), LOG(shrink)));
+    }
+    if (lower != EXPR_NONE)
+        inside = LT(NUM(DBL_MIN), SUB(moved, lower));
+    if (upper != EXPR_NONE)
+        inside = expr_binary(pool, OP_AND, inside, LT(NUM(DBL_MIN), SUB(upper, moved)));
+    *log_ratio = SELECT(inside, *log_ratio, NUM(-INFINITY));
+    return SELECT(inside, moved, x);
+}
+
 uint32_t transform_dimension(const Transform *transform)
 {
     switch (transform->kind) {
@@ -113,12 +143,15 @@ static double read_matrix(const Transform *transform, const double *values, doub
         double diagonal = root[i + n * i], scale = log(diagonal);
         jacobian += jacobian_power(transform, i) * scale;
         if (transform->kind != TRANSFORM_CORRELATION)
-            *z++ = scale;
+            *z++ = transform->plain_diagonal ? diagonal : scale;
         for (size_t j = 0; j < i; j++)
             *z++ = transform->kind == TRANSFORM_CORRELATION ? root[i + n * j] / diagonal : root[i + n * j];
     }
     return jacobian;
 }
+
+/* Keeps half the digits of what is computed from a singular matrix. */
+static const double RIDGE = 1e-7;
 
 static double write_matrix(const Transform *transform, const double *z, double *values, double *root)
 {
@@ -130,8 +163,9 @@ static double write_matrix(const Transform *transform, const double *z, double *
         for (size_t j = 0; unit && j < i; j++)
             squares += z[j] * z[j];
         scale = unit ? -0.5 * log1p(squares) : scale;
-        jacobian += fabs(scale) < 300 ? jacobian_power(transform, i) * scale : -INFINITY;
-        root[i + n * i] = exp(scale);
+        if (!transform->plain_diagonal)
+            jacobian += fabs(scale) < 300 ? jacobian_power(transform, i) * scale : -INFINITY;
+        root[i + n * i] = transform->plain_diagonal ? scale : exp(scale);
         for (size_t j = 0; j < i; j++)
             root[i + n * j] = *z++ * (unit ? root[i + n * i] : 1);
         for (size_t j = 0; j <= i; j++) {
@@ -140,6 +174,7 @@ static double write_matrix(const Transform *transform, const double *z, double *
                 product += root[i + n * k] * root[j + n * k];
             matrix[i + n * j] = matrix[j + n * i] = unit && i == j ? 1 : product;
         }
+        matrix[i + n * i] *= transform->plain_diagonal ? 1 + RIDGE : 1;
     }
     if (transform->kind == TRANSFORM_PRECISION) {
         linalg_inverse(root, matrix, n);
@@ -156,22 +191,36 @@ static double log_stretch(Range range, double x)
     return stretch == 1 ? 0 : log(stretch);
 }
 
-double transform_read(const Transform *transform, const double *values, double *z, double *work)
+double transforms_read(const Transform *transforms, size_t count, const double *values, double *z,
+                       double *work)
 {
-    if (transform->kind == TRANSFORM_SIMPLEX)
-        return read_simplex(transform, values, z);
-    if (transform->kind != TRANSFORM_RANGE)
-        return read_matrix(transform, values, z, work);
-    *z = range_to_free(transform->range, values[*transform->slots]);
-    return log_stretch(transform->range, values[*transform->slots]);
+    double jacobian = 0;
+    for (size_t k = 0; k < count; z += transform_dimension(&transforms[k++])) {
+        const Transform *transform = &transforms[k];
+        if (transform->kind == TRANSFORM_RANGE) {
+            *z = range_to_free(transform->range, values[*transform->slots]);
+            jacobian += log_stretch(transform->range, values[*transform->slots]);
+        } else {
+            jacobian += transform->kind == TRANSFORM_SIMPLEX ? read_simplex(transform, values, z)
+                                                             : read_matrix(transform, values, z, work);
+        }
+    }
+    return jacobian;
 }
 
-double transform_write(const Transform *transform, const double *z, double *values, double *work)
+double transforms_write(const Transform *transforms, size_t count, const double *z, double *values,
+                        double *work)
 {
-    if (transform->kind == TRANSFORM_SIMPLEX)
-        return write_simplex(transform, z, values);
-    if (transform->kind != TRANSFORM_RANGE)
-        return write_matrix(transform, z, values, work);
-    double x = values[*transform->slots] = range_from_free(transform->range, *z);
-    return isnan(x) ? -INFINITY : log_stretch(transform->range, x);
+    double jacobian = 0;
+    for (size_t k = 0; k < count; z += transform_dimension(&transforms[k++])) {
+        const Transform *transform = &transforms[k];
+        if (transform->kind == TRANSFORM_RANGE) {
+            double x = values[*transform->slots] = range_from_free(transform->range, *z);
+            jacobian += isnan(x) ? -INFINITY : log_stretch(transform->range, x);
+        } else {
+            jacobian += transform->kind == TRANSFORM_SIMPLEX ? write_simplex(transform, z, values)
+                                                             : write_matrix(transform, z, values, work);
+        }
+    }
+    return jacobian;
 }

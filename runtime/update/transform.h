@@ -1,11 +1,15 @@
-/* transform.h: free coordinates for constrained unknowns, so that a proposal can go anywhere. */
+/* transform.h: unconstrained coordinates z for constrained unknowns x, so that a proposal can go anywhere.
+ *
+ * The density of z is that of x times |dx / dz|. A simplex takes Aitchison's (1982) additive log ratios, and
+ * a covariance the log-Cholesky parameterisation of Pinheiro and Bates (1996). */
 #pragma once
 
-#include "runtime/ir/code.h"
+#include "runtime/ir/formula.h"
 
 #include <math.h>
 
-/* Ends that never move; infinite where there is none. The coordinate is x, a log or a logit. */
+/* Ends that never move; infinite where there is none. z = log(x - lower) - log(upper - x), less the
+ * term of an end that is missing; z = x with neither. */
 typedef struct {
     double lower, upper;
 } Range;
@@ -22,6 +26,9 @@ double range_from_free(Range range, double z);
 /* dx / dz, and the derivative of its log by z. */
 double range_stretch(Range range, double x);
 double range_stretch_slope(Range range, double x);
+/* For a kernel: x after its coordinate gains `step`. An end is EXPR_NONE where there is none. If there is
+ * one, sets the log ratio of dx / dz after and before. */
+Expr range_step(ExprPool *pool, Expr lower, Expr upper, Expr x, Expr step, Expr *log_ratio);
 
 typedef enum {
     TRANSFORM_RANGE,
@@ -36,12 +43,17 @@ typedef struct {
     uint32_t size; /* a simplex's length or a matrix's side */
     const Slot *slots;
     Range range;
+    /* No log of the diagonal, so that a singular matrix, where a maximum often is, has finite coordinates.
+     * The Jacobian then only tells whether it is finite. */
+    bool plain_diagonal;
 } Transform;
 
 uint32_t transform_dimension(const Transform *transform);
 uint32_t transform_slot_count(const Transform *transform);
 
-/* Both return the log Jacobian; transform_write gives -inf where the coordinates are too far out to
+/* Both return the log Jacobian; writing gives -inf where the coordinates are too far out to
  * represent. `work` holds twice transform_slot_count numbers. */
-double transform_read(const Transform *transform, const double *values, double *z, double *work);
-double transform_write(const Transform *transform, const double *z, double *values, double *work);
+double transforms_read(const Transform *transforms, size_t count, const double *values, double *z,
+                       double *work);
+double transforms_write(const Transform *transforms, size_t count, const double *z, double *values,
+                        double *work);

@@ -6,13 +6,16 @@ enum { STEPS_LOOKED_AT = 64 };
 
 static const Interval NOT_NEGATIVE = {.low = 0, .high = INFINITY};
 
-double interval_known_root(const Shape *shape, uint32_t root, const Slot *row, const double *values)
+static double known_root(const Shape *shape, uint32_t root, const Slot *row, SlotValue *value_of,
+                         const void *context)
 {
     const Instr *instr = &shape->code[shape->roots[root]];
-    return instr->op == OP_CONST ? instr->value : instr->op == OP_DATA ? values[row[instr->index]] : NAN;
+    return instr->op == OP_CONST  ? instr->value
+           : instr->op == OP_DATA ? value_of(context, row[instr->index])
+                                  : NAN;
 }
 
-Interval interval_of_support(const Shape *shape, const Slot *row, const double *values)
+Interval interval_of_support(const Shape *shape, const Slot *row, SlotValue *value_of, const void *context)
 {
     const Dist *dist = shape->dist;
     if (dist->id == DIST_PICK)
@@ -21,7 +24,7 @@ Interval interval_of_support(const Shape *shape, const Slot *row, const double *
     g_autofree double *p = g_new(double, count);
     bool known = true;
     for (uint32_t k = 0; k < count; k++) {
-        p[k] = interval_known_root(shape, shape->value_count + k, row, values);
+        p[k] = known_root(shape, shape->value_count + k, row, value_of, context);
         known &= k >= DIST_MAX_PARAMS || !(dist->support_params >> k & 1) || !isnan(p[k]);
     }
     double low = NAN, high = NAN;
@@ -29,8 +32,8 @@ Interval interval_of_support(const Shape *shape, const Slot *row, const double *
     low = !isnan(low) ? low : dist->discrete ? 0 : -INFINITY;
     high = !isnan(high) ? high : INFINITY;
     if (shape->bounds != BOUNDS_NONE) {
-        low = fmax(low, interval_known_root(shape, shape_bounds_root(shape), row, values));
-        high = fmin(high, interval_known_root(shape, shape_bounds_root(shape) + 1, row, values));
+        low = fmax(low, known_root(shape, shape_bounds_root(shape), row, value_of, context));
+        high = fmin(high, known_root(shape, shape_bounds_root(shape) + 1, row, value_of, context));
     }
     if (!dist->discrete)
         return (Interval){.low = low, .high = high, .continuous = true};

@@ -22,8 +22,8 @@ typedef Interval LeafInterval(const void *context, Expr leaf);
 /* Takes a bounded time, however long the expression. */
 Interval interval_of(const ExprPool *pool, Expr e, LeafInterval *of_leaf, const void *context);
 
-/* Of each element of a random node, whatever the other unknowns are. Hole h is values[row[h]]. */
-Interval interval_of_support(const Shape *shape, const Slot *row, const double *values);
+/* The constant in a slot. */
+typedef double SlotValue(const void *context, Slot slot);
 
-/* The value of a root that is a constant; else NaN. */
-double interval_known_root(const Shape *shape, uint32_t root, const Slot *row, const double *values);
+/* Of each element of a random node, whatever the other unknowns are. */
+Interval interval_of_support(const Shape *shape, const Slot *row, SlotValue *value_of, const void *context);

@@ -1,7 +1,8 @@
 #include "explain/conditional.h"
 
+#include "algebra/affine.h"
 #include "plan/choose/conjugacy_rules.h"
-#include "syntax/parse.h"
+#include "runtime/update/gaussian.h"
 #include "syntax/print.h"
 
 #include <string.h>
@@ -32,100 +33,125 @@ typedef struct {
     const Definition *child; /* being added */
 } ConditionalWriter;
 
-/* A statement's value and parameters, as its distribution takes them. */
+enum { LEAF_X, LEAF_P, LEAF_B = LEAF_P + DIST_MAX_PARAMS, LEAF_LENGTH, LEAF_POSITION, LEAVES };
+
+/* The formulas that are shown are made by the very rules that the sampler uses, applied to one element. These
+ * are what a rule's leaves then stand for: a statement's value, its parameters as the distribution takes
+ * them, and the unknown's coefficient. */
 typedef struct {
     const Dist *dist;
-    const AstExpr *x, *p[DIST_MAX_PARAMS];
-    const AstExpr *b; /* the unknown's coefficient */
+    const AstExpr *of[LEAVES];
 } Arguments;
 
-/* `text` with x, p, q and b standing for the value, the first two parameters and the coefficient. */
-static const AstExpr *formula(Arena *arena, const char *text, const Arguments *in)
+static Arguments arguments_of(Arena *arena, RandomStatement random)
 {
-    Diags *diags = diags_new();
-    const AstExpr *pattern = parse_expression(arena, source_from_text(arena, "formula", text), diags);
-    diags_free(diags);
-    const AstExpr *from[] = {rewrite_name(arena, "x"), rewrite_name(arena, "p"), rewrite_name(arena, "q"),
-                             rewrite_name(arena, "b")};
-    return rewrite_all(arena, pattern, from, (const AstExpr *[]){in->x, in->p[0], in->p[1], in->b}, 4);
-}
-
-static Arguments arguments_of(Arena *arena, RandomStatement density)
-{
-    const AstStatement *statement = density.definition->statement;
-    Arguments in = {.dist = density.dist, .x = statement->target};
-    const AstExpr *call = statement->value;
+    const AstStatement *statement = random.definition->statement;
+    const AstExpr *one = rewrite_number(arena, 1), *call = statement->value;
+    Arguments in = {random.dist, {statement->target}};
+    for (size_t k = LEAF_P; k < LEAVES; k++)
+        in.of[k] = rewrite_number(arena, 0);
+    in.of[LEAF_LENGTH] = rewrite_call(arena, "length", statement->target);
+    in.of[LEAF_POSITION] =
+        rewrite_binary(arena, AST_RANGE, one, rewrite_call(arena, "length", rewrite_name(arena, "weights")));
     for (uint32_t k = 0; k < call->arg_count && k < DIST_MAX_PARAMS; k++) {
-        const AstExpr *argument = call->args[k];
-        bool sd = g_strcmp0(argument->label, "sd") == 0, variance = g_strcmp0(argument->label, "var") == 0;
-        size_t place = sd || variance ? 1 : k;
-        for (size_t j = 0; argument->label && j < in.dist->param_count; j++)
-            place = strcmp(in.dist->params[j].name, argument->label) == 0 ? j : place;
-        const char *inverse = in.dist->params[place].rank == RANK_MATRIX ? "inverse(x)" : "1 / x";
-        in.p[place] = formula(arena, sd ? "1 / x^2" : variance ? inverse : "x", &(Arguments){.x = argument});
+        const char *label = call->args[k]->label;
+        bool sd = g_strcmp0(label, "sd") == 0, spread = sd || g_strcmp0(label, "var") == 0;
+        size_t place = spread ? 1 : k;
+        for (size_t j = 0; label && j < in.dist->param_count; j++)
+            place = strcmp(in.dist->params[j].name, label) == 0 ? j : place;
+        const AstExpr *given = rewrite_binary(arena, AST_POWER, call->args[k], rewrite_number(arena, 1 + sd));
+        in.of[LEAF_P + place] = !spread ? given
+                                : in.dist->params[place].rank == RANK_MATRIX
+                                    ? rewrite_call(arena, "inverse", given)
+                                    : rewrite_binary(arena, AST_DIVIDE, one, given);
     }
-    for (size_t k = 0; k < DIST_MAX_PARAMS; k++)
-        in.p[k] = in.p[k] ? in.p[k] : rewrite_number(arena, 0);
     return in;
 }
 
-static const AstExpr *tree_of(Arena *arena, const ExprPool *pool, Expr e, const Arguments *in)
+/* A rule's product w u v, for whole vectors and matrices: an outer product if that is wanted, else v' w u. */
+static const AstExpr *bilinear(const ConditionalWriter *w, const Arguments *in, const AstExpr *const *factors)
 {
-    static const AstOp operators[OP_COUNT] = {
-        [OP_ADD] = AST_ADD, [OP_SUB] = AST_SUBTRACT, [OP_MUL] = AST_MULTIPLY, [OP_DIV] = AST_DIVIDE};
-    const Instr *instr = &pool->code[e];
-    if (instr->op == OP_CONST)
-        return rewrite_number(arena, instr->value);
-    if (instr->op == OP_VAR)
-        return instr->index == 0 ? in->x : in->p[instr->index - 1];
-    const AstExpr *a = tree_of(arena, pool, instr->arg[0], in);
-    if (op_arity(instr->op) == 1)
-        return instr->op == OP_NEG ? rewrite_negate(arena, a) : rewrite_call(arena, op_text(instr->op), a);
-    const AstExpr *b = tree_of(arena, pool, instr->arg[1], in);
-    if (instr->op == OP_MUL && ast_is_number(a, 0.5))
-        return rewrite_binary(arena, AST_DIVIDE, b, rewrite_number(arena, 2));
-    return rewrite_binary(arena, operators[instr->op], a, b);
+    Arena *arena = w->arena;
+    const AstExpr *weight = factors[0], *u = factors[1], *v = factors[2],
+                  *transposed = rewrite_call(arena, "t", v);
+    if (w->family >= FAMILY_WISHART)
+        return rewrite_binary(arena, AST_MULTIPLY, weight,
+                              rewrite_binary(arena, AST_MATRIX_PRODUCT, u, transposed));
+    if (in->dist->rank != RANK_SCALAR) {
+        weight = ast_is_number(v, 1) ? weight : rewrite_binary(arena, AST_MATRIX_PRODUCT, transposed, weight);
+        return ast_is_number(u, 1) ? weight : rewrite_binary(arena, AST_MATRIX_PRODUCT, weight, u);
+    }
+    bool vector = w->node->prior.dist->rank != RANK_SCALAR;
+    const AstExpr *left = vector ? transposed : v;
+    if (u == v)
+        return rewrite_binary(arena, AST_MULTIPLY, weight,
+                              rewrite_binary(arena, vector ? AST_MATRIX_PRODUCT : AST_MULTIPLY, left, u));
+    return rewrite_binary(arena, AST_MULTIPLY, rewrite_binary(arena, AST_MULTIPLY, weight, left), u);
 }
 
-/* What is shown for scalars is made by the very rule that the sampler uses. */
-static void apply_rule(Arena *arena, RuleSums *rule, const Arguments *in, const AstExpr **sums)
+static const AstExpr *tree_of(const ConditionalWriter *w, const ExprPool *pool, Expr e, const Arguments *in)
+{
+    static const AstOp operators[OP_COUNT] = {[OP_ADD] = AST_ADD,
+                                              [OP_SUB] = AST_SUBTRACT,
+                                              [OP_MUL] = AST_MULTIPLY,
+                                              [OP_DIV] = AST_DIVIDE,
+                                              [OP_EQ] = AST_EQUAL};
+    const Instr *instr = &pool->code[e], *left = &pool->code[instr->arg[0]],
+                *right = &pool->code[instr->arg[1]];
+    if (op_arity(instr->op) == 0)
+        return instr->op == OP_CONST ? rewrite_number(w->arena, instr->value) : in->of[instr->index];
+    if (op_arity(instr->op) == 1)
+        return rewrite_call(w->arena, op_text(instr->op), tree_of(w, pool, instr->arg[0], in));
+    if (instr->op == OP_MUL && expr_is(pool, instr->arg[0], 0.5))
+        return rewrite_binary(w->arena, AST_DIVIDE, tree_of(w, pool, instr->arg[1], in),
+                              rewrite_number(w->arena, 2));
+    if (instr->op == OP_MUL && (w->family == FAMILY_NORMAL || in->dist->rank != RANK_SCALAR)) {
+        Expr parts[2][3] = {{instr->arg[0], right->arg[0], right->arg[1]},
+                            {left->arg[0], left->arg[1], instr->arg[1]}};
+        const AstExpr *factors[3];
+        for (size_t k = 0; k < 3; k++)
+            factors[k] = tree_of(w, pool, parts[left->op == OP_MUL][k], in);
+        return bilinear(w, in, factors);
+    }
+    return rewrite_binary(w->arena, operators[instr->op], tree_of(w, pool, instr->arg[0], in),
+                          tree_of(w, pool, instr->arg[1], in));
+}
+
+/* With no rule, the normal family's: for the mean a + b u, the value holds x - a and the coefficient b. */
+static void apply_rule(const ConditionalWriter *w, RuleSums *rule, Arguments in, const AstExpr **sums)
 {
     ExprPool *pool = expr_pool_new(instr_evaluate);
-    Expr leaves[1 + DIST_MAX_PARAMS], results[SUMS];
-    for (size_t k = 0; k < G_N_ELEMENTS(leaves); k++)
+    Expr leaves[LEAVES], results[] = {NUM(0), NUM(0), NUM(0)};
+    for (size_t k = 0; k < LEAVES; k++)
         leaves[k] = expr_leaf(pool, OP_VAR, k);
-    rule(&(RuleInput){pool, leaves, leaves + 1, 1}, results);
+    if (rule) {
+        rule(&(RuleInput){pool, leaves, leaves + LEAF_P, 1, leaves[LEAF_LENGTH], leaves[LEAF_POSITION]},
+             results);
+    } else {
+        if (in.dist->id == DIST_MNORM_VCOV)
+            in.of[LEAF_P + 1] = rewrite_call(w->arena, "inverse", in.of[LEAF_P + 1]);
+        conjugacy_normal_sums(pool, (GaussianRow){leaves[LEAF_P + 1], leaves[LEAF_X]}, &leaves[LEAF_B], 1,
+                              results);
+        results[0] = results[gaussian_precision_sum(1, 0, 0)];
+        results[1] = NEG(results[GAUSSIAN_GRADIENT]);
+    }
     for (size_t k = 0; k < SUMS; k++)
-        sums[k] = tree_of(arena, pool, results[k], in);
+        sums[k] = tree_of(w, pool, results[k], &in);
     expr_pool_free(pool);
-}
-
-static void apply_formulas(Arena *arena, const char *first, const char *second, const Arguments *in,
-                           const AstExpr **sums)
-{
-    sums[0] = formula(arena, first, in);
-    sums[1] = second ? formula(arena, second, in) : NULL;
 }
 
 static void add_prior(ConditionalWriter *w)
 {
     Arguments in = arguments_of(w->arena, w->node->prior);
-    for (size_t k = 0; k < DIST_MAX_PARAMS; k++)
-        in.p[k] = outline_apply(w->node->outline, w->prior, w->target, in.p[k]);
+    for (size_t k = LEAF_P; k < LEAF_B; k++)
+        in.of[k] = outline_apply(w->node->outline, w->prior, w->target, in.of[k]);
+    in.of[LEAF_X] = in.of[LEAF_P];
+    in.of[LEAF_B] = rewrite_number(w->arena, 1);
     const AstExpr *sums[SUMS] = {0};
-    switch (in.dist->id) {
-    case DIST_NORM: apply_formulas(w->arena, "q", "q * p", &in, sums); break;
-    case DIST_MNORM: apply_formulas(w->arena, "q", "q %*% p", &in, sums); break;
-    case DIST_MNORM_VCOV: apply_formulas(w->arena, "inverse(q)", "inverse(q) %*% p", &in, sums); break;
-    case DIST_DIRCH: apply_formulas(w->arena, "p", NULL, &in, sums); break;
-    case DIST_WISH:
-    case DIST_INVWISH: apply_formulas(w->arena, "q", "p", &in, sums); break;
-    default:
-        for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count;
-             rule++)
-            if (rule->dist == in.dist->id && rule->family == w->family && rule->sums)
-                apply_rule(w->arena, rule->sums, &in, sums);
-    }
+    for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count; rule++)
+        if (rule->dist == in.dist->id && rule->family == w->family &&
+            (rule->sums || (in.dist->id != DIST_FLAT && in.dist->id != DIST_UNIF)))
+            apply_rule(w, rule->sums, in, sums);
     for (size_t k = 0; k < SUMS; k++)
         if (sums[k] && !ast_is_number(sums[k], 0))
             g_ptr_array_add(w->terms[k], (void *)ast_expr_text(w->arena, sums[k]));
@@ -207,68 +233,44 @@ static const AstExpr *stand_in(const ConditionalWriter *w, const char *letter)
     return arena_copy(w->arena, &name, 1, sizeof name);
 }
 
-static void add_normal_child(ConditionalWriter *w, Arguments *in, ChildLink entry, const AstExpr **sums)
+static void open_mean(ConditionalWriter *w, Arguments *in, ChildLink entry)
 {
     Arena *arena = w->arena;
-    bool vector_child = in->dist->rank != RANK_SCALAR, vector = w->node->prior.dist->rank != RANK_SCALAR;
-    const AstExpr *mean = in->p[0], *mention = entry.mention;
-    bool whole = mention && has_slice(mention) == vector && vector == vector_child;
-    bool identity = whole && ast_same(entry.expanded, mention);
-    in->b = identity || (whole && !vector) ? rewrite_slope(arena, entry.expanded, mention) : NULL;
-    if (in->b) {
-        in->p[0] = rewrite_one(arena, entry.expanded, mention, rewrite_number(arena, 0));
-        if (strlen(ast_expr_text(arena, in->p[0])) > LONGEST_OFFSET && ast_is_reference(mean))
-            in->p[0] = rewrite_binary(arena, AST_SUBTRACT, mean,
-                                      rewrite_binary(arena, AST_MULTIPLY, in->b, mention));
+    bool vector = w->node->prior.dist->rank != RANK_SCALAR;
+    const AstExpr *mean = in->of[LEAF_P], *mention = entry.mention, *a = NULL, *b = NULL;
+    if (mention && has_slice(mention) == vector && vector == (in->dist->rank != RANK_SCALAR) &&
+        (!vector || ast_same(entry.expanded, mention)))
+        b = affine_tree_slope(arena, entry.expanded, mention);
+    if (b) {
+        a = rewrite_one(arena, entry.expanded, mention, rewrite_number(arena, 0));
+        if (strlen(ast_expr_text(arena, a)) > LONGEST_OFFSET && ast_is_reference(mean))
+            a = rewrite_binary(arena, AST_SUBTRACT, mean, rewrite_binary(arena, AST_MULTIPLY, b, mention));
     } else {
         w->stand_ins++;
-        in->p[0] = stand_in(w, "a");
-        in->b = stand_in(w, "b");
+        a = stand_in(w, "a");
+        b = stand_in(w, "b");
         g_string_append_printf(w->notes, "%s is written as %s + %s %s %s.\n", ast_expr_text(arena, mean),
-                               ast_expr_text(arena, in->p[0]), ast_expr_text(arena, in->b),
-                               vector ? "%*%" : "*", ast_expr_text(arena, w->target));
-    }
-    if (in->dist->id == DIST_LNORM)
-        in->x = rewrite_call(arena, "log", in->x);
-    if (in->dist->id == DIST_MNORM_VCOV)
-        in->p[1] = rewrite_call(arena, "inverse", in->p[1]);
-    if (identity && vector)
-        apply_formulas(arena, "q", "q %*% x", in, sums);
-    else if (vector_child)
-        apply_formulas(arena, "t(b) %*% q %*% b", "t(b) %*% q %*% (x - p)", in, sums);
-    else if (vector)
-        apply_formulas(arena, "q * (t(b) %*% b)", "q * t(b) * (x - p)", in, sums);
-    else
-        apply_formulas(arena, "q * b^2", "q * b * (x - p)", in, sums);
-}
-
-static void add_scaled_child(ConditionalWriter *w, const ChildRule *rule, Arguments *in, ChildLink entry,
-                             const AstExpr **sums)
-{
-    Arena *arena = w->arena;
-    const AstExpr *parameter = in->p[rule->param];
-    if (rule->link != LINK_SCALE) {
-        in->b = rewrite_number(arena, 1);
-    } else if (entry.mention) {
-        in->b = rewrite_one(arena, entry.expanded, entry.mention, rewrite_number(arena, 1));
-    } else {
-        w->stand_ins++;
-        in->b = stand_in(w, "b");
-        g_string_append_printf(w->notes, "%s is written as %s %c %s.\n", ast_expr_text(arena, parameter),
-                               ast_expr_text(arena, in->b), w->family == FAMILY_INVERSE_GAMMA ? '/' : '*',
+                               ast_expr_text(arena, a), ast_expr_text(arena, b), vector ? "%*%" : "*",
                                ast_expr_text(arena, w->target));
     }
-    in->p[rule->param] = in->b;
-    if (w->family == FAMILY_WISHART)
-        apply_formulas(arena, "1", "b * ((x - p) %*% t(x - p))", in, sums);
-    else if (w->family == FAMILY_INVERSE_WISHART)
-        apply_formulas(arena, "1", "(x - p) %*% t(x - p) / b", in, sums);
-    else if (w->family == FAMILY_DIRICHLET)
-        apply_formulas(arena, in->dist->id == DIST_CAT ? "x == 1:length(weights)" : "x", NULL, in, sums);
-    else if (in->dist->id == DIST_MNORM)
-        apply_formulas(arena, "length(x) / 2", "t(x - p) %*% b %*% (x - p) / 2", in, sums);
-    else
-        apply_rule(arena, rule->sums, in, sums);
+    const AstExpr *x =
+        in->dist->id == DIST_LNORM ? rewrite_call(arena, "log", in->of[LEAF_X]) : in->of[LEAF_X];
+    in->of[LEAF_X] = rewrite_binary(arena, AST_SUBTRACT, x, a);
+    in->of[LEAF_B] = b;
+}
+
+/* The b of a parameter that is b u, or b / u. */
+static const AstExpr *scale_of(ConditionalWriter *w, const AstExpr *parameter, ChildLink entry)
+{
+    Arena *arena = w->arena;
+    if (entry.mention)
+        return rewrite_one(arena, entry.expanded, entry.mention, rewrite_number(arena, 1));
+    w->stand_ins++;
+    const AstExpr *b = stand_in(w, "b");
+    g_string_append_printf(w->notes, "%s is written as %s %c %s.\n", ast_expr_text(arena, parameter),
+                           ast_expr_text(arena, b), w->family == FAMILY_INVERSE_GAMMA ? '/' : '*',
+                           ast_expr_text(arena, w->target));
+    return b;
 }
 
 static const ChildRule *find_rule(const ConditionalWriter *w, const Arguments *in)
@@ -277,7 +279,7 @@ static const ChildRule *find_rule(const ConditionalWriter *w, const Arguments *i
     for (const ChildRule *rule = conjugacy_children; rule < conjugacy_children + conjugacy_child_count;
          rule++)
         if (rule->family == family && rule->dist == in->dist->id &&
-            outline_reads(w->node->outline, in->p[rule->param], w->target->name))
+            outline_reads(w->node->outline, in->of[LEAF_P + rule->param], w->target->name))
             return rule;
     return NULL;
 }
@@ -297,12 +299,13 @@ static bool varies(const ConditionalWriter *w, ChildLink entry, const AstExpr *t
 static const char *summed(const ConditionalWriter *w, ChildLink entry, const AstExpr *term)
 {
     Arena *arena = w->arena;
+    bool half = ast_is_number(term, 0.5);
     if (varies(w, entry, term))
         term = rewrite_call(arena, "sum", term);
     else if (varies(w, entry, NULL))
-        term =
-            formula(arena, ast_is_number(term, 0.5) ? "x / 2" : "x * b",
-                    &(Arguments){.x = rewrite_call(arena, "count", w->child->statement->target), .b = term});
+        term = rewrite_binary(arena, half ? AST_DIVIDE : AST_MULTIPLY,
+                              rewrite_call(arena, "count", w->child->statement->target),
+                              half ? rewrite_number(arena, 2) : term);
     return ast_expr_text(arena, term);
 }
 
@@ -332,19 +335,20 @@ static bool add_child(ConditionalWriter *w, RandomStatement child)
     if (!rule)
         return false;
     w->child = child.definition;
-    ChildLink entry = entry_of(w, in.p[rule->param]);
-    const AstExpr *sums[SUMS] = {0};
+    ChildLink entry = entry_of(w, in.of[LEAF_P + rule->param]);
+    const AstExpr *sums[SUMS] = {0}, *one = rewrite_number(w->arena, 1);
     bool complement = w->family == FAMILY_BETA && entry.mention &&
-                      ast_same(entry.expanded, formula(w->arena, "1 - x", &(Arguments){.x = entry.mention}));
+                      ast_same(entry.expanded, rewrite_binary(w->arena, AST_SUBTRACT, one, entry.mention));
     /* Which outcome is the success cannot be told without seeing the link. */
     if (w->family == FAMILY_BETA && !complement &&
         !(entry.mention && ast_same(entry.expanded, entry.mention)))
         return false;
     if (w->family == FAMILY_NORMAL)
-        add_normal_child(w, &in, entry, sums);
+        open_mean(w, &in, entry);
     else
-        add_scaled_child(w, rule, &in, entry, sums);
-
+        in.of[LEAF_P + rule->param] =
+            rule->link == LINK_SCALE ? scale_of(w, in.of[LEAF_P + rule->param], entry) : one;
+    apply_rule(w, rule->sums, in, sums);
     for (size_t k = 0; k < SUMS; k++)
         if (sums[k] && !ast_is_number(sums[k], 0))
             g_ptr_array_add(w->terms[complement ? 1 - k : k], (void *)summed(w, entry, sums[k]));

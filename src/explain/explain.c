@@ -1,9 +1,10 @@
 #include "explain/explain.h"
 
+#include "algebra/affine.h"
 #include "explain/conditional.h"
-#include "explain/obstacle.h"
 #include "explain/words.h"
 #include "graph/slots_text.h"
+#include "syntax/print.h"
 
 #include <string.h>
 
@@ -90,6 +91,33 @@ static Owners owner_within(const Explainer *e, const Move *move, uint32_t node)
     return (Owners){(Slot *)slots->data, 1, slots->len};
 }
 
+/* The innermost part that is not linear in what it reads of the name; NULL if all is. */
+static const AstExpr *bend(const Outline *outline, const AstExpr *expr, const char *name)
+{
+    unsigned moving = 0;
+    for (uint32_t k = 0; k < expr->arg_count; k++) {
+        if (!outline_reads(outline, expr->args[k], name))
+            continue;
+        const AstExpr *inner = bend(outline, expr->args[k], name);
+        if (inner)
+            return inner;
+        moving |= 1U << MIN(k, 2);
+    }
+    return affine_tree_step(expr, moving) ? NULL : expr;
+}
+
+/* The child's statement, and the part of it that is not linear in the name, if there is one. */
+static void write_obstacle(const Outline *outline, const char *name, const AstStatement *child, GString *out)
+{
+    const AstExpr *call = child->value, *term = NULL;
+    for (uint32_t k = 0; !term && k < call->arg_count; k++)
+        term = bend(outline, outline_expand(outline, call->args[k], name), name);
+    g_string_append_printf(out, "Conjugacy for %s breaks at\n  ", name);
+    if (term)
+        g_string_append_printf(out, "%s\n  in ", ast_expr_text(outline->arena, term));
+    g_string_append_printf(out, "%s\n", ast_statement_text(outline->arena, child));
+}
+
 static void teach_statement(const Explainer *e, const Move *move, Slots slots, GString *lesson)
 {
     uint32_t node = e->graph->slot_node[*slots.slots];
@@ -100,7 +128,7 @@ static void teach_statement(const Explainer *e, const Move *move, Slots slots, G
     bool exact = method_traits(move->method)->exact;
     conjugacy_classify(e->marks, owner, &around.conjugacy);
     if (!exact && around.conjugacy.obstacle > OBSTACLE_PRIOR)
-        obstacle_write(e->outline, around.prior.definition->statement->target->name,
+        write_obstacle(e->outline, around.prior.definition->statement->target->name,
                        e->model->statement_trees[e->graph->table.nodes[around.conjugacy.factor].statement],
                        lesson);
     if (!exact || around.conjugacy.family == FAMILY_NONE ||

@@ -5,33 +5,19 @@
 
 const char *words_method(Arena *arena, const Move *move)
 {
-    Conjugacy conjugacy = move->conjugacy;
-    switch (move->method) {
-    case METHOD_CONJUGATE: {
-        bool vector = conjugacy.family == FAMILY_NORMAL && move->owners.width > 1;
-        return arena_printf(arena, "%s%s draw",
-                            conjugacy.bounded ? "truncated "
-                            : vector          ? "multivariate "
-                                              : "",
-                            conjugacy_family_name(conjugacy.family));
-    }
-    case METHOD_GAUSSIAN_PART: return move->moved.count > 1 ? "joint normal draw" : "normal draw";
-    case METHOD_OWN_DISTRIBUTION: return "draw within its bounds";
-    case METHOD_ENUMERATION: return "enumeration";
-    case METHOD_SLICE: return "slice";
-    case METHOD_DISCRETE_SLICE: return "discrete slice";
-    case METHOD_PAIRWISE_SLICE: return "slice moves in pairs";
-    case METHOD_RANDOM_WALK: return "Metropolis, by a tuned random walk";
-    case METHOD_PRIOR_AND_WALK: return "Metropolis, from the prior and by a tuned random walk";
-    case METHOD_ADAPTIVE_METROPOLIS:
-        if (move->coordinates == COORDINATES_NON_CENTRED)
-            return "non-centred Metropolis";
-        return move->integrated ? "adaptive Metropolis on the marginal likelihood" : "adaptive Metropolis";
-    case METHOD_NEWTON_METROPOLIS: return "Metropolis with Newton proposals";
-    case METHOD_CENTRED_DRAW: return "centred draw";
-    case METHOD_COUNT: break;
-    }
-    g_assert_not_reached();
+    Family family = move->conjugacy.family;
+    const char *name = method_traits(move->method)->name,
+               *vector = family == FAMILY_NORMAL && move->owners.width > 1 ? "multivariate " : "";
+    if (move->method == METHOD_CONJUGATE)
+        return arena_printf(arena, "%s%s %s", move->conjugacy.bounded ? "truncated " : vector,
+                            conjugacy_family_name(family), name);
+    if (move->method == METHOD_GAUSSIAN_PART && move->moved.count == 1)
+        return "normal draw";
+    if (move->coordinates == COORDINATES_NON_CENTRED)
+        return "non-centred Metropolis";
+    if (move->method == METHOD_ADAPTIVE_METROPOLIS && move->integrated)
+        return arena_printf(arena, "%s on the marginal likelihood", name);
+    return name;
 }
 
 uint32_t words_side_by_side(const MoveList *list, const Move *move)

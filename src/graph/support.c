@@ -2,11 +2,16 @@
 
 #include "algebra/interval.h"
 
+static double value_in(const void *graph, Slot slot)
+{
+    return ((const Graph *)graph)->values[slot];
+}
+
 Range support_range(const Graph *graph, Slot slot)
 {
     uint32_t node = graph->slot_node[slot];
     Interval support =
-        interval_of_support(node_shape(&graph->table, node), node_row(&graph->table, node), graph->values);
+        interval_of_support(node_shape(&graph->table, node), node_row(&graph->table, node), value_in, graph);
     return (Range){support.low, support.high};
 }
 
@@ -16,13 +21,14 @@ Transform support_transform(Arena *arena, const Graph *graph, Slot slot)
     const Shape *shape = node_shape(&graph->table, node);
     Tie tie = shape->dist->tie;
     if (tie == TIE_NONE)
-        return (Transform){TRANSFORM_RANGE, 1, arena_copy(arena, &slot, 1, sizeof slot),
-                           support_range(graph, slot)};
+        return (Transform){.kind = TRANSFORM_RANGE,
+                           .size = 1,
+                           .slots = arena_copy(arena, &slot, 1, sizeof slot),
+                           .range = support_range(graph, slot)};
     Slot *slots = ARENA_NEW(arena, Slot, shape->value_count);
     /* An element of a simplex whose weight is 0 is always 0, so it has no coordinate. */
     for (uint32_t k = 0; k < shape->value_count; k++)
-        if (tie != TIE_SIMPLEX || interval_known_root(shape, shape->value_count + k,
-                                                      node_row(&graph->table, node), graph->values) != 0)
+        if (tie != TIE_SIMPLEX || support_known_value(graph, node, shape->roots[shape->value_count + k]) != 0)
             slots[count++] = node_element(&graph->table, node, k);
     if (tie == TIE_SIMPLEX)
         return (Transform){.kind = TRANSFORM_SIMPLEX, .size = count, .slots = slots};
@@ -48,4 +54,12 @@ Slot support_root_slot(const Graph *graph, uint32_t node, uint32_t root)
     const Shape *shape = node_shape(&graph->table, node);
     const Instr *instr = &shape->code[shape->roots[root]];
     return instr->op == OP_VAR ? node_row(&graph->table, node)[instr->index] : SLOT_NONE;
+}
+
+double support_known_value(const Graph *graph, uint32_t node, uint32_t instruction)
+{
+    const Instr *instr = &node_shape(&graph->table, node)->code[instruction];
+    return instr->op == OP_CONST  ? instr->value
+           : instr->op == OP_DATA ? graph->values[node_row(&graph->table, node)[instr->index]]
+                                  : NAN;
 }

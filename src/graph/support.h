@@ -19,3 +19,5 @@ Roots support_total_roots(const Shape *shape);
 
 /* The slot of a root that is a bare OP_VAR hole; else SLOT_NONE. */
 Slot support_root_slot(const Graph *graph, uint32_t node, uint32_t root);
+/* The result of one of a node's instructions, if it is a constant; else NaN. */
+double support_known_value(const Graph *graph, uint32_t node, uint32_t instruction);

@@ -2,7 +2,7 @@
  * does not move. runtime/dist defines each density; a test holds these against it. */
 #pragma once
 
-#include "kernel/algebra.h"
+#include "algebra/algebra.h"
 #include "runtime/exec/node.h"
 
 /* Otherwise the node must be scored by node_log_density. */

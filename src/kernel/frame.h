@@ -5,7 +5,7 @@
  * Padding repeats real entries and is masked out of every sum. */
 #pragma once
 
-#include "kernel/algebra.h"
+#include "algebra/algebra.h"
 #include "kernel/kernel_set.h"
 
 typedef struct {

@@ -107,6 +107,17 @@ const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t
     return make(arena, *expr, args);
 }
 
+const AstExpr *rewrite_rebuild(Arena *arena, const AstExpr *expr, const AstExpr *const *args)
+{
+    if (expr->kind == AST_BINARY)
+        return rewrite_binary(arena, expr->op, args[0], args[1]);
+    if (is_operation(expr, AST_NEGATE))
+        return rewrite_negate(arena, args[0]);
+    if ((ast_is_call(expr, "sqrt", 1) || ast_is_call(expr, "pow", 2)) && ast_is_number(args[0], 1))
+        return labelled(arena, args[0], NULL);
+    return labelled(arena, make(arena, *expr, args), NULL);
+}
+
 const AstExpr *rewrite(Arena *arena, const AstExpr *expr, Rewriter *rewriter, void *context)
 {
     const AstExpr *result = rewriter(context, expr);
@@ -115,13 +126,7 @@ const AstExpr *rewrite(Arena *arena, const AstExpr *expr, Rewriter *rewriter, vo
     const AstExpr **args = ARENA_NEW(arena, const AstExpr *, expr->arg_count);
     for (uint32_t k = 0; k < expr->arg_count; k++)
         args[k] = labelled(arena, rewrite(arena, expr->args[k], rewriter, context), expr->args[k]->label);
-    if (expr->kind == AST_BINARY)
-        return rewrite_binary(arena, expr->op, args[0], args[1]);
-    if (is_operation(expr, AST_NEGATE))
-        return rewrite_negate(arena, args[0]);
-    if ((ast_is_call(expr, "sqrt", 1) || ast_is_call(expr, "pow", 2)) && ast_is_number(args[0], 1))
-        return labelled(arena, args[0], NULL);
-    return labelled(arena, make(arena, *expr, args), NULL);
+    return rewrite_rebuild(arena, expr, args);
 }
 
 typedef struct {
@@ -147,36 +152,6 @@ const AstExpr *rewrite_all(Arena *arena, const AstExpr *expr, const AstExpr *con
 const AstExpr *rewrite_one(Arena *arena, const AstExpr *expr, const AstExpr *from, const AstExpr *to)
 {
     return rewrite_all(arena, expr, &from, &to, 1);
-}
-
-static const AstExpr *binary_slope(Arena *arena, const AstExpr *expr, const AstExpr *x)
-{
-    const AstExpr *left = expr->args[0], *right = expr->args[1];
-    const AstExpr *a = rewrite_slope(arena, left, x), *b = rewrite_slope(arena, right, x);
-    if (!a || !b)
-        return NULL;
-    if (expr->op == AST_ADD || expr->op == AST_SUBTRACT)
-        return rewrite_binary(arena, expr->op, a, b);
-    if ((expr->op == AST_MULTIPLY || expr->op == AST_DIVIDE) && !ast_contains(right, x))
-        return rewrite_binary(arena, expr->op, a, right);
-    return expr->op == AST_MULTIPLY && !ast_contains(left, x) ? rewrite_binary(arena, AST_MULTIPLY, left, b)
-                                                              : NULL;
-}
-
-const AstExpr *rewrite_slope(Arena *arena, const AstExpr *expr, const AstExpr *x)
-{
-    if (ast_same(expr, x) || !ast_contains(expr, x))
-        return rewrite_number(arena, ast_same(expr, x));
-    if (expr->kind == AST_BINARY)
-        return binary_slope(arena, expr, x);
-    if (is_operation(expr, AST_NEGATE)) {
-        const AstExpr *slope = rewrite_slope(arena, expr->args[0], x);
-        return slope ? rewrite_negate(arena, slope) : NULL;
-    }
-    if (!ast_is_call(expr, "ifelse", 3) || ast_contains(expr->args[0], x))
-        return NULL;
-    const AstExpr *yes = rewrite_slope(arena, expr->args[1], x), *no = rewrite_slope(arena, expr->args[2], x);
-    return yes && no ? make(arena, *expr, (const AstExpr *[]){expr->args[0], yes, no}) : NULL;
 }
 
 bool ast_same(const AstExpr *a, const AstExpr *b)

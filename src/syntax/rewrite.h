@@ -12,6 +12,8 @@ const AstExpr *rewrite_negate(Arena *arena, const AstExpr *operand);
 const AstExpr *rewrite_call(Arena *arena, const char *function, const AstExpr *argument);
 const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index,
                                      const AstExpr *argument);
+/* The same operation on other arguments. */
+const AstExpr *rewrite_rebuild(Arena *arena, const AstExpr *expr, const AstExpr *const *args);
 
 /* Returns what takes the place of a part, or NULL to go on into its arguments. */
 typedef const AstExpr *Rewriter(void *context, const AstExpr *part);
@@ -21,9 +23,6 @@ const AstExpr *rewrite(Arena *arena, const AstExpr *expr, Rewriter *rewriter, vo
 const AstExpr *rewrite_all(Arena *arena, const AstExpr *expr, const AstExpr *const *from,
                            const AstExpr *const *to, size_t count);
 const AstExpr *rewrite_one(Arena *arena, const AstExpr *expr, const AstExpr *from, const AstExpr *to);
-
-/* The b of a + b x; NULL if the expression does not plainly have that form. */
-const AstExpr *rewrite_slope(Arena *arena, const AstExpr *expr, const AstExpr *x);
 
 bool ast_same(const AstExpr *a, const AstExpr *b);
 bool ast_contains(const AstExpr *expr, const AstExpr *part);

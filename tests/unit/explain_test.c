@@ -80,3 +80,21 @@ Test(explain, the_obstacle_and_what_is_integrated_out_are_named)
     expect_contains(explained(model, 0), "until their own draw:\n    a, b\n");
     cr_assert_null(strstr(explained(model, PLAIN), "integrated"));
 }
+
+Test(explain, vectors_and_matrices_have_their_formulas_too)
+{
+    const char *text = explained(
+        "model { for (i in 1:4) { b[i, 1:2] ~ dmnorm(m[], P[, ]); y[i] ~ dpois(exp(b[i, 1] + b[i, 2])) }\n"
+        "m[1:2] ~ dmnorm(x[1:2], R[, ]); P[1:2, 1:2] ~ dwish(R[, ], 3)\n"
+        "R[1, 1] <- 1; R[2, 2] <- 1; R[1, 2] <- 0; R[2, 1] <- 0\n"
+        "v[1:2] ~ dmnorm(x[3:4], s * R[, ]); s ~ dgamma(2, 3); x[1] ~ dpois(exp(v[1] + v[2]))\n"
+        "p[1:2] ~ ddirch(x[1:2]); for (i in 1:4) { g[i] ~ dcat(p[]) } }",
+        PLAIN);
+    expect_contains(text, "precision = R[, ] + count(b[i, 1:2]) * P[, ]\n");
+    expect_contains(text, "weighted = R[, ] %*% x[1:2] + sum(P[, ] %*% b[i, 1:2])\n");
+    expect_contains(text, "df = 3 + count(b[i, 1:2])\n");
+    expect_contains(text, "scatter = R[, ] + sum((b[i, 1:2] - m[]) %*% t(b[i, 1:2] - m[]))\n");
+    expect_contains(text, "shape = 2 + length(v[1:2]) / 2\n");
+    expect_contains(text, "rate = 3 + t(v[1:2] - x[3:4]) %*% R[, ] %*% (v[1:2] - x[3:4]) / 2\n");
+    expect_contains(text, "weights = x[1:2] + sum(g[i] == 1:length(weights))\n");
+}

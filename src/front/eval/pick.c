@@ -12,7 +12,7 @@ enum { SELECT_CANDIDATES = 64 };
 typedef struct {
     Scalar index;
     uint32_t first, count, size, stride;
-    bool exact; /* see Reach */
+    bool exact; /* see Interval */
 } Choice;
 
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 static bool find_candidates(Evaluator *ev, const ArraySource *table, uint32_t d, Choice *choice)
 {
     Term *term = table->term, *subscript = term->args[d];
-    Reach reach = reach_of(ev->build, choice->index);
+    Interval reach = reach_of(ev->build, choice->index);
     if (reach.continuous) {
         fault(ev, subscript->ast->span,
               "a subscript must be a whole number, but %s is continuous; round it first",

@@ -1,9 +1,9 @@
 /* Centred moves. When the data say much about each random effect, the coefficients that are added to the
  * effects can hardly move given them. So they also move given the sums (Gelfand, Sahu and Carlin 1995). */
 #include "runtime/update/centred.h"
+#include "algebra/affine.h"
 #include "plan/choose/planner.h"
-
-#include <math.h>
+#include "runtime/exec/evaluate.h"
 
 /* How fast an instruction's result changes with one effect, and with one coefficient. */
 typedef struct {
@@ -63,40 +63,24 @@ static bool stands_still(Slopes slopes, double *x)
     return fabs(ratio - *x) <= rounding * fabs(*x);
 }
 
-static Slopes combine(Slopes a, double times_a, Slopes b, double times_b)
-{
-    return (Slopes){a.effect * times_a + b.effect * times_b,
-                    a.coefficient * times_a + b.coefficient * times_b};
-}
-
-/* NaN if it is not a constant. */
-static double constant_of(const Graph *graph, const Slot *row, const Instr *instr)
-{
-    return instr->op == OP_CONST  ? instr->value
-           : instr->op == OP_DATA ? graph->values[row[instr->index]]
-                                  : NAN;
-}
-
-/* False if the instruction is not linear in its operands. */
-static bool follow_linear(const EffectLayer *layer, const Instr *code, const Slot *row, uint32_t i)
+/* False unless the instruction is affine in all of its operands but the constants. */
+static bool follow_linear(const EffectLayer *layer, const Instr *code, uint32_t node, uint32_t i)
 {
     Op op = code[i].op;
-    if (op < OP_ADD || op > OP_NEG)
+    double constants[3] = {0};
+    unsigned moving = 0;
+    for (unsigned k = 0; k < op_arity(op); k++) {
+        constants[k] = support_known_value(layer->planner->graph, node, code[i].arg[k]);
+        moving |= (unsigned)!isfinite(constants[k]) << k;
+    }
+    if (moving == 0 || !affine_step(op, moving))
         return false;
-    const uint32_t *arg = code[i].arg;
-    Slopes a = layer->slopes[arg[0]], b = layer->slopes[arg[1]], *result = &layer->slopes[i];
-    double left = constant_of(layer->planner->graph, row, &code[arg[0]]),
-           right = constant_of(layer->planner->graph, row, &code[arg[1]]);
-    if (op == OP_ADD || op == OP_SUB)
-        *result = combine(a, 1, b, op == OP_ADD ? 1 : -1);
-    else if (op == OP_NEG)
-        *result = combine(a, -1, b, 0);
-    else if (isfinite(right))
-        *result = combine(a, op == OP_DIV ? 1 / right : right, b, 0);
-    else if (isfinite(left) && op != OP_DIV)
-        *result = combine(a, 0, b, left);
-    else
-        return false;
+    Slopes of[3] = {0};
+    for (unsigned k = 0; k < op_arity(op); k++)
+        of[k] = affine_is_coefficient(op, moving, k) ? (Slopes){constants[k], constants[k]}
+                                                     : layer->slopes[code[i].arg[k]];
+    layer->slopes[i] = (Slopes){op_apply(op, of[0].effect, of[1].effect, of[2].effect),
+                                op_apply(op, of[0].coefficient, of[1].coefficient, of[2].coefficient)};
     return true;
 }
 
@@ -110,7 +94,7 @@ static bool child_stands_still(const EffectLayer *layer, uint32_t child, Slot ef
         const Instr *instr = &shape->code[i];
         Slot slot = instr->op == OP_VAR ? row[instr->index] : SLOT_NONE;
         layer->slopes[i] = (Slopes){slot == effect, slot == coefficient};
-        if (follow_linear(layer, shape->code, row, i))
+        if (follow_linear(layer, shape->code, child, i))
             continue;
         uint32_t operands[MAX_OPERANDS];
         for (unsigned k = 0, count = instr_operands(shape->code, instr, operands); k < count; k++)

@@ -84,10 +84,11 @@ typedef struct {
     bool in_locations; /* a mean or a value, not only precisions */
 } Entrance;
 
-static bool moves_a_location(const Planner *planner, uint32_t node, const bool *in_location)
+static bool any_has_role(const Planner *planner, uint32_t node, const GArray *holes)
 {
-    for (uint32_t h = 0; h < node_shape(planner->table, node)->hole_count; h++)
-        if (in_location[h] && planner->marks->role[node_row(planner->table, node)[h]] != ROLE_NONE)
+    for (guint k = 0; k < holes->len; k++)
+        if (planner->marks->role[node_row(planner->table, node)[g_array_index(holes, uint32_t, k)]] !=
+            ROLE_NONE)
             return true;
     return false;
 }
@@ -97,7 +98,7 @@ static void find_entrance(Planner *planner, Entrance *entrance)
     Arena *arena = arena_new();
     Owners owner = unit_owner(entrance->unit);
     Factors factors = factors_of(planner->marks, arena, owner);
-    const bool **in_location = ARENA_NEW(arena, const bool *, planner->table->shape_count);
+    const GArray **in_location = ARENA_NEW(arena, const GArray *, planner->table->shape_count);
     roles_set(planner->marks, owner, factors.stored, true);
     for (uint32_t k = 0; k < factors.start[factors.owners]; k++) {
         uint32_t node = factors.nodes[k], shape = planner->table->nodes[node].shape;
@@ -110,8 +111,7 @@ static void find_entrance(Planner *planner, Entrance *entrance)
         entrance->in_groups[member.part] |= member.group > 0;
         entrance->in_any_group |= member.group > 0;
         entrance->in_priors |= member.group > 0 && !shape_root_is_constant(&planner->table->shapes[shape], 0);
-        entrance->in_locations =
-            entrance->in_locations || moves_a_location(planner, node, in_location[shape]);
+        entrance->in_locations = entrance->in_locations || any_has_role(planner, node, in_location[shape]);
     }
     roles_set(planner->marks, owner, factors.stored, false);
     arena_free(arena);

@@ -1,8 +1,9 @@
 #include "plan/choose/conjugacy.h"
 
+#include "algebra/affine.h"
+#include "algebra/link.h"
 #include "graph/support.h"
 #include "plan/choose/conjugacy_rules.h"
-#include "plan/choose/link.h"
 #include "runtime/update/gaussian.h"
 
 static Roots param_roots(const Shape *shape, uint32_t param)
@@ -43,7 +44,7 @@ static bool has_hidden_role(const Plate *plate)
 static bool is_affine(const BoundPlate *bound, Roots roots)
 {
     for (uint32_t r = roots.first; r < roots.first + roots.count; r++)
-        if (algebra_nonlinear_part(bound->pool, bound->roots[r], bound->moving) != EXPR_NONE)
+        if (!affine_in(bound->pool, bound->roots[r], bound->moving))
             return false;
     return !has_hidden_role(bound->plate);
 }
@@ -92,7 +93,7 @@ static bool match_rule(const BoundPlate *bound, const ChildRule *rule, Family fa
     Expr gate = match_power(bound, rule, family, width, roots);
     if (gate == EXPR_NONE || !sums)
         return gate != EXPR_NONE;
-    RuleInput input = {pool, roots, roots + shape->value_count, shape->size};
+    RuleInput input = conjugacy_rule_input(pool, shape, roots);
     rule->sums(&input, sums);
     if (rule->link == LINK_COMPLEMENT) {
         Expr successes = sums[0];

@@ -1,6 +1,6 @@
 #include "plan/choose/conjugacy_rules.h"
 
-#include "runtime/math/linalg.h"
+#include "runtime/update/gaussian.h"
 
 #define RULE(name, first, second)                                                                            \
     static void name(const RuleInput *in, Expr *sums)                                                        \
@@ -33,15 +33,29 @@ RULE(bernoulli_trial, x, SUB(NUM(1), x))
 RULE(binomial_trials, x, SUB(p[1], x))
 RULE(negative_binomial_trials, p[1], x)
 
+void conjugacy_normal_sums(ExprPool *pool, GaussianRow row, const Expr *slopes, size_t width, Expr *sums)
+{
+    for (size_t j = 0; j < width; j++) {
+        sums[GAUSSIAN_GRADIENT + j] =
+            SUB(sums[GAUSSIAN_GRADIENT + j], MUL(MUL(row.weight, row.residual), slopes[j]));
+        for (size_t k = 0; k <= j && !expr_is(pool, slopes[j], 0); k++) {
+            Expr *sum = &sums[gaussian_precision_sum(width, j, k)];
+            *sum = ADD(*sum, MUL(MUL(row.weight, slopes[j]), slopes[k]));
+        }
+    }
+}
+
 static void scaled_precision_matrix(const RuleInput *in, Expr *sums)
 {
     ExprPool *pool = in->pool;
     const Expr *matrix = in->p + in->n;
-    sums[0] = NUM(in->n / 2.0);
+    Expr squares = NUM(0);
     for (size_t j = 0; j < in->n; j++)
         for (size_t k = 0; k < in->n; k++)
-            sums[1] = ADD(sums[1], MUL(HALF(matrix[j + in->n * k]),
-                                       MUL(SUB(in->x[j], in->p[j]), SUB(in->x[k], in->p[k]))));
+            squares = ADD(squares,
+                          MUL(matrix[j + in->n * k], MUL(SUB(in->x[j], in->p[j]), SUB(in->x[k], in->p[k]))));
+    sums[0] = HALF(in->length);
+    sums[1] = HALF(squares);
 }
 
 static void dirichlet_prior(const RuleInput *in, Expr *sums)
@@ -54,7 +68,7 @@ static void category(const RuleInput *in, Expr *sums)
 {
     ExprPool *pool = in->pool;
     for (size_t k = 0; k < in->n; k++)
-        sums[k] = EQ(*in->x, NUM((double)k + 1));
+        sums[k] = EQ(*in->x, ADD(in->position, NUM((double)k)));
 }
 
 static void category_counts(const RuleInput *in, Expr *sums)

@@ -1,9 +1,9 @@
 /* conjugacy_rules.h: the table of conjugate pairs, and what each adds to its family's sums.
  *
- * The normal family has rows too, but no functions: its sums come from the residuals' derivatives. */
+ * The normal family's rows share one function, conjugacy_normal_sums. */
 #pragma once
 
-#include "kernel/algebra.h"
+#include "kernel/density.h"
 #include "runtime/update/conjugate.h"
 
 /* A factor as a rule sees it. The unknown's parameter holds its coefficient in place of its value. */
@@ -11,7 +11,15 @@ typedef struct {
     ExprPool *pool;
     const Expr *x, *p;
     uint32_t n;
+    /* n, and the first element's index, as expressions. A lesson applies a rule with n = 1 to whole vectors.
+     */
+    Expr length, position;
 } RuleInput;
+
+static inline RuleInput conjugacy_rule_input(ExprPool *pool, const Shape *shape, const Expr *roots)
+{
+    return (RuleInput){pool, roots, roots + shape->value_count, shape->size, NUM(shape->size), NUM(1)};
+}
 
 typedef void RuleSums(const RuleInput *in, Expr *sums);
 
@@ -39,5 +47,8 @@ typedef struct {
 extern const PriorRule conjugacy_priors[];
 extern const ChildRule conjugacy_children[];
 extern const size_t conjugacy_prior_count, conjugacy_child_count;
+
+/* Adds to the sums of gaussian.h: g -= weight residual slopes, and H += weight slopes slopes'. */
+void conjugacy_normal_sums(ExprPool *pool, GaussianRow row, const Expr *slopes, size_t width, Expr *sums);
 
 const char *conjugacy_family_name(Family family);

@@ -1,6 +1,6 @@
 #include "plan/choose/linearity.h"
 
-#include "kernel/density.h"
+#include "algebra/affine.h"
 
 /* Holes that multiply one another: the left side's, then the right side's. */
 typedef struct {
@@ -12,44 +12,23 @@ typedef struct {
     GArray *products;
 } ShapeFacts;
 
-/* Extends marks from instructions to all that they are made of. */
-static void mark_parts(const Shape *shape, bool *marks)
+/* The OP_VAR holes that some instructions are made of, less any that are `barred`. */
+static GArray *holes_under(Arena *arena, const Shape *shape, const Expr *instrs, size_t count,
+                           const bool *barred)
 {
-    for (uint32_t i = shape->length; i-- > 0;)
-        for (unsigned k = 0; marks[i] && k < op_arity(shape->code[i].op); k++)
-            marks[shape->code[i].arg[k]] = true;
-}
-
-static bool *marked_holes(Arena *arena, const Shape *shape, bool *marks)
-{
-    bool *holes = ARENA_NEW(arena, bool, shape->hole_count);
-    mark_parts(shape, marks);
-    for (uint32_t i = 0; i < shape->length; i++)
-        if (marks[i] && shape->code[i].op == OP_VAR)
-            holes[shape->code[i].index] = true;
+    g_autoptr(GArray) parts = algebra_parts(&(ExprPool){.code = (Instr *)shape->code}, instrs, count);
+    GArray *holes = arena_list(arena, sizeof(uint32_t));
+    for (guint k = 0; k < parts->len; k++) {
+        const Instr *instr = &shape->code[g_array_index(parts, Expr, k)];
+        if (instr->op == OP_VAR && !(barred && barred[instr->index]))
+            g_array_append_vals(holes, &(uint32_t){(uint32_t)instr->index}, 1);
+    }
     return holes;
 }
 
-bool *linearity_location_holes(Arena *arena, const Shape *shape)
+const GArray *linearity_location_holes(Arena *arena, const Shape *shape)
 {
-    g_autofree bool *marks = g_new0(bool, shape->length + 1);
-    for (uint32_t r = 0; r < shape->root_count; r++)
-        marks[shape->roots[r]] |= density_is_location_root(shape, r);
-    return marked_holes(arena, shape, marks);
-}
-
-static bool passes_linearly(Op op, unsigned argument)
-{
-    switch (op) {
-    case OP_ADD:
-    case OP_SUB:
-    case OP_NEG:
-    case OP_MUL:
-    case OP_MULZ: return true;
-    case OP_DIV: return argument == 0;
-    case OP_SELECT: return argument > 0;
-    default: return false;
-    }
+    return holes_under(arena, shape, shape->roots, density_is_gaussian(shape) ? 2 * shape->size : 0, NULL);
 }
 
 /* Whether the node's density is its Gaussian rows and nothing else that could move. */
@@ -66,30 +45,22 @@ static bool is_plainly_normal(const Shape *shape)
 
 static bool *barred_holes(Arena *arena, const Shape *shape)
 {
-    g_autofree bool *marks = g_new0(bool, shape->length + 1);
+    GArray *nonlinear = arena_list(arena, sizeof(Expr));
     bool flat = shape->kind == SHAPE_RANDOM && shape->dist->id == DIST_FLAT;
     for (uint32_t r = 0; r < shape->root_count; r++) {
         bool linear = flat ? r == 0 : is_plainly_normal(shape) && density_is_location_root(shape, r);
-        marks[shape->roots[r]] |= !linear || (r < shape->value_count && shape->bounds != BOUNDS_NONE);
+        if (!linear || (r < shape->value_count && shape->bounds != BOUNDS_NONE))
+            g_array_append_vals(nonlinear, &shape->roots[r], 1);
     }
-    for (uint32_t i = 0; i < shape->length; i++)
-        for (unsigned k = 0; k < op_arity(shape->code[i].op); k++)
-            marks[shape->code[i].arg[k]] |= !passes_linearly(shape->code[i].op, k);
-    return marked_holes(arena, shape, marks);
-}
-
-static GArray *holes_under(Arena *arena, const Shape *shape, const bool *barred, uint32_t instr)
-{
-    g_autofree bool *marks = g_new0(bool, shape->length);
-    marks[instr] = true;
-    mark_parts(shape, marks);
-    GArray *holes = arena_list(arena, sizeof(uint32_t));
-    for (uint32_t i = 0; i <= instr; i++) {
-        uint32_t hole = (uint32_t)shape->code[i].index;
-        if (marks[i] && shape->code[i].op == OP_VAR && !barred[hole])
-            g_array_append_val(holes, hole);
-    }
-    return holes;
+    for (const Instr *instr = shape->code; instr < shape->code + shape->length; instr++)
+        for (unsigned k = 0; k < op_arity(instr->op); k++)
+            if (!affine_step(instr->op, 1U << k))
+                g_array_append_vals(nonlinear, &instr->arg[k], 1);
+    bool *barred = ARENA_NEW(arena, bool, shape->hole_count);
+    const GArray *holes = holes_under(arena, shape, (Expr *)nonlinear->data, nonlinear->len, NULL);
+    for (guint k = 0; k < holes->len; k++)
+        barred[g_array_index(holes, uint32_t, k)] = true;
+    return barred;
 }
 
 static ShapeFacts facts_of(Arena *arena, const Shape *shape)
@@ -98,12 +69,14 @@ static ShapeFacts facts_of(Arena *arena, const Shape *shape)
     g_autofree bool *holds = g_new0(bool, shape->length + 1);
     for (uint32_t i = 0; i < shape->length; i++) {
         const Instr *instr = &shape->code[i];
-        holds[i] = instr->op == OP_VAR && !facts.barred[instr->index];
+        unsigned moving = 0;
         for (unsigned k = 0; k < op_arity(instr->op); k++)
-            holds[i] |= holds[instr->arg[k]];
-        if ((instr->op == OP_MUL || instr->op == OP_MULZ) && holds[instr->arg[0]] && holds[instr->arg[1]]) {
-            HoleProduct product = {{holes_under(arena, shape, facts.barred, instr->arg[0]),
-                                    holes_under(arena, shape, facts.barred, instr->arg[1])}};
+            moving |= (unsigned)holds[instr->arg[k]] << k;
+        holds[i] = moving || (instr->op == OP_VAR && !facts.barred[instr->index]);
+        /* No one argument is nonlinear by itself, or it would be barred. */
+        if (!affine_step(instr->op, moving)) {
+            HoleProduct product = {{holes_under(arena, shape, &instr->arg[0], 1, facts.barred),
+                                    holes_under(arena, shape, &instr->arg[1], 1, facts.barred)}};
             g_array_append_val(facts.products, product);
         }
     }

@@ -7,5 +7,5 @@
  * nodes, and those linearly: no two multiply. */
 bool *linearity_find(Planner *planner);
 
-/* By hole: whether the hole enters a normal node's value or mean. */
-bool *linearity_location_holes(Arena *arena, const Shape *shape);
+/* Of uint32_t: the holes that enter a normal node's value or mean. */
+const GArray *linearity_location_holes(Arena *arena, const Shape *shape);

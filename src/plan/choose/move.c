@@ -5,20 +5,22 @@
 const MethodTraits *method_traits(Method method)
 {
     static const MethodTraits traits[METHOD_COUNT] = {
-        [METHOD_CONJUGATE] = {.values = VALUES_REAL | VALUES_TIED, .side_by_side = true, .exact = true},
-        [METHOD_GAUSSIAN_PART] = {.values = VALUES_REAL, .exact = true},
-        [METHOD_OWN_DISTRIBUTION] = {.values = VALUES_REAL | VALUES_WHOLE,
-                                     .side_by_side = true,
-                                     .exact = true},
-        [METHOD_ENUMERATION] = {.values = VALUES_WHOLE | VALUES_LISTED, .side_by_side = true},
-        [METHOD_SLICE] = {.values = VALUES_REAL, .side_by_side = true},
-        [METHOD_DISCRETE_SLICE] = {.values = VALUES_WHOLE, .side_by_side = true},
-        [METHOD_PAIRWISE_SLICE] = {.values = VALUES_OF_TOTAL},
-        [METHOD_RANDOM_WALK] = {.values = VALUES_REAL, .deepest = INTEGRATE_GROUPS, .side_by_side = true},
-        [METHOD_PRIOR_AND_WALK] = {.values = VALUES_REAL, .deepest = INTEGRATE_GROUPS, .side_by_side = true},
-        [METHOD_ADAPTIVE_METROPOLIS] = {.values = VALUES_REAL | VALUES_TIED, .deepest = INTEGRATE_ALL},
-        [METHOD_NEWTON_METROPOLIS] = {.values = VALUES_REAL},
-        [METHOD_CENTRED_DRAW] = {.values = VALUES_REAL},
+        [METHOD_CONJUGATE] = {"draw", VALUES_REAL | VALUES_TIED, .side_by_side = true, .exact = true},
+        [METHOD_GAUSSIAN_PART] = {"joint normal draw", VALUES_REAL, .exact = true},
+        [METHOD_OWN_DISTRIBUTION] = {"draw within its bounds", VALUES_REAL | VALUES_WHOLE,
+                                     .side_by_side = true, .exact = true},
+        [METHOD_ENUMERATION] = {"enumeration", VALUES_WHOLE | VALUES_LISTED, .side_by_side = true},
+        [METHOD_SLICE] = {"slice", VALUES_REAL, .side_by_side = true},
+        [METHOD_DISCRETE_SLICE] = {"discrete slice", VALUES_WHOLE, .side_by_side = true},
+        [METHOD_PAIRWISE_SLICE] = {"slice moves in pairs", VALUES_OF_TOTAL},
+        [METHOD_RANDOM_WALK] = {"Metropolis, by a tuned random walk", VALUES_REAL,
+                                .deepest = INTEGRATE_GROUPS, .side_by_side = true},
+        [METHOD_PRIOR_AND_WALK] = {"Metropolis, from the prior and by a tuned random walk", VALUES_REAL,
+                                   .deepest = INTEGRATE_GROUPS, .side_by_side = true},
+        [METHOD_ADAPTIVE_METROPOLIS] = {"adaptive Metropolis", VALUES_REAL | VALUES_TIED,
+                                        .deepest = INTEGRATE_ALL},
+        [METHOD_NEWTON_METROPOLIS] = {"Metropolis with Newton proposals", VALUES_REAL},
+        [METHOD_CENTRED_DRAW] = {"centred draw", VALUES_REAL},
     };
     return &traits[method];
 }

@@ -107,8 +107,9 @@ enum { VALUES_REAL = 1, VALUES_WHOLE = 2, VALUES_LISTED = 4, VALUES_TIED = 8, VA
 
 /* What a method can do. */
 typedef struct {
-    unsigned values;
-    Integrated deepest;
+    const char *name;
+    unsigned values;    /* that it can move */
+    Integrated deepest; /* that its target can be */
     bool side_by_side;
     bool exact; /* a draw from a full conditional, which is safe from any start */
 } MethodTraits;

@@ -6,7 +6,7 @@
 static void add_prior(const Conjugate *spec, const BoundPlate *bound, Expr *sums)
 {
     const Shape *shape = bound->plate->shape;
-    RuleInput input = {bound->pool, bound->roots, bound->roots + shape->value_count, shape->size};
+    RuleInput input = conjugacy_rule_input(bound->pool, shape, bound->roots);
     for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count; rule++)
         if (rule->dist == shape->dist->id && rule->family == spec->family && rule->sums)
             rule->sums(&input, sums);

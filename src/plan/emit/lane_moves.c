@@ -4,8 +4,6 @@
 #include "plan/emit/linear.h"
 #include "runtime/update/gaussian.h"
 
-#include <float.h>
-
 static const double WANTED_ACCEPTANCE = 0.35;
 
 /* The expressions that describe a lane at some value. The cached sums that move follow them. */
@@ -126,38 +124,6 @@ static void step_from_prior(LaneSteps *b)
     try_proposal(b, ADD(b->prior_mean, MUL(b->prior_sd, z)), NUM(0));
 }
 
-/* A start that a user put on an end is taken to be just inside it, or no step could leave. */
-static Expr off_end(ExprPool *pool, Expr distance, Expr end, double inwards)
-{
-    Expr least = ADD(MUL(NUM(1e-12), expr_unary(pool, OP_ABS, end)), NUM(1e-20));
-    return SELECT(distance, distance, MUL(NUM(inwards), least));
-}
-
-/* Moves x by `step` in the free coordinate of transform.h, and sets the log ratio of Jacobians. */
-static Expr moved_in_range(const LaneSteps *b, Expr x, Expr step, Expr *log_ratio)
-{
-    ExprPool *pool = b->pool;
-    if (b->lower == EXPR_NONE && b->upper == EXPR_NONE)
-        return ADD(x, step);
-    Expr moved = 0, inside = NUM(1);
-    *log_ratio = step;
-    if (b->lower == EXPR_NONE || b->upper == EXPR_NONE) {
-        Expr end = b->lower == EXPR_NONE ? b->upper : b->lower;
-        moved = ADD(end, MUL(off_end(pool, SUB(x, end), end, b->lower == EXPR_NONE ? -1 : 1), EXP(step)));
-    } else {
-        Expr below = MUL(off_end(pool, SUB(x, b->lower), b->lower, 1), EXP(step));
-        Expr shrink = DIV(SUB(b->upper, b->lower), ADD(below, off_end(pool, SUB(b->upper, x), b->upper, 1)));
-        moved = ADD(b->lower, MUL(below, shrink));
-        *log_ratio = ADD(step, MUL(NUM(2), LOG(shrink)));
-    }
-    if (b->lower != EXPR_NONE)
-        inside = LT(NUM(DBL_MIN), SUB(moved, b->lower));
-    if (b->upper != EXPR_NONE)
-        inside = expr_binary(pool, OP_AND, inside, LT(NUM(DBL_MIN), SUB(b->upper, moved)));
-    *log_ratio = SELECT(inside, *log_ratio, NUM(-INFINITY));
-    return SELECT(inside, moved, x);
-}
-
 /* A usual step avoids tiny moves, which waste an acceptance (Yang and Rodriguez 2013). A varied one
  * is often tiny or huge, for conditionals whose scale changes from sweep to sweep. */
 static Expr step_at_random(LaneSteps *b, Expr size, bool varied)
@@ -167,7 +133,7 @@ static Expr step_at_random(LaneSteps *b, Expr size, bool varied)
     Expr shape =
         varied ? MUL(MUL(NUM(4), v), SQUARE(SQUARE(v))) : ADD(v, SELECT(LT(v, NUM(0)), NUM(-0.5), NUM(0.5)));
     Expr step = MUL(b->prior_sd == EXPR_NONE ? size : MUL(size, b->prior_sd), shape);
-    Expr proposal = moved_in_range(b, x, step, &log_ratio);
+    Expr proposal = range_step(pool, b->lower, b->upper, x, step, &log_ratio);
     if (b->prior_mean != EXPR_NONE)
         log_ratio = MUL(MUL(MUL(NUM(-0.5), b->prior_precision), step),
                         ADD(SUB(proposal, b->prior_mean), SUB(x, b->prior_mean)));

@@ -1,10 +1,4 @@
-/* marginal.h: the algebra of integrating a group's linear unknowns out, one group a lane.
- *
- * The group's log density is quadratic in d, its unknowns less their anchors, and in the population
- * block. Its integral is its peak less half the log determinant of its precision A. The peak is found
- * first and the density then taken there, residual by residual. That costs more than the closed
- * form, but cancels nothing however small a variance becomes, and an error in the peak counts only
- * at second order. The population block's sums are taken the same way. */
+/* marginal.h: a group's linear unknowns integrated out as quadratic.h describes, one group a lane. */
 #pragma once
 
 #include "plan/emit/summing.h"
@@ -27,5 +21,3 @@ typedef struct {
 /* The roles must be assigned in the order of `inputs`. */
 Marginal marginal_write(const PlanEmitter *emitter, Frame *frame, Factors factors,
                         const MarginalInputs *inputs);
-
-Expr marginal_log(ExprPool *pool, Expr log_density, Expr determinant);

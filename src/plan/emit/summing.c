@@ -1,5 +1,6 @@
 #include "plan/emit/summing.h"
 
+#include "plan/choose/conjugacy_rules.h"
 #include "runtime/update/gaussian.h"
 
 #include <string.h>
@@ -275,16 +276,9 @@ void summing_gaussian(const BoundPlate *bound, uint32_t width, Expr *sums)
         residuals[r] = rows[r].residual;
     algebra_derivatives(pool, residuals, shape->size, bound->targets, width, slopes);
     for (size_t r = 0; r < shape->size; r++) {
-        const Expr *slope = slopes + r * width;
-        Expr weighted = MUL(rows[r].weight, residuals[r]);
-        sums[GAUSSIAN_VALUE] = ADD(sums[GAUSSIAN_VALUE],
-                                   HALF(SUB(formula_log(pool, rows[r].weight), MUL(weighted, residuals[r]))));
-        for (size_t j = 0; j < width; j++) {
-            sums[GAUSSIAN_GRADIENT + j] = SUB(sums[GAUSSIAN_GRADIENT + j], MUL(weighted, slope[j]));
-            for (size_t k = 0; k <= j && !expr_is(pool, slope[j], 0); k++) {
-                Expr *sum = &sums[gaussian_precision_sum(width, j, k)];
-                *sum = ADD(*sum, MUL(MUL(rows[r].weight, slope[j]), slope[k]));
-            }
-        }
+        Expr squares = MUL(MUL(rows[r].weight, residuals[r]), residuals[r]);
+        sums[GAUSSIAN_VALUE] =
+            ADD(sums[GAUSSIAN_VALUE], HALF(SUB(formula_log(pool, rows[r].weight), squares)));
+        conjugacy_normal_sums(pool, rows[r], slopes + r * width, width, sums);
     }
 }

@@ -1,5 +1,7 @@
 #include "report/longitudinal/change_point.h"
 
+#include "algebra/affine.h"
+
 typedef struct {
     const AstExpr *unknown, *first, *last;
     unsigned unknowns;
@@ -40,7 +42,7 @@ static void note_bend(const Search *search, const AstExpr *term)
     while (term->kind == AST_BINARY && (term->op == AST_MULTIPLY || term->op == AST_DIVIDE) &&
            ast_contains(term->args[0], search->time) != ast_contains(term->args[1], search->time))
         term = term->args[ast_contains(term->args[1], search->time)];
-    const AstExpr *slope = rewrite_slope(arena, term, search->time);
+    const AstExpr *slope = affine_tree_slope(arena, term, search->time);
     if (!slope || ast_is_number(slope, 0))
         return;
     const AstExpr *start = rewrite_one(arena, term, search->time, rewrite_number(arena, 0));

@@ -105,7 +105,7 @@ static const double *weigh_shrunk(const Scorer *scorer, const GArray *cases, con
     scope_sort(slots);
     Shrinker shrinker = {.sample = sample,
                          .priors = priors,
-                         .coordinates = coordinates_new(arena, graph, slots),
+                         .coordinates = coordinates_new(arena, graph, slots, NULL),
                          .values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double)),
                          .scratch = ARENA_NEW(arena, double, graph->table.scratch_length),
                          .point = ARENA_NEW(arena, double, slots->len)};

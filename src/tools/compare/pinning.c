@@ -59,12 +59,12 @@ static size_t fill_grid(const Sample *posterior, Slot slot, double *grid)
 {
     const Graph *graph = posterior->graph;
     bool discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
-    Ends ends = coordinates_ends(graph, slot);
+    Range ends = support_range(graph, slot);
     if (summation_count_values(graph, slot) > GRID) {
         double least = 0, most = 0;
         gsl_stats_minmax(&least, &most, posterior->columns[slot], 1, posterior->count);
         double reach = most - least + (discrete ? 8 : 0);
-        ends = (Ends){fmax(ends.lower, least - reach), fmin(ends.upper, most + reach)};
+        ends = (Range){fmax(ends.lower, least - reach), fmin(ends.upper, most + reach)};
     }
     double step = (ends.upper - ends.lower) / (GRID - 1);
     step = discrete ? fmax(ceil(step), 1) : step;

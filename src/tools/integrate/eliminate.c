@@ -1,167 +1,84 @@
-/* With d the unknowns less their anchors, the weighted squares are Q(d) = c + 2 g'd + d'A d, and the
- * integral is exp(-Q(peak) / 2) / sqrt(det A) times constants. Observed rows of one weight are summed before
- * they are weighted, so that sums of data need not be redone when a variance moves. The other rows are
- * evaluated at the peak, which cancels nothing however small their variance. Zeros fold away as they are
- * written, so a sparse A stays cheap. */
+/* Observed rows of one weight are summed before they are weighted, so that sums of data need not be redone
+ * when a variance moves. */
 #include "tools/integrate/eliminate.h"
 
-#include <float.h>
+#include "algebra/quadratic.h"
+#include "runtime/math/linalg.h"
+
 #include <math.h>
 
-enum {
-    MOST_PIVOTS_MULTIPLIED = 4, /* a product of more might overflow */
-    MOST_EXPRESSIONS = 4000000,
-};
+enum { MOST_EXPRESSIONS = 4000000 };
 
+/* Two of a row's slopes, the residual being the last, and the sum of their products. */
 typedef struct {
-    ExprPool *pool;
-    Arena *arena;
-    const Residual *residuals;
-    size_t count, width;
-    Expr *rows; /* for each residual: its slopes, then its value at the anchors */
-} System;
+    size_t j, k;
+    Expr sum;
+} CrossProduct;
 
-/* A lower triangle over the unknowns and then the constant 1. */
-static Expr *new_triangle(const System *system)
+/* `places` has, for each pair, 1 + its place in `products`, or 0. */
+static void add_products(const Quadratic *q, const LinearRow *row, uint32_t *places, GArray *products)
 {
-    size_t length = (system->width + 1) * (system->width + 2) / 2;
-    Expr *triangle = ARENA_NEW(system->arena, Expr, length), zero = expr_const(system->pool, 0);
-    for (size_t k = 0; k < length; k++)
-        triangle[k] = zero;
-    return triangle;
-}
-
-static Expr *entry(Expr *triangle, size_t i, size_t j)
-{
-    return &triangle[i * (i + 1) / 2 + j];
-}
-
-static void write_rows(System *system, const Expr *unknowns, const Expr *anchors)
-{
-    size_t width = system->width;
-    Expr *values = ARENA_NEW(system->arena, Expr, system->count);
-    Expr *slopes = ARENA_NEW(system->arena, Expr, system->count * width);
-    for (size_t r = 0; r < system->count; r++)
-        values[r] = system->residuals[r].row.residual;
-    algebra_derivatives(system->pool, values, system->count, unknowns, width, slopes);
-    algebra_substitute(system->pool, values, system->count, unknowns, anchors, width);
-    system->rows = ARENA_NEW(system->arena, Expr, system->count * (width + 1));
-    for (size_t r = 0; r < system->count; r++)
-        for (size_t j = 0; j <= width; j++)
-            system->rows[r * (width + 1) + j] = j < width ? slopes[r * width + j] : values[r];
-}
-
-/* Adds weight * row * row' to the triangle, and lists the entries that cease to be 0. */
-static void add_square(const System *system, size_t r, Expr weight, Expr *triangle, GArray *filled)
-{
-    ExprPool *pool = system->pool;
-    const Expr *row = system->rows + r * (system->width + 1);
-    for (size_t i = 0; i <= system->width && pool->length < MOST_EXPRESSIONS; i++) {
-        for (size_t j = 0; j <= i && !expr_is(pool, row[i], 0); j++) {
-            if (expr_is(pool, row[j], 0))
+    ExprPool *pool = q->pool;
+    for (size_t j = 0; j <= q->n && pool->length < MOST_EXPRESSIONS; j++) {
+        Expr a = j < q->n ? row->slopes[j] : row->residual;
+        for (size_t k = 0; k <= j && !expr_is(pool, a, 0); k++) {
+            Expr b = k < j ? row->slopes[k] : a;
+            uint32_t *place = &places[linalg_packed(j) + k];
+            if (expr_is(pool, b, 0))
                 continue;
-            Expr *sum = entry(triangle, i, j);
-            if (filled && expr_is(pool, *sum, 0))
-                g_array_append_vals(filled, &(size_t){(size_t)(sum - triangle)}, 1);
-            *sum = ADD(*sum, MUL(MUL(weight, row[i]), row[j]));
+            if (*place == 0)
+                *place = g_array_append_vals(products, &(CrossProduct){j, k, NUM(0)}, 1)->len;
+            Expr *sum = &g_array_index(products, CrossProduct, *place - 1).sum;
+            *sum = ADD(*sum, MUL(a, b));
         }
     }
 }
 
-static Expr *sum_observed(const System *system)
+static void sum_observed(Quadratic *q, const Residual *residuals, size_t count, const LinearRow *rows)
 {
-    ExprPool *pool = system->pool;
-    Expr *total = new_triangle(system), *group = new_triangle(system);
-    bool *summed = ARENA_NEW(system->arena, bool, system->count);
-    GArray *filled = arena_list(system->arena, sizeof(size_t));
-    for (size_t first = 0; first < system->count; first++) {
-        if (summed[first] || !system->residuals[first].observed)
-            continue;
-        Expr weight = system->residuals[first].row.weight;
-        for (size_t r = first; r < system->count; r++) {
-            if (system->residuals[r].observed && system->residuals[r].row.weight == weight) {
-                add_square(system, r, NUM(1), group, filled);
+    bool *summed = ARENA_NEW(q->arena, bool, count);
+    uint32_t *places = ARENA_NEW(q->arena, uint32_t, linalg_packed(q->n + 1));
+    GArray *products = arena_list(q->arena, sizeof(CrossProduct));
+    for (size_t first = 0; first < count; first++) {
+        Expr weight = residuals[first].row.weight;
+        bool begins = residuals[first].observed && !summed[first];
+        for (size_t r = first; begins && r < count; r++) {
+            if (residuals[r].observed && residuals[r].row.weight == weight) {
+                add_products(q, &rows[r], places, products);
                 summed[r] = true;
             }
         }
-        for (guint k = 0; k < filled->len; k++) {
-            size_t at = g_array_index(filled, size_t, k);
-            total[at] = ADD(total[at], MUL(weight, group[at]));
-            group[at] = NUM(0);
+        for (guint k = 0; k < products->len; k++) {
+            CrossProduct product = g_array_index(products, CrossProduct, k);
+            quadratic_add_sum(q, product.j, product.k, weight, product.sum);
+            places[linalg_packed(product.j) + product.k] = 0;
         }
-        g_array_set_size(filled, 0);
+        g_array_set_size(products, 0);
     }
-    return total;
-}
-
-/* Eliminates the unknowns in order. Returns log det A, and sets the peak, which ends in a 1. */
-static Expr find_peak(const System *system, Expr *triangle, Expr *peak)
-{
-    ExprPool *pool = system->pool;
-    size_t width = system->width;
-    Expr log_determinant = NUM(0), product = NUM(1);
-    for (size_t k = 0; k < width && pool->length < MOST_EXPRESSIONS; k++) {
-        Expr pivot = *entry(triangle, k, k), inverse = DIV(NUM(1), pivot);
-        product = MUL(product, pivot);
-        if ((k + 1) % MOST_PIVOTS_MULTIPLIED == 0 || k + 1 == width) {
-            log_determinant = ADD(log_determinant, LOG(product));
-            product = NUM(1);
-        }
-        for (size_t i = width; i > k; i--) {
-            Expr multiplier = MUL(*entry(triangle, i, k), inverse);
-            for (size_t j = k + 1; j <= i && !expr_is(pool, multiplier, 0); j++)
-                *entry(triangle, i, j) = SUB(*entry(triangle, i, j), MUL(multiplier, *entry(triangle, j, k)));
-            *entry(triangle, i, k) = multiplier;
-        }
-    }
-    peak[width] = NUM(1);
-    for (size_t k = width; k-- > 0;) {
-        Expr sum = NUM(0);
-        for (size_t i = width; i > k; i--)
-            sum = ADD(sum, MUL(*entry(triangle, i, k), peak[i]));
-        peak[k] = NEG(sum);
-    }
-    return log_determinant;
-}
-
-static Expr squares_at(const System *system, Expr *observed, const Expr *peak)
-{
-    ExprPool *pool = system->pool;
-    /* The sums cancel where the anchors fit badly, as they do under a huge multiplier. What rounding could
-     * cost is added, so that such a point cannot pass for a good fit. */
-    Expr squares = NUM(0), safety = NUM(system->width > 0 ? 1 + 256 * DBL_EPSILON : 1);
-    for (size_t j = 0; j <= system->width; j++) {
-        Expr own = MUL(MUL(safety, *entry(observed, j, j)), peak[j]), across = NUM(0);
-        for (size_t i = j + 1; i <= system->width; i++)
-            across = ADD(across, MUL(*entry(observed, i, j), peak[i]));
-        squares = ADD(squares, MUL(peak[j], ADD(own, MUL(NUM(2), across))));
-    }
-    for (size_t r = 0; r < system->count; r++) {
-        if (system->residuals[r].observed)
-            continue;
-        Expr residual = NUM(0);
-        for (size_t j = 0; j <= system->width; j++)
-            residual = ADD(residual, MUL(system->rows[r * (system->width + 1) + j], peak[j]));
-        squares = ADD(squares, MUL(system->residuals[r].row.weight, SQUARE(residual)));
-    }
-    return squares;
 }
 
 Expr eliminate_linear(ExprPool *pool, const Residual *residuals, size_t count, const Expr *unknowns,
                       const Expr *anchors, size_t width)
 {
-    System system = {pool, arena_new(), residuals, count, width, NULL};
-    write_rows(&system, unknowns, anchors);
-    Expr *observed = sum_observed(&system), *peak = ARENA_NEW(system.arena, Expr, width + 1);
-    Expr *all = arena_copy(system.arena, observed, (width + 1) * (width + 2) / 2, sizeof(Expr));
-    Expr twice = NUM(-((double)count - (double)width) * log(2 * M_PI));
+    Arena *arena = arena_new();
+    Quadratic q = quadratic_new(arena, pool, width, width);
+    q.most_expressions = MOST_EXPRESSIONS;
+    Expr *values = ARENA_NEW(arena, Expr, count), *slopes = ARENA_NEW(arena, Expr, count * width);
+    for (size_t r = 0; r < count; r++)
+        values[r] = residuals[r].row.residual;
+    algebra_derivatives(pool, values, count, unknowns, width, slopes);
+    algebra_substitute(pool, values, count, unknowns, anchors, width);
+    LinearRow *rows = ARENA_NEW(arena, LinearRow, count);
     for (size_t r = 0; r < count; r++) {
-        twice = ADD(twice, formula_log(pool, residuals[r].row.weight));
+        rows[r] = (LinearRow){residuals[r].row.weight, values[r], slopes + r * width};
+        q.log_weights = ADD(q.log_weights, formula_log(pool, rows[r].weight));
         if (!residuals[r].observed)
-            add_square(&system, r, residuals[r].row.weight, all, NULL);
+            g_array_append_val(q.rows, rows[r]);
     }
-    twice = SUB(twice, find_peak(&system, all, peak));
-    twice = SUB(twice, squares_at(&system, observed, peak));
-    arena_free(system.arena);
-    return pool->length < MOST_EXPRESSIONS ? HALF(twice) : EXPR_NONE;
+    sum_observed(&q, residuals, count, rows);
+    quadratic_integrate(&q, NULL);
+    Expr constant = NUM(-((double)count - (double)width) * log(2 * M_PI) / 2),
+         integral = ADD(quadratic_log(&q), constant);
+    arena_free(arena);
+    return pool->length < MOST_EXPRESSIONS ? integral : EXPR_NONE;
 }

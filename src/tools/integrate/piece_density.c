@@ -1,5 +1,6 @@
 #include "tools/integrate/piece_density.h"
 
+#include "algebra/affine.h"
 #include "graph/derive.h"
 #include "tools/integrate/eliminate.h"
 
@@ -113,8 +114,7 @@ static bool is_linear(const Writer *w, const GArray *unknowns, Expr residuals, E
 {
     Arena *arena = arena_new();
     Depends *depends = depends_new(arena, w->pool, (const Expr *)(const void *)unknowns->data, unknowns->len);
-    bool linear =
-        !depends_on(depends, barred) && algebra_nonlinear_part(w->pool, residuals, depends) == EXPR_NONE;
+    bool linear = !depends_on(depends, barred) && affine_in(w->pool, residuals, depends);
     arena_free(arena);
     return linear;
 }

@@ -111,7 +111,7 @@ static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, const G
     const Graph *graph = pilot->graph;
     Slot slot = scope_at(slots, number);
     axis->stick = find_stick(arena, graph, slots, graph->slot_node[slot]);
-    Ends ends = coordinates_ends(graph, slot);
+    Range ends = support_range(graph, slot);
     axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
     axis->range = axis->stick ? (Range){0, 1} : (Range){ends.lower, ends.upper + axis->discrete};
     g_autofree double *values = target ? g_memdup2(graph->values, graph->slot_count * sizeof *values) : NULL;

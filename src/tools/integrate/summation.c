@@ -18,7 +18,7 @@ double summation_count_values(const Graph *graph, Slot slot)
 {
     if (!is_free_count(graph, slot))
         return INFINITY;
-    Ends ends = coordinates_ends(graph, slot);
+    Range ends = support_range(graph, slot);
     return ends.upper - ends.lower + 1;
 }
 
@@ -41,7 +41,7 @@ static bool add_point(Batch *batch, const double *point)
     return matters;
 }
 
-static void add_box(Batch *batch, const Ends *box, size_t width)
+static void add_box(Batch *batch, const Range *box, size_t width)
 {
     g_autofree double *point = g_new(double, width);
     for (size_t k = 0; k < width; k++)
@@ -70,13 +70,13 @@ static bool add_tail(Batch *batch, double start, double end)
 bool summation_add(const Integration *in, const Integrand *integrand, double *values)
 {
     const GArray *slots = integrand_coordinates(integrand);
-    g_autofree Ends *box = g_new(Ends, slots->len);
+    g_autofree Range *box = g_new(Range, slots->len);
     double points = 1;
     for (guint k = 0; k < slots->len; k++) {
-        box[k] = coordinates_ends(in->graph, scope_at(slots, k));
+        box[k] = support_range(in->graph, scope_at(slots, k));
         points *= summation_count_values(in->graph, scope_at(slots, k));
     }
-    Ends ends = coordinates_ends(in->graph, scope_at(slots, 0));
+    Range ends = support_range(in->graph, scope_at(slots, 0));
     if (slots->len == 1 && points > SUMMATION_MOST_POINTS && is_free_count(in->graph, scope_at(slots, 0))) {
         gsl_stats_minmax(&box->lower, &box->upper, in->pilot->columns[scope_at(slots, 0)], 1,
                          in->pilot->count);

@@ -107,9 +107,9 @@ static double log_likelihood_with(Nuisance *n, Slot slot, double value)
 
 /* A prior's ends are ignored with the rest of it. Only where the likelihood is undefined far beyond one
  * does an end remain: the natural one of a scale, a probability or a correlation. */
-static Ends natural_ends(Nuisance *n, Slot slot)
+static Range natural_ends(Nuisance *n, Slot slot)
 {
-    Ends ends = coordinates_ends(n->graph, slot);
+    Range ends = support_range(n->graph, slot);
     double x = n->values[slot], far = 100 * (1 + fabs(x));
     bool sign_is_moot = log_likelihood_with(n, slot, -x) == log_likelihood_with(n, slot, x);
     if (ends.lower >= 0 && (sign_is_moot || !isfinite(log_likelihood_with(n, slot, -far))))
@@ -204,10 +204,10 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
     n->likelihood = likelihood_new(arena, graph, &roles, n->values, options->threads, diags);
     if (!n->likelihood)
         return NULL;
-    Ends *ends = ARENA_NEW(arena, Ends, n->slots->len);
+    Range *ends = ARENA_NEW(arena, Range, n->slots->len);
     for (guint k = 0; k < n->slots->len; k++)
         ends[k] = natural_ends(n, scope_at(n->slots, k));
-    n->coordinates = coordinates_for_maximising(arena, graph, n->slots, ends);
+    n->coordinates = coordinates_new(arena, graph, n->slots, ends);
     for (size_t chain = 0; chain < CHAINS; chain++)
         add_start(n, states[chain]);
     Rng rng = rng_stream(options->seed, STREAM_START, CHAINS, 0);

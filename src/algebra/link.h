@@ -1,7 +1,7 @@
 /* link.h: whether an expression is a power of a positive unknown x, as conjugate rules need. */
 #pragma once
 
-#include "kernel/algebra.h"
+#include "algebra/algebra.h"
 
 /* Where `gate` is true the expression is coefficient * x^power; elsewhere it is free of x. A gate
  * comes from a choice, as in rate[regime[i]]. Neither it nor the coefficient depends on x. */

@@ -1,4 +1,4 @@
-#include "plan/choose/link.h"
+#include "algebra/link.h"
 
 static const Link NOT_FOUND = {0};
 

@@ -1,6 +1,7 @@
-/* algebra.h: symbolic work on expressions: what depends on what, substitution, derivatives.
+/* algebra.h: what depends on what, substitution, derivatives. This folder holds each analysis of an
+ * expression's form once, and knows nothing of graphs or samplers.
  *
- * Nothing here recurses, since a long sum is a deep expression. */
+ * Nothing in this header recurses, since a long sum is a deep expression. */
 #pragma once
 
 #include "runtime/base/arena.h"
@@ -17,9 +18,6 @@ void algebra_substitute(ExprPool *pool, Expr *roots, size_t root_count, const Ex
 typedef struct Depends Depends;
 Depends *depends_new(Arena *arena, const ExprPool *pool, const Expr *sources, size_t count);
 bool depends_on(Depends *depends, Expr e);
-
-/* The first part of `e` that keeps it from being a + b'x in the sources x, or EXPR_NONE. */
-Expr algebra_nonlinear_part(const ExprPool *pool, Expr e, Depends *depends);
 
 /* slopes[r * leaf_count + k] is the derivative of roots[r] by leaves[k], or EXPR_NONE if the root
  * jumps there or holds a function with no known derivative. */
