@@ -87,6 +87,7 @@ golden: $(BUILD)/bcpc-tests
 demo: all
 	$(BUILD)/bcpc fit smooth_polynomial --data models/data/cohort.csv --out $(BUILD)/demo --overwrite
 
+include runtime/math/dist/list.mk
 include models/studies/paper/paper.mk
 include src/install/install.mk
 include tests/fuzz/fuzz.mk

@@ -26,6 +26,12 @@ bool shape_has_fixed_prior(const Shape *shape)
     return true;
 }
 
+double shape_mean(const Shape *shape, const double *roots, uint32_t element)
+{
+    return dist_mean(shape->dist, roots + shape->value_count, shape->size, element,
+                     shape->bounds == BOUNDS_TRUNCATED ? roots + shape_bounds_root(shape) : NULL);
+}
+
 Slot node_element(const NodeTable *table, uint32_t node, uint32_t element)
 {
     const Shape *shape = node_shape(table, node);

@@ -72,6 +72,9 @@ bool shape_root_is_constant(const Shape *shape, uint32_t root);
 /* Whether a random node's parameters and bounds are all constant. */
 bool shape_has_fixed_prior(const Shape *shape);
 
+/* Of one element of a random node, given its roots: with any truncation but no censoring. */
+double shape_mean(const Shape *shape, const double *roots, uint32_t element);
+
 Slot node_element(const NodeTable *table, uint32_t node, uint32_t element);
 
 /* The values of the node's roots, in `scratch`. */

@@ -172,3 +172,24 @@ double linalg_log_det(const double *a, size_t n)
         sum -= log(factor[linalg_packed(k) + k]);
     return sum;
 }
+
+void linalg_transpose(double *a, size_t n)
+{
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < j; i++) {
+            double kept = a[i + j * n];
+            a[i + j * n] = a[j + i * n];
+            a[j + i * n] = kept;
+        }
+}
+
+void linalg_cross_product(double *out, const double *m, size_t n)
+{
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i <= j; i++) {
+            double sum = 0;
+            for (size_t k = 0; k < n; k++)
+                sum += m[k + i * n] * m[k + j * n];
+            out[i + j * n] = out[j + i * n] = sum;
+        }
+}

@@ -29,3 +29,7 @@ static inline size_t linalg_packed(size_t k)
 {
     return k * (k + 1) / 2;
 }
+
+void linalg_transpose(double *a, size_t n);
+/* out = m' m, exactly symmetric. */
+void linalg_cross_product(double *out, const double *m, size_t n);

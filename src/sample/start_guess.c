@@ -12,7 +12,7 @@ static double central_probability(Rng *rng)
 
 bool start_guess_is_location(const Dist *dist)
 {
-    return dist->centred && !dist->discrete;
+    return dist->symmetric;
 }
 
 static void guess_location(const Shape *shape, bool modest, Rng *rng, double *x, const double *p)

@@ -32,7 +32,7 @@ static Trial *trial_new(const Dist *dist, size_t n, Bounds bounds)
                      .value_count = dist_rank_length(dist->rank, n),
                      .dist = dist,
                      .bounds = bounds};
-    bool whitened = dist->id == DIST_MNORM || dist->id == DIST_MNORM_VCOV;
+    bool whitened = dist->gaussian && dist->rank == RANK_VECTOR;
     shape->length = shape->hole_count = shape->root_count =
         shape_whitening_root(shape) + (whitened ? linalg_packed(n) : 0);
     trial->points = arena_list(test_arena(), sizeof(Point));
@@ -201,8 +201,7 @@ static void check_differences(const Dist *dist, Bounds bounds, const DistReferen
 {
     uint32_t holes = shape_whitening_root(&trial_new(dist, reference->n, bounds)->shape);
     /* A normal's matrix moves only through its whitening. */
-    for (uint32_t h = 0;
-         h < (dist->id == DIST_MNORM || dist->id == DIST_MNORM_VCOV ? 2 * reference->n : holes); h++) {
+    for (uint32_t h = 0; h < (dist->gaussian && dist->rank == RANK_VECTOR ? 2 * reference->n : holes); h++) {
         Trial *trial = trial_new(dist, reference->n, bounds);
         Point from = point_of(&trial->shape, reference), to = from;
         to.holes[h] += to.holes[h] == floor(to.holes[h]) ? 1 : to.holes[h] / 64;

@@ -106,6 +106,41 @@ Test(dist, infinite_arguments_give_the_limits)
     for_each_point(check_ends);
 }
 
+static void check_unknown_parameters(const Dist *dist, const DistReference *point)
+{
+    double lower = 0, upper = 0;
+    dist->support(point->p, point->n, &lower, &upper);
+    for (size_t k = 0; k < dist_params_length(dist, point->n); k++) {
+        DistReference unknown = *point;
+        unknown.p[k] = NAN;
+        double low = 0, high = 0;
+        dist->support(unknown.p, point->n, &low, &high);
+        cr_expect(!(low > lower) && !(high < upper), "%s, line %zu", dist->name, point->line);
+    }
+}
+
+Test(dist, an_unknown_parameter_never_narrows_the_support)
+{
+    for_each_point(check_unknown_parameters);
+}
+
+/* The planner moves a hierarchy's location and scale on the strength of this. */
+static void check_location_scale(const Dist *dist, const DistReference *point)
+{
+    if (!dist_is_location_scale(dist) || dist->rank != RANK_SCALAR || !(fabs(point->x[0]) < 1e3))
+        return;
+    double rate = dist->params[1].role == PARAM_RATE ? point->p[1] : sqrt(point->p[1]);
+    double z = (point->x[0] - point->p[0]) * rate, standard[] = {0, 1, point->p[2], point->p[3]};
+    cr_expect(agree(dist->log_density(&z, standard, 1) + log(rate), point->values[0],
+                    1e-9 * (1 + fabs(point->values[0]))),
+              "%s, line %zu", dist->name, point->line);
+}
+
+Test(dist, location_scale_families_are_so)
+{
+    for_each_point(check_location_scale);
+}
+
 static void check_blame(const Dist *dist, const DistReference *point)
 {
     size_t offset = 0;

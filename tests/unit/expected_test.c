@@ -1,5 +1,3 @@
-#include "tools/predict/expected.h"
-
 #include "tests/support/model.h"
 
 #include <criterion/criterion.h>
@@ -11,8 +9,8 @@ static double expected_of(const Graph *graph, uint32_t element)
 {
     uint32_t node = graph->slot_node[graph_variable(graph, "y")->first];
     g_autofree double *scratch = g_new(double, graph->table.scratch_length);
-    return expected_value(node_shape(&graph->table, node),
-                          node_roots(&graph->table, node, graph->values, scratch), element);
+    return shape_mean(node_shape(&graph->table, node),
+                      node_roots(&graph->table, node, graph->values, scratch), element);
 }
 
 static const Graph *graph_of(const char *statement)

@@ -2,52 +2,8 @@
 
 #include <string.h>
 
-static const Dist *const table[DIST_COUNT] = {
-    [DIST_NORM] = &dist_norm,
-    [DIST_LNORM] = &dist_lnorm,
-    [DIST_T] = &dist_t,
-    [DIST_NT] = &dist_nt,
-    [DIST_CAUCHY] = &dist_cauchy,
-    [DIST_LOGIS] = &dist_logis,
-    [DIST_DEXP] = &dist_dexp,
-    [DIST_UNIF] = &dist_unif,
-    [DIST_BETA] = &dist_beta,
-    [DIST_EXP] = &dist_exp,
-    [DIST_GAMMA] = &dist_gamma,
-    [DIST_INVGAMMA] = &dist_invgamma,
-    [DIST_GEN_GAMMA] = &dist_gen_gamma,
-    [DIST_WEIB] = &dist_weib,
-    [DIST_PAR] = &dist_par,
-    [DIST_CHISQR] = &dist_chisqr,
-    [DIST_NCHISQR] = &dist_nchisqr,
-    [DIST_F] = &dist_f,
-    [DIST_GEV] = &dist_gev,
-    [DIST_GPAR] = &dist_gpar,
-    [DIST_FLAT] = &dist_flat,
-    [DIST_NORMMIX] = &dist_normmix,
-    [DIST_BERN] = &dist_bern,
-    [DIST_BIN] = &dist_bin,
-    [DIST_POIS] = &dist_pois,
-    [DIST_NEGBIN] = &dist_negbin,
-    [DIST_HYPER] = &dist_hyper,
-    [DIST_BETABIN] = &dist_betabin,
-    [DIST_CAT] = &dist_cat,
-    [DIST_PICK] = &dist_pick,
-    [DIST_MULTI] = &dist_multi,
-    [DIST_SAMPLE] = &dist_sample,
-    [DIST_DIRCH] = &dist_dirch,
-    [DIST_MNORM] = &dist_mnorm,
-    [DIST_MNORM_VCOV] = &dist_mnorm_vcov,
-    [DIST_MT] = &dist_mt,
-    [DIST_WISH] = &dist_wish,
-    [DIST_INVWISH] = &dist_invwish,
-    [DIST_LKJ] = &dist_lkj,
-    [DIST_RW1] = &dist_rw1,
-    [DIST_LOGLIK] = &dist_loglik,
-    [DIST_INTERVAL] = &dist_interval,
-    [DIST_ROUND] = &dist_round,
-    [DIST_SUM] = &dist_sum,
-};
+#define DIST_ROW(name, NAME) &dist_##name,
+static const Dist *const table[DIST_COUNT] = {DISTRIBUTIONS(DIST_ROW)};
 
 const Dist *dist_get(DistId id)
 {
@@ -62,6 +18,24 @@ const Dist *dist_find(const char *name)
             return dist;
     }
     return NULL;
+}
+
+size_t dist_find_role(const Dist *dist, ParamRole role)
+{
+    size_t k = 0;
+    while (k < dist->param_count && dist->params[k].role != role)
+        k++;
+    return k;
+}
+
+bool dist_is_location_scale(const Dist *dist)
+{
+    return dist->params[1].role >= PARAM_PRECISION;
+}
+
+bool dist_is_elliptical(const Dist *dist)
+{
+    return dist->rank == RANK_VECTOR && dist_is_location_scale(dist);
 }
 
 size_t dist_rank_length(Rank rank, size_t n)

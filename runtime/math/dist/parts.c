@@ -45,3 +45,93 @@ void support_unit(UNUSED const double *p, UNUSED size_t n, double *lower, double
     *lower = 0;
     *upper = 1;
 }
+
+const char *check_location_spread(const double *p, UNUSED size_t n, size_t *which)
+{
+    return CHECK_SCALARS(p, which, RULE_FINITE, RULE_POSITIVE);
+}
+
+double draw_by_inversion(const Dist *dist, Rng *rng, const double *p)
+{
+    double lower = 0, upper = 0;
+    dist->support(p, 1, &lower, &upper);
+    double x = dist->quantile(-rng_exponential(rng), p, true);
+    /* An end is known only to the rounding of the parameters that place it. */
+    if (!isfinite(dist->log_density(&x, p, 1))) {
+        double margin = 4 * DBL_EPSILON * (fabs(p[0]) + fabs(keep_finite(x)));
+        x = keep_finite(clamp(x, lower + margin, upper - margin));
+    }
+    return x;
+}
+
+double mean_is_first(const double *p, UNUSED size_t n, size_t k)
+{
+    return p[k];
+}
+
+void concentrate_counts(double *p, size_t n)
+{
+    for (size_t k = 0; k < n; k++)
+        p[k] += p[k] > 0 ? 2 : 0;
+}
+
+double weights_total(const double *w, size_t n)
+{
+    double sum = 0;
+    for (size_t k = 0; k < n; k++)
+        sum += w[k];
+    return sum;
+}
+
+const char *weights_check(const double *w, size_t n, size_t *which)
+{
+    const char *broken = CHECK_VECTORS(w, n, which, RULE_NON_NEGATIVE);
+    if (broken || !check_value(weights_total(w, n), RULE_POSITIVE))
+        return broken;
+    return blame(which, 0, "must have a positive, finite sum");
+}
+
+size_t weights_choose(Rng *rng, const double *w, size_t n)
+{
+    double left = rng_uniform(rng) * weights_total(w, n);
+    size_t chosen = 0;
+    for (size_t k = 0; k < n && left >= 0; k++)
+        if (w[k] > 0) {
+            chosen = k;
+            left -= w[k];
+        }
+    return chosen;
+}
+
+Expr weights_total_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    for (size_t k = 0; k < d->n; k++)
+        valid_if(d, LE(NUM(0), d->p[k]));
+    return positive(d, formula_sum(pool, d->p, d->n));
+}
+
+double weights_mean(const double *values, const double *w, size_t n)
+{
+    double sum = 0;
+    for (size_t k = 0; k < n; k++)
+        sum += w[k] * (values ? values[k] : (double)k + 1);
+    return sum / weights_total(w, n);
+}
+
+/* Past this, log gammas are so large that their difference loses more than Stirling's formula does. */
+static const double STIRLING_FROM = 1e6;
+
+/* Stirling's formula for log_rising, less a term in n alone. */
+static Expr stirling_rising(ExprPool *pool, Expr a, Expr n)
+{
+    return ADD(MUL(ADD(a, SUB(n, NUM(0.5))), LOG1P(DIV(n, a))), MUL(n, LOG(a)));
+}
+
+Expr form_log_rising(ExprPool *pool, Expr a, Expr n)
+{
+    Expr join = NUM(STIRLING_FROM), below = expr_binary(pool, OP_MIN, join, a),
+         above = expr_binary(pool, OP_MAX, a, join);
+    return ADD(SUB(LGAMMA(ADD(below, n)), LGAMMA(below)),
+               SUB(stirling_rising(pool, above, n), stirling_rising(pool, join, n)));
+}

@@ -1,25 +1,20 @@
-/* parts.h: the rows of the table, and what their files share. Private to this folder. */
+/* parts.h: what the distributions' files share. Private to this folder and those in it. */
 #pragma once
 
-#include "runtime/math/dist/dist.h"
+#include "runtime/math/dist/form.h"
 #include "runtime/math/special.h"
 
 #include <float.h>
 #include <math.h>
 
-extern const Dist dist_norm, dist_lnorm, dist_t, dist_cauchy, dist_logis, dist_dexp,
-    dist_flat; /* location.c */
-extern const Dist dist_exp, dist_gamma, dist_invgamma, dist_gen_gamma, dist_weib, dist_chisqr; /* gamma.c */
-extern const Dist dist_unif, dist_beta, dist_f;                                                /* beta.c */
-extern const Dist dist_par, dist_gev, dist_gpar;                                               /* extreme.c */
-extern const Dist dist_nt, dist_nchisqr;                                                  /* noncentral.c */
-extern const Dist dist_bern, dist_bin, dist_pois, dist_negbin, dist_hyper, dist_betabin;  /* count.c */
-extern const Dist dist_cat, dist_pick, dist_normmix, dist_multi, dist_sample, dist_dirch; /* weights.c */
-extern const Dist dist_mnorm, dist_mnorm_vcov, dist_mt, dist_rw1;                         /* mnorm.c */
-extern const Dist dist_wish, dist_invwish, dist_lkj;                                      /* matrix.c */
-extern const Dist dist_loglik, dist_interval, dist_round, dist_sum;                       /* observable.c */
+#define DIST_DECLARE(name, NAME) extern const Dist dist_##name;
+DISTRIBUTIONS(DIST_DECLARE)
+#undef DIST_DECLARE
 
 #define LOG_2PI 1.8378770664093454836
+
+#define PARAMS(...)                                                                                          \
+    .params = {__VA_ARGS__}, .param_count = sizeof((DistParam[]){__VA_ARGS__}) / sizeof(DistParam)
 
 /* The members of a row for a scalar of scalar parameters, whose functions are named after `prefix`. */
 #define SCALAR_FUNCTIONS(prefix)                                                                             \
@@ -86,11 +81,28 @@ static inline const char *blame(size_t *which, size_t parameter, const char *bro
 const char *check_definite(const double *matrix, size_t n);
 const char *check_one_positive(const double *p, size_t n, size_t *which);
 const char *check_two_positive(const double *p, size_t n, size_t *which);
+const char *check_location_spread(const double *p, size_t n, size_t *which);
 const char *check_location_spread_df(const double *p, size_t n, size_t *which);
 
 void support_real(const double *p, size_t n, double *lower, double *upper);
 void support_non_negative(const double *p, size_t n, double *lower, double *upper);
 void support_unit(const double *p, size_t n, double *lower, double *upper);
+
+double mean_is_first(const double *p, size_t n, size_t k);
+
+/* A gamma or Wishart with a shape this large has no long tail on the log scale. */
+static const double CONCENTRATED_SHAPE = 5;
+void concentrate_counts(double *p, size_t n); /* adds 2 to each positive pseudo-count */
+
+/* n weights, which need not add up to 1. */
+double weights_total(const double *w, size_t n);
+const char *weights_check(const double *w, size_t n, size_t *which);
+/* Never an index of zero weight, whatever the rounding. */
+size_t weights_choose(Rng *rng, const double *w, size_t n);
+Expr weights_total_form(DensityForm *d);
+double weights_mean(const double *values, const double *w, size_t n); /* without `values`, of 1, 2... */
+
+double draw_by_inversion(const Dist *dist, Rng *rng, const double *p);
 
 static inline double clamp(double x, double lower, double upper)
 {
@@ -150,3 +162,12 @@ double peak_log_sum(Peak peak, double start, double first, double stride);
 
 /* The log of its integral over the real line. `step` is at most half the width of its sharpest bend. */
 double peak_log_integral(Peak peak, double start, double step);
+
+/* The noncentral distributions are summed as mixtures. Every term is positive, so the far tails keep their
+ * digits, which they do not in Rmath. */
+typedef enum { PART_DENSITY, PART_LOWER_TAIL, PART_UPPER_TAIL } MixturePart;
+
+typedef struct {
+    MixturePart part;
+    double x, df, noncentrality;
+} Mixture;

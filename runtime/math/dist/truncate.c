@@ -10,16 +10,16 @@ typedef struct {
     double log_beyond;   /* the tail that lies past the interval */
     double log_mass;
     bool flat; /* so narrow that its tails cancel, and its density is level */
-} Cut;
+} Truncation;
 
-static bool has_level_density(const Dist *dist, const double *p, const Cut *cut)
+static bool has_level_density(const Dist *dist, const double *p, const Truncation *cut)
 {
     return fabs(dist->log_density(&cut->lower, p, 1) - dist->log_density(&cut->upper, p, 1)) < 1e-4;
 }
 
-static Cut cut_measure(const Dist *dist, const double *p, double lower, double upper)
+static Truncation cut_measure(const Dist *dist, const double *p, double lower, double upper)
 {
-    Cut cut = {.log_mass = NAN};
+    Truncation cut = {.log_mass = NAN};
     size_t which = 0;
     if (dist->check(p, 1, &which) || isnan(lower) || isnan(upper))
         return cut;
@@ -65,7 +65,7 @@ double dist_quantile_between(const Dist *dist, const double *p, double lower, do
 {
     if (!dist->log_tail)
         return interpolate(lower, upper, u);
-    Cut cut = cut_measure(dist, p, lower, upper);
+    Truncation cut = cut_measure(dist, p, lower, upper);
     if (!(cut.log_mass > -INFINITY))
         return NAN;
     if (cut.flat && dist->discrete)

@@ -22,7 +22,7 @@ static const AstExpr *centre_of(Arena *arena, const AstExpr *call, const Dist *d
     for (uint32_t k = 0; k < MIN(call->arg_count, dist->id == DIST_BIN ? 2U : 1U); k++)
         if (call->args[k]->label && strcmp(call->args[k]->label, dist->params[k].name) != 0)
             return NULL;
-    if (dist->centred)
+    if (dist->params[0].role == PARAM_CENTRE || dist->id == DIST_BERN)
         return call->args[0];
     switch (dist->id) {
     case DIST_LNORM: return rewrite_call(arena, "exp", call->args[0]);

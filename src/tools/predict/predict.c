@@ -4,7 +4,6 @@
 #include "runtime/base/scratch.h"
 #include "sample/columns.h"
 #include "sample/summarise.h"
-#include "tools/predict/expected.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,7 +81,7 @@ static void record_outcome(const Graph *graph, Slot slot, NewcomerChain *own, do
     double *values = own->values;
     while (node_element(table, node, element) != slot)
         element++;
-    out[0] = expected_value(shape, node_roots(table, node, values, own->scratch), element);
+    out[0] = shape_mean(shape, node_roots(table, node, values, own->scratch), element);
     out[1] = values[slot];
     if (graph->slot_kind[slot] != SLOT_OBSERVED)
         return;
