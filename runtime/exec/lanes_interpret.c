@@ -8,32 +8,32 @@ enum { PARTS = LANES / WIDTH };
 
 typedef struct {
     double lane[LANES];
-} Block;
+} LaneBlock;
 
 /* The blocks [first, first + count) of the tile that starts at block `tile`. In a loop, `rows` is
  * its table and `step` the row of each block. */
 typedef struct {
     const Program *program;
     const KernelCall *call;
-    Block *registers;
+    LaneBlock *registers;
     size_t tile, first, count;
     const uint32_t *rows;
     size_t step;
-} Pass;
+} TileSlice;
 
 typedef struct {
-    Block *block;
+    LaneBlock *block;
     size_t stride; /* 0 for a value that all blocks share */
 } Operand;
 
-static inline Operand operand(const Pass *pass, uint32_t instr)
+static inline Operand operand(const TileSlice *slice, uint32_t instr)
 {
-    size_t stride = instr >= pass->program->prologue_length;
-    return (Operand){pass->registers + pass->program->registers[instr] + stride * (pass->first - pass->tile),
-                     stride};
+    size_t stride = instr >= slice->program->prologue_length;
+    return (Operand){
+        slice->registers + slice->program->registers[instr] + stride * (slice->first - slice->tile), stride};
 }
 
-static inline Vector *parts(Block *block)
+static inline Vector *parts(LaneBlock *block)
 {
     return (Vector *)block->lane;
 }
@@ -44,13 +44,13 @@ static inline void copy_block(double *to, const double *from)
         ((Vector *)to)[part] = ((const Vector *)from)[part];
 }
 
-static __attribute__((noinline)) void load_column(const Pass *pass, const Instr *instr, Block *out)
+static __attribute__((noinline)) void load_column(const TileSlice *slice, const Instr *instr, LaneBlock *out)
 {
-    const KernelCall *call = pass->call;
+    const KernelCall *call = slice->call;
     uint32_t number = column_number(instr);
     ColumnKind kind = column_kind(instr);
-    for (size_t b = pass->first; b < pass->first + pass->count; b++, out++) {
-        size_t at = LANES * (pass->rows ? pass->rows[b] + pass->step : b);
+    for (size_t b = slice->first; b < slice->first + slice->count; b++, out++) {
+        size_t at = LANES * (slice->rows ? slice->rows[b] + slice->step : b);
         if (kind == COLUMN_GATHER) {
             const Slot *slots = (const Slot *)call->tables[number] + at;
             for (size_t l = 0; l < LANES; l++)
@@ -65,33 +65,34 @@ static __attribute__((noinline)) void load_column(const Pass *pass, const Instr 
     }
 }
 
-static __attribute__((noinline)) void look_up(const Pass *pass, Operand slots, Block *out)
+static __attribute__((noinline)) void look_up(const TileSlice *slice, Operand slots, LaneBlock *out)
 {
-    for (size_t b = 0; b < pass->count; b++)
+    for (size_t b = 0; b < slice->count; b++)
         for (size_t l = 0; l < LANES; l++) {
             double slot = slots.block[b * slots.stride].lane[l];
-            out[b].lane[l] = isnan(slot) ? NAN : pass->call->values[(size_t)slot];
+            out[b].lane[l] = isnan(slot) ? NAN : slice->call->values[(size_t)slot];
         }
 }
 
-static __attribute__((noinline)) void apply_to_each_lane(const Pass *pass, const Instr *instr, Block *out)
+static __attribute__((noinline)) void apply_to_each_lane(const TileSlice *slice, const Instr *instr,
+                                                         LaneBlock *out)
 {
     uint32_t operands[MAX_OPERANDS];
-    unsigned count = instr_operands(pass->program->code, instr, operands);
-    for (size_t b = 0; b < pass->count; b++) {
+    unsigned count = instr_operands(slice->program->code, instr, operands);
+    for (size_t b = 0; b < slice->count; b++) {
         double buffer[MAX_OPERANDS * LANES] = {0};
         for (size_t k = 0; k < count; k++) {
-            Operand in = operand(pass, operands[k]);
+            Operand in = operand(slice, operands[k]);
             copy_block(buffer + k * LANES, in.block[b * in.stride].lane);
         }
-        pass->call->each_lane(instr->op, (uint32_t)instr->index, count, LANES, buffer);
+        slice->call->each_lane(instr->op, (uint32_t)instr->index, count, LANES, buffer);
         copy_block(out[b].lane, buffer);
     }
 }
 
 /* Sets each vector of `out` to RESULT, in which A, B and C are the arguments' vectors. */
 #define EACH_VECTOR(RESULT)                                                                                  \
-    for (Block *end = out + pass->count; out < end;                                                          \
+    for (LaneBlock *end = out + slice->count; out < end;                                                     \
          out++, a.block += a.stride, b.block += b.stride, c.block += c.stride)                               \
         _Pragma("GCC unroll 4") for (size_t part = 0; part < PARTS; part++) parts(out)[part] = (RESULT);     \
     break
@@ -100,16 +101,17 @@ static __attribute__((noinline)) void apply_to_each_lane(const Pass *pass, const
 #define C parts(c.block)[part]
 #define TRUTH(test) ((Vector)((Bits)(test) & (Bits)vector_all(1)))
 
-/* `pass` is a private copy of `shared`, which stores through vectors cannot alias, so it stays in registers.
+/* `slice` is a private copy of `shared`, which stores through vectors cannot alias, so it stays in registers.
  */
-static inline __attribute__((always_inline)) void execute(const Pass *pass, const Pass *shared, uint32_t at)
+static inline __attribute__((always_inline)) void execute(const TileSlice *slice, const TileSlice *shared,
+                                                          uint32_t at)
 {
-    const Instr *instr = &pass->program->code[at];
+    const Instr *instr = &slice->program->code[at];
     if (instr->op == OP_PAIR)
         return;
-    Block *out = operand(pass, at).block;
-    Operand a = operand(pass, instr->arg[0]), b = operand(pass, instr->arg[1]),
-            c = operand(pass, instr->arg[2]);
+    LaneBlock *out = operand(slice, at).block;
+    Operand a = operand(slice, instr->arg[0]), b = operand(slice, instr->arg[1]),
+            c = operand(slice, instr->arg[2]);
     switch (instr->op) {
     case OP_COLUMN: load_column(shared, instr, out); break;
     case OP_LOOKUP: look_up(shared, a, out); break;
@@ -142,43 +144,43 @@ static inline __attribute__((always_inline)) void execute(const Pass *pass, cons
     }
 }
 
-static void execute_all(const Pass *pass, uint32_t begin, uint32_t end)
+static void execute_all(const TileSlice *slice, uint32_t begin, uint32_t end)
 {
-    const Program program = *pass->program;
-    Pass copy = *pass;
+    const Program program = *slice->program;
+    TileSlice copy = *slice;
     copy.program = &program;
     for (uint32_t at = begin; at < end; at++)
-        execute(&copy, pass, at);
+        execute(&copy, slice, at);
 }
 
 /* Takes every block's first row, then every second row, over each run of blocks that have one. */
-static void execute_loop(const Pass *tile, uint32_t begin, Segment segment)
+static void execute_loop(const TileSlice *tile, uint32_t begin, Segment segment)
 {
     for (uint32_t at = begin; at < segment.end; at++)
         if (tile->program->code[at].op == OP_SUM)
-            memset(operand(tile, at).block, 0, tile->count * sizeof(Block));
-    Pass pass = *tile;
-    pass.rows = tile->call->tables[segment.loop];
+            memset(operand(tile, at).block, 0, tile->count * sizeof(LaneBlock));
+    TileSlice slice = *tile;
+    slice.rows = tile->call->tables[segment.loop];
     size_t end = tile->first + tile->count;
-    for (bool more = true; more; pass.step++) {
+    for (bool more = true; more; slice.step++) {
         more = false;
         for (size_t b = tile->first; b < end; b++) {
-            for (pass.first = b; b < end && pass.rows[b] + pass.step < pass.rows[b + 1];)
+            for (slice.first = b; b < end && slice.rows[b] + slice.step < slice.rows[b + 1];)
                 b++;
-            pass.count = b - pass.first;
-            if (pass.count > 0) {
-                execute_all(&pass, begin, segment.end);
+            slice.count = b - slice.first;
+            if (slice.count > 0) {
+                execute_all(&slice, begin, segment.end);
                 more = true;
             }
         }
     }
 }
 
-static void write_output(const Pass *pass, KernelOutput output)
+static void write_output(const TileSlice *slice, KernelOutput output)
 {
-    const KernelCall *call = pass->call;
-    Operand in = operand(pass, output.value);
-    for (size_t b = pass->first; b < pass->first + pass->count; b++, in.block += in.stride) {
+    const KernelCall *call = slice->call;
+    Operand in = operand(slice, output.value);
+    for (size_t b = slice->first; b < slice->first + slice->count; b++, in.block += in.stride) {
         if (output.kind == OUTPUT_STATE) {
             copy_block(call->values + call->row[output.place] + b * LANES, in.block->lane);
         } else if (output.kind == OUTPUT_TOTAL) {
@@ -192,7 +194,8 @@ static void write_output(const Pass *pass, KernelOutput output)
     }
 }
 
-static void run_prologue(const Program *program, const KernelCall *call, Block *registers, double *scalars)
+static void run_prologue(const Program *program, const KernelCall *call, LaneBlock *registers,
+                         double *scalars)
 {
     code_run(program->code, program->prologue_length, call->row, call->values, scalars);
     for (uint32_t at = 0; at < program->prologue_length; at++)
@@ -208,25 +211,25 @@ static void run_prologue(const Program *program, const KernelCall *call, Block *
 
 void FOR_WIDTH(lanes_interpret)(const Program *program, const KernelCall *call, double *scratch)
 {
-    Block *registers = (Block *)scratch;
+    LaneBlock *registers = (LaneBlock *)scratch;
     run_prologue(program, call, registers, scratch + (size_t)LANES * program->register_blocks);
     for (size_t tile = call->first; tile < call->end; tile += TILE_BLOCKS) {
         size_t count = call->end - tile < TILE_BLOCKS ? call->end - tile : TILE_BLOCKS;
-        Pass pass = {.program = program,
-                     .call = call,
-                     .registers = registers,
-                     .tile = tile,
-                     .first = tile,
-                     .count = count};
+        TileSlice slice = {.program = program,
+                           .call = call,
+                           .registers = registers,
+                           .tile = tile,
+                           .first = tile,
+                           .count = count};
         uint32_t begin = program->prologue_length;
         for (uint32_t s = 0; s < program->segment_count; begin = program->segments[s++].end) {
             if (program->segments[s].loop == NO_LOOP)
-                execute_all(&pass, begin, program->segments[s].end);
+                execute_all(&slice, begin, program->segments[s].end);
             else
-                execute_loop(&pass, begin, program->segments[s]);
+                execute_loop(&slice, begin, program->segments[s]);
         }
         for (uint32_t k = 0; k < program->output_count; k++)
             if (program->outputs[k].kind != OUTPUT_SCALAR)
-                write_output(&pass, program->outputs[k]);
+                write_output(&slice, program->outputs[k]);
     }
 }

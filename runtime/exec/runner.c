@@ -28,7 +28,7 @@ typedef struct {
     double *values;
     uint64_t key;
     size_t chunks;
-} Job;
+} KernelRun;
 
 static size_t chunk_count(const Kernel *kernel)
 {
@@ -108,29 +108,29 @@ static void each_lane(uint32_t op, uint32_t index, uint32_t count, uint32_t widt
 }
 
 /* Adds the chunk's totals to `totals`. */
-static inline __attribute__((always_inline)) void run_chunk(const Job *job, const Workspace *space,
+static inline __attribute__((always_inline)) void run_chunk(const KernelRun *run, const Workspace *space,
                                                             size_t chunk, double *totals)
 {
-    const Kernel *kernel = job->kernel;
+    const Kernel *kernel = run->kernel;
     const Program *program = kernel->program;
     size_t count = program->total_count;
     KernelCall call = {.row = kernel->row,
                        .tables = kernel->tables,
-                       .values = job->values,
+                       .values = run->values,
                        .random = space->random,
                        .totals = space->totals,
                        .each_lane = each_lane,
                        .first = chunk * CHUNK_BLOCKS,
                        .end = MIN(kernel->blocks, (chunk + 1) * CHUNK_BLOCKS)};
     if (program->normal_count + program->uniform_count > 0) {
-        Rng stream = rng_stream(job->key, STREAM_CHAIN, chunk, 0);
-        job->runner->random(program, rng_bits(&stream), call.end - call.first, space->random);
+        Rng stream = rng_stream(run->key, STREAM_CHAIN, chunk, 0);
+        run->runner->random(program, rng_bits(&stream), call.end - call.first, space->random);
     }
 
     if (program->compiled)
         program->compiled(&call);
     else
-        job->runner->interpret(program, &call, space->scratch);
+        run->runner->interpret(program, &call, space->scratch);
     /* The work space is left as it was found, all 0. */
     for (size_t k = 0; k < count; k++) {
         double *s = space->totals + k * LANES, *scalar = space->totals + count * LANES + k;
@@ -146,26 +146,26 @@ static inline __attribute__((always_inline)) void run_chunk(const Job *job, cons
 
 static void take_chunk(void *context, size_t chunk, uint32_t worker)
 {
-    Job *job = context;
-    run_chunk(job, &job->runner->spaces[worker], chunk,
-              job->runner->chunk_totals + chunk * job->kernel->program->total_count);
+    KernelRun *run = context;
+    run_chunk(run, &run->runner->spaces[worker], chunk,
+              run->runner->chunk_totals + chunk * run->kernel->program->total_count);
 }
 
 void runner_run(Runner *runner, const Kernel *kernel, double *values, Rng *rng, double *totals)
 {
     const Program *program = kernel->program;
-    Job job = {.runner = runner, .kernel = kernel, .chunks = chunk_count(kernel)};
-    job.values = values;
+    KernelRun run = {.runner = runner, .kernel = kernel, .chunks = chunk_count(kernel)};
+    run.values = values;
     if (program->normal_count + program->uniform_count > 0)
-        job.key = rng_bits(rng);
-    if (runner->threads == 1 || job.chunks < LEAST_SHARED_CHUNKS) {
-        for (size_t chunk = 0; chunk < job.chunks; chunk++)
-            run_chunk(&job, runner->spaces, chunk, totals);
+        run.key = rng_bits(rng);
+    if (runner->threads == 1 || run.chunks < LEAST_SHARED_CHUNKS) {
+        for (size_t chunk = 0; chunk < run.chunks; chunk++)
+            run_chunk(&run, runner->spaces, chunk, totals);
         return;
     }
-    double *partial = memset(runner->chunk_totals, 0, job.chunks * program->total_count * sizeof(double));
-    thread_pool_run(runner->pool, job.chunks, take_chunk, &job);
-    for (size_t chunk = 0; chunk < job.chunks; chunk++)
+    double *partial = memset(runner->chunk_totals, 0, run.chunks * program->total_count * sizeof(double));
+    thread_pool_run(runner->pool, run.chunks, take_chunk, &run);
+    for (size_t chunk = 0; chunk < run.chunks; chunk++)
         for (size_t k = 0; k < program->total_count; k++)
             totals[k] += *partial++;
 }

@@ -9,67 +9,67 @@ typedef struct {
     LLVMValueRef result;
     LLVMValueRef array;   /* where a column begins */
     LLVMValueRef running; /* a sum as a row begins */
-} Made;
+} Emitted;
 
 typedef struct {
     Emitter emitter;
     const Program *program;
     LLVMValueRef function;
-    Made *made; /* by instruction */
+    Emitted *emitted; /* by instruction */
     LLVMValueRef row, tables, values, random, totals;
     LLVMValueRef first_lane, lane; /* of the chunk, and of the vector being worked on */
-} Function;
+} KernelEmitter;
 
 typedef struct {
     LLVMBasicBlockRef before, body, after;
     LLVMValueRef counter, end;
-} Loop;
+} CountedLoop;
 
-static LLVMValueRef word(const Function *f, uint64_t value)
+static LLVMValueRef word(const KernelEmitter *f, uint64_t value)
 {
     return operation_word(&f->emitter, value);
 }
 
-static LLVMValueRef on_words(const Function *f, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b)
+static LLVMValueRef on_words(const KernelEmitter *f, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b)
 {
     return LLVMBuildBinOp(f->emitter.builder, opcode, a, b, "");
 }
 
-static LLVMValueRef load_pointer(const Function *f, LLVMValueRef array, size_t at)
+static LLVMValueRef load_pointer(const KernelEmitter *f, LLVMValueRef array, size_t at)
 {
     LLVMTypeRef pointer = LLVMPointerType(f->emitter.real, 0);
     return operation_load(&f->emitter, pointer, pointer, array, word(f, at));
 }
 
-static LLVMValueRef load_slot(const Function *f, LLVMValueRef array, LLVMValueRef at)
+static LLVMValueRef load_slot(const KernelEmitter *f, LLVMValueRef array, LLVMValueRef at)
 {
     const Emitter *emitter = &f->emitter;
     return LLVMBuildZExt(emitter->builder, operation_load(emitter, emitter->slot, emitter->slot, array, at),
                          emitter->word, "");
 }
 
-static LLVMValueRef load_value(const Function *f, LLVMValueRef slot)
+static LLVMValueRef load_value(const KernelEmitter *f, LLVMValueRef slot)
 {
     return operation_load(&f->emitter, f->emitter.real, f->emitter.real, f->values, slot);
 }
 
-static LLVMValueRef load_lanes(const Function *f, LLVMValueRef array, LLVMValueRef at)
+static LLVMValueRef load_lanes(const KernelEmitter *f, LLVMValueRef array, LLVMValueRef at)
 {
     const Emitter *emitter = &f->emitter;
     return operation_load(emitter, operation_type(emitter, emitter->real), emitter->real, array, at);
 }
 
-static LLVMValueRef offset(const Function *f, LLVMValueRef array, LLVMValueRef by)
+static LLVMValueRef offset(const KernelEmitter *f, LLVMValueRef array, LLVMValueRef by)
 {
     return LLVMBuildGEP2(f->emitter.builder, f->emitter.real, array, &by, 1, "");
 }
 
-static LLVMValueRef state_array(const Function *f, uint32_t hole)
+static LLVMValueRef state_array(const KernelEmitter *f, uint32_t hole)
 {
     return offset(f, f->values, load_slot(f, f->row, word(f, hole)));
 }
 
-static LLVMValueRef column_array(const Function *f, const Instr *instr)
+static LLVMValueRef column_array(const KernelEmitter *f, const Instr *instr)
 {
     uint64_t number = column_number(instr);
     switch (column_kind(instr)) {
@@ -80,20 +80,20 @@ static LLVMValueRef column_array(const Function *f, const Instr *instr)
     }
 }
 
-static LLVMValueRef with_lane(const Function *f, LLVMValueRef vector, unsigned lane, LLVMValueRef value)
+static LLVMValueRef with_lane(const KernelEmitter *f, LLVMValueRef vector, unsigned lane, LLVMValueRef value)
 {
     if (f->emitter.width == 1)
         return value;
     return LLVMBuildInsertElement(f->emitter.builder, vector, value, word(f, lane), "");
 }
 
-static LLVMValueRef lane_of(const Function *f, LLVMValueRef vector, unsigned lane)
+static LLVMValueRef lane_of(const KernelEmitter *f, LLVMValueRef vector, unsigned lane)
 {
     return f->emitter.width == 1 ? vector
                                  : LLVMBuildExtractElement(f->emitter.builder, vector, word(f, lane), "");
 }
 
-static LLVMValueRef gather(const Function *f, LLVMValueRef slots, LLVMValueRef at)
+static LLVMValueRef gather(const KernelEmitter *f, LLVMValueRef slots, LLVMValueRef at)
 {
     LLVMValueRef vector = operation_number(&f->emitter, 0);
     for (unsigned l = 0; l < f->emitter.width; l++)
@@ -102,7 +102,7 @@ static LLVMValueRef gather(const Function *f, LLVMValueRef slots, LLVMValueRef a
     return vector;
 }
 
-static LLVMValueRef look_up(const Function *f, LLVMValueRef slots)
+static LLVMValueRef look_up(const KernelEmitter *f, LLVMValueRef slots)
 {
     const Emitter *emitter = &f->emitter;
     LLVMValueRef vector = operation_number(emitter, 0);
@@ -115,16 +115,16 @@ static LLVMValueRef look_up(const Function *f, LLVMValueRef slots)
     return LLVMBuildSelect(emitter->builder, valid, vector, operation_number(emitter, NAN), "");
 }
 
-static LLVMValueRef number_of(const Function *f, uint32_t at)
+static LLVMValueRef number_of(const KernelEmitter *f, uint32_t at)
 {
-    return operation_as_number(&f->emitter, f->made[at].result);
+    return operation_as_number(&f->emitter, f->emitted[at].result);
 }
 
 /* `entry` is where the vector's lanes are in a column. */
-static LLVMValueRef emit_instr(const Function *f, uint32_t at, LLVMValueRef entry)
+static LLVMValueRef emit_instr(const KernelEmitter *f, uint32_t at, LLVMValueRef entry)
 {
     const Instr *instr = &f->program->code[at];
-    const Made *made = &f->made[at];
+    const Emitted *emitted = &f->emitted[at];
     switch (instr->op) {
     case OP_PAIR: return NULL;
     case OP_CONST: return operation_number(&f->emitter, instr->value);
@@ -132,37 +132,37 @@ static LLVMValueRef emit_instr(const Function *f, uint32_t at, LLVMValueRef entr
     case OP_LOOKUP: return look_up(f, number_of(f, instr->arg[0]));
     case OP_SUM:
         return operation_mul_add(&f->emitter, number_of(f, instr->arg[0]), number_of(f, instr->arg[1]),
-                                 made->running);
+                                 emitted->running);
     case OP_COLUMN:
-        return column_kind(instr) == COLUMN_GATHER ? gather(f, made->array, entry)
-                                                   : load_lanes(f, made->array, entry);
+        return column_kind(instr) == COLUMN_GATHER ? gather(f, emitted->array, entry)
+                                                   : load_lanes(f, emitted->array, entry);
     default: break;
     }
     uint32_t operands[MAX_OPERANDS] = {0};
     LLVMValueRef in[MAX_OPERANDS];
     unsigned count = instr_operands(f->program->code, instr, operands);
     for (unsigned k = 0; k < count; k++)
-        in[k] = f->made[operands[k]].result;
+        in[k] = f->emitted[operands[k]].result;
     return operation_emit(&f->emitter, instr, in, count);
 }
 
-static void emit_instrs(const Function *f, uint32_t begin, uint32_t end, LLVMValueRef entry)
+static void emit_instrs(const KernelEmitter *f, uint32_t begin, uint32_t end, LLVMValueRef entry)
 {
     for (uint32_t at = begin; at < end; at++)
-        f->made[at].result = emit_instr(f, at, entry);
+        f->emitted[at].result = emit_instr(f, at, entry);
 }
 
-static LLVMValueRef phi_from(const Function *f, LLVMValueRef value, LLVMBasicBlockRef block)
+static LLVMValueRef phi_from(const KernelEmitter *f, LLVMValueRef value, LLVMBasicBlockRef block)
 {
     LLVMValueRef phi = LLVMBuildPhi(f->emitter.builder, LLVMTypeOf(value), "");
     LLVMAddIncoming(phi, &value, &block, 1);
     return phi;
 }
 
-static Loop loop_begin(const Function *f, LLVMValueRef begin, LLVMValueRef end)
+static CountedLoop loop_begin(const KernelEmitter *f, LLVMValueRef begin, LLVMValueRef end)
 {
     LLVMBuilderRef builder = f->emitter.builder;
-    Loop loop = {.before = LLVMGetInsertBlock(builder), .end = end};
+    CountedLoop loop = {.before = LLVMGetInsertBlock(builder), .end = end};
     loop.body = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "body");
     loop.after = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "after");
     LLVMBuildCondBr(builder, LLVMBuildICmp(builder, LLVMIntULT, begin, end, ""), loop.body, loop.after);
@@ -171,7 +171,7 @@ static Loop loop_begin(const Function *f, LLVMValueRef begin, LLVMValueRef end)
     return loop;
 }
 
-static void loop_end(const Function *f, const Loop *loop, uint64_t step)
+static void loop_end(const KernelEmitter *f, const CountedLoop *loop, uint64_t step)
 {
     LLVMBuilderRef builder = f->emitter.builder;
     LLVMValueRef next = on_words(f, LLVMAdd, loop->counter, word(f, step));
@@ -182,40 +182,40 @@ static void loop_end(const Function *f, const Loop *loop, uint64_t step)
     LLVMPositionBuilderAtEnd(builder, loop->after);
 }
 
-static LLVMValueRef lane_in_block(const Function *f)
+static LLVMValueRef lane_in_block(const KernelEmitter *f)
 {
     return on_words(f, LLVMURem, f->lane, word(f, LANES));
 }
 
-static LLVMValueRef row_entry(const Function *f, uint32_t table, uint64_t blocks_on)
+static LLVMValueRef row_entry(const KernelEmitter *f, uint32_t table, uint64_t blocks_on)
 {
     LLVMValueRef block =
         on_words(f, LLVMAdd, on_words(f, LLVMUDiv, f->lane, word(f, LANES)), word(f, blocks_on));
     return on_words(f, LLVMMul, load_slot(f, load_pointer(f, f->tables, table), block), word(f, LANES));
 }
 
-static void emit_row_loop(const Function *f, uint32_t begin, Segment segment)
+static void emit_row_loop(const KernelEmitter *f, uint32_t begin, Segment segment)
 {
     const Instr *code = f->program->code;
     LLVMValueRef zero = operation_number(&f->emitter, 0);
     LLVMValueRef first = on_words(f, LLVMAdd, row_entry(f, segment.loop, 0), lane_in_block(f));
-    Loop loop = loop_begin(f, first, row_entry(f, segment.loop, 1));
+    CountedLoop loop = loop_begin(f, first, row_entry(f, segment.loop, 1));
     for (uint32_t at = begin; at < segment.end; at++)
         if (code[at].op == OP_SUM)
-            f->made[at].running = phi_from(f, zero, loop.before);
+            f->emitted[at].running = phi_from(f, zero, loop.before);
     emit_instrs(f, begin, segment.end, loop.counter);
     loop_end(f, &loop, LANES);
     for (uint32_t at = begin; at < segment.end; at++) {
         if (code[at].op != OP_SUM)
             continue;
-        LLVMValueRef sum = f->made[at].result;
-        LLVMAddIncoming(f->made[at].running, &sum, &loop.body, 1);
-        f->made[at].result = phi_from(f, zero, loop.before);
-        LLVMAddIncoming(f->made[at].result, &sum, &loop.body, 1);
+        LLVMValueRef sum = f->emitted[at].result;
+        LLVMAddIncoming(f->emitted[at].running, &sum, &loop.body, 1);
+        f->emitted[at].result = phi_from(f, zero, loop.before);
+        LLVMAddIncoming(f->emitted[at].result, &sum, &loop.body, 1);
     }
 }
 
-static void emit_output(const Function *f, KernelOutput output)
+static void emit_output(const KernelEmitter *f, KernelOutput output)
 {
     const Emitter *emitter = &f->emitter;
     LLVMValueRef value = number_of(f, output.value);
@@ -235,14 +235,14 @@ static void emit_output(const Function *f, KernelOutput output)
     }
 }
 
-static void emit_outputs(const Function *f, bool scalars)
+static void emit_outputs(const KernelEmitter *f, bool scalars)
 {
     for (uint32_t k = 0; k < f->program->output_count; k++)
         if ((f->program->outputs[k].kind == OUTPUT_SCALAR) == scalars)
             emit_output(f, f->program->outputs[k]);
 }
 
-static void spread_prologue(Function *f, unsigned width)
+static void spread_prologue(KernelEmitter *f, unsigned width)
 {
     const Program *program = f->program;
     LLVMTypeRef type = LLVMVectorType(f->emitter.real, width);
@@ -251,20 +251,20 @@ static void spread_prologue(Function *f, unsigned width)
             continue;
         LLVMValueRef one =
             LLVMBuildInsertElement(f->emitter.builder, LLVMGetUndef(type), number_of(f, at), word(f, 0), "");
-        f->made[at].result =
+        f->emitted[at].result =
             LLVMBuildShuffleVector(f->emitter.builder, one, LLVMGetUndef(type),
                                    LLVMConstNull(LLVMVectorType(f->emitter.slot, width)), "");
     }
     f->emitter.width = width;
 }
 
-static void emit_lane_loop(Function *f, LLVMValueRef end_lane)
+static void emit_lane_loop(KernelEmitter *f, LLVMValueRef end_lane)
 {
     const Program *program = f->program;
     for (uint32_t at = program->prologue_length; at < program->length; at++)
         if (program->code[at].op == OP_COLUMN)
-            f->made[at].array = column_array(f, &program->code[at]);
-    Loop loop = loop_begin(f, f->first_lane, end_lane);
+            f->emitted[at].array = column_array(f, &program->code[at]);
+    CountedLoop loop = loop_begin(f, f->first_lane, end_lane);
     f->lane = loop.counter;
     uint32_t begin = program->prologue_length;
     for (uint32_t s = 0; s < program->segment_count; begin = program->segments[s++].end) {
@@ -279,13 +279,13 @@ static void emit_lane_loop(Function *f, LLVMValueRef end_lane)
 
 #define FIELD(name) (offsetof(KernelCall, name) / sizeof(uint64_t))
 
-static LLVMValueRef lane_field(const Function *f, LLVMValueRef call, size_t field)
+static LLVMValueRef lane_field(const KernelEmitter *f, LLVMValueRef call, size_t field)
 {
     LLVMValueRef block = operation_load(&f->emitter, f->emitter.word, f->emitter.word, call, word(f, field));
     return on_words(f, LLVMMul, block, word(f, LANES));
 }
 
-static void emit_body(Function *f, unsigned width)
+static void emit_body(KernelEmitter *f, unsigned width)
 {
     Emitter *emitter = &f->emitter;
     LLVMValueRef call = LLVMGetParam(f->function, 0);
@@ -310,8 +310,8 @@ static void emit_body(Function *f, unsigned width)
 void emit_program(LLVMModuleRef module, const char *name, const Program *program, unsigned width)
 {
     LLVMContextRef context = LLVMGetModuleContext(module);
-    Function f = {.program = program, .made = calloc((size_t)program->length + 1, sizeof(Made))};
-    if (!f.made)
+    KernelEmitter f = {.program = program, .emitted = calloc((size_t)program->length + 1, sizeof(Emitted))};
+    if (!f.emitted)
         abort();
     f.emitter = (Emitter){.context = context,
                           .module = module,
@@ -325,5 +325,5 @@ void emit_program(LLVMModuleRef module, const char *name, const Program *program
         LLVMAddFunction(module, name, LLVMFunctionType(LLVMVoidTypeInContext(context), &parameter, 1, false));
     emit_body(&f, width);
     LLVMDisposeBuilder(f.emitter.builder);
-    free(f.made);
+    free(f.emitted);
 }

@@ -5,6 +5,7 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
+#include <llvm/Config/llvm-config.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,9 +94,14 @@ static bool jit_compile(Jit *jit, const Program *const *programs, size_t count, 
 {
     size_t first = jit->compiled;
     jit->compiled += count;
+#if LLVM_VERSION_MAJOR >= 21
+    LLVMContextRef inner = LLVMContextCreate();
+    LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContextFromLLVMContext(inner);
+#else
     LLVMOrcThreadSafeContextRef context = LLVMOrcCreateNewThreadSafeContext();
-    LLVMModuleRef module =
-        build_module(jit, LLVMOrcThreadSafeContextGetContext(context), programs, count, first);
+    LLVMContextRef inner = LLVMOrcThreadSafeContextGetContext(context);
+#endif
+    LLVMModuleRef module = build_module(jit, inner, programs, count, first);
     LLVMOrcThreadSafeModuleRef owned = LLVMOrcCreateNewThreadSafeModule(module, context);
     LLVMOrcDisposeThreadSafeContext(context);
     if (!succeeded(LLVMOrcLLJITAddLLVMIRModule(jit->orc, LLVMOrcLLJITGetMainJITDylib(jit->orc), owned),
