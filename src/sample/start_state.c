@@ -1,6 +1,6 @@
 #include "sample/start_state.h"
 
-#include "runtime/base/compare.h"
+#include "graph/walk.h"
 #include "sample/start_guess.h"
 
 #include <math.h>
@@ -11,7 +11,8 @@ enum { FARTHEST_PUSH = 16, MOST_DEAD_ENDS = 8 };
 typedef struct {
     StartState state;
     const NodeTable *table;
-    uint8_t *seen;    /* by node; all 0 between searches */
+    uint32_t *marks;  /* for walks */
+    GArray *changed;  /* the unknown slots of the node being changed */
     GArray *suspects; /* the unknown slots that the failing node reads */
     GArray *affected; /* the live nodes that a change reaches, in order */
     GArray *saved;    /* the elements of the node being changed */
@@ -67,55 +68,18 @@ static double fault_of(Repair *repair, uint32_t node)
     return isfinite(gap) ? 2 - 1 / (1 + log1p(gap)) : 2;
 }
 
-static void add_unseen(Repair *repair, GArray *nodes, uint32_t node)
-{
-    if (!repair->seen[node])
-        g_array_append_val(nodes, node);
-    repair->seen[node] = 1;
-}
-
-static void forget(Repair *repair, const GArray *nodes)
-{
-    for (guint k = 0; k < nodes->len; k++)
-        repair->seen[g_array_index(nodes, uint32_t, k)] = 0;
-}
-
 static void find_suspects(Repair *repair, uint32_t node)
 {
-    const Graph *graph = repair->state.graph;
-    g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_array_set_size(repair->suspects, 0);
-    add_unseen(repair, nodes, node);
-    for (guint next = 0; next < nodes->len; next++) {
-        uint32_t reader = g_array_index(nodes, uint32_t, next);
-        for (uint32_t h = 0; h < node_shape(repair->table, reader)->hole_count; h++) {
-            Slot slot = node_row(repair->table, reader)[h];
-            if (graph->slot_kind[slot] == SLOT_STORED)
-                add_unseen(repair, nodes, graph->slot_node[slot]);
-            else if (graph->slot_kind[slot] == SLOT_UNKNOWN)
-                g_array_append_val(repair->suspects, slot);
-        }
-    }
-    forget(repair, nodes);
+    walk_add_parents(repair->state.graph, &node, 1, g_array_set_size(repair->suspects, 0));
 }
 
 static void find_affected(Repair *repair, uint32_t changed)
 {
     const Graph *graph = repair->state.graph;
-    GArray *nodes = repair->affected;
-    g_array_set_size(nodes, 0);
-    add_unseen(repair, nodes, changed);
-    for (guint next = 0; next < nodes->len; next++) {
-        uint32_t node = g_array_index(nodes, uint32_t, next);
-        const Shape *shape = node_shape(repair->table, node);
-        for (uint32_t k = 0; (next == 0 || shape->kind != SHAPE_RANDOM) && k < shape->value_count; k++) {
-            Slot slot = node_element(repair->table, node, k);
-            for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
-                add_unseen(repair, nodes, graph->readers[r]);
-        }
-    }
-    forget(repair, nodes);
-    g_array_sort(nodes, compare_uint32);
+    walk_add_unknowns(graph, changed, g_array_set_size(repair->changed, 0));
+    walk_add_children(graph, list_items(repair->changed), repair->changed->len, repair->marks,
+                      g_array_set_size(repair->affected, 0));
+    list_sort(repair->affected);
 }
 
 /* Recomputes the affected stored nodes on the way. */
@@ -123,7 +87,7 @@ static double affected_fault(Repair *repair)
 {
     double fault = 0;
     for (guint k = 0; k < repair->affected->len; k++) {
-        uint32_t node = g_array_index(repair->affected, uint32_t, k);
+        uint32_t node = list_at(repair->affected, k);
         if (node_shape(repair->table, node)->kind == SHAPE_RANDOM)
             fault += fault_of(repair, node);
         else
@@ -155,10 +119,10 @@ static double proposal(const Repair *repair, uint32_t failing, Slot slot, int tr
 /* Of two suspects it takes the one with fewer readers, which is cheaper to try and disturbs less. */
 static Slot pick_suspect(const Repair *repair)
 {
-    const uint32_t *start = repair->state.graph->reader_start;
-    Slot a = g_array_index(repair->suspects, Slot, rng_below(repair->state.rng, repair->suspects->len));
-    Slot b = g_array_index(repair->suspects, Slot, rng_below(repair->state.rng, repair->suspects->len));
-    return start[a + 1] - start[a] <= start[b + 1] - start[b] ? a : b;
+    const Graph *graph = repair->state.graph;
+    Slot a = list_at(repair->suspects, rng_below(repair->state.rng, repair->suspects->len));
+    Slot b = list_at(repair->suspects, rng_below(repair->state.rng, repair->suspects->len));
+    return walk_readers(graph, a).count <= walk_readers(graph, b).count ? a : b;
 }
 
 static void try_change(Repair *repair, uint32_t failing, int tries)
@@ -194,7 +158,7 @@ static void try_change(Repair *repair, uint32_t failing, int tries)
 static bool is_fixed(const Repair *repair)
 {
     for (guint k = 0; k < repair->suspects->len; k++)
-        if (!is_given(&repair->state, g_array_index(repair->suspects, Slot, k)))
+        if (!is_given(&repair->state, list_at(repair->suspects, k)))
             return false;
     return true;
 }
@@ -238,13 +202,13 @@ static void push_fault(Repair *repair, uint32_t first)
     g_array_append_val(waiting, first);
     for (guint next = 0, dead_ends = 0;
          next < waiting->len && dead_ends < MOST_DEAD_ENDS && repair->budget > 0; next++) {
-        uint32_t node = g_array_index(waiting, uint32_t, next);
+        uint32_t node = list_at(waiting, next);
         if (node_shape(repair->table, node)->kind != SHAPE_RANDOM || fault_of(repair, node) == 0)
             continue;
         Push best = {.added_fault = INFINITY};
         find_suspects(repair, node);
         for (guint k = 0; k < repair->suspects->len; k++) {
-            Slot slot = g_array_index(repair->suspects, Slot, k);
+            Slot slot = list_at(repair->suspects, k);
             if (!g_hash_table_contains(passed, GUINT_TO_POINTER(slot)))
                 weigh_pushes(repair, node, slot, &best);
         }
@@ -288,7 +252,8 @@ static Repair repair_new(Arena *arena, const StartState *state)
     const NodeTable *table = &state->graph->table;
     return (Repair){.state = *state,
                     .table = table,
-                    .seen = ARENA_NEW(arena, uint8_t, table->node_count),
+                    .marks = ARENA_NEW(arena, uint32_t, table->node_count),
+                    .changed = list_new(arena),
                     .suspects = arena_list(arena, sizeof(Slot)),
                     .affected = arena_list(arena, sizeof(uint32_t)),
                     .saved = arena_list(arena, sizeof(double)),

@@ -1,5 +1,7 @@
 #include "report/page/prior_plots.h"
 
+#include "graph/walk.h"
+
 enum { GRID = 80, MOST_DRAWS = 4000, LEAST_DRAWS = 200, MOST_WORK = 5000000 };
 
 typedef struct {
@@ -24,10 +26,7 @@ static const GArray *ancestry(Arena *arena, const Graph *graph, const Monitor *m
     bool *needed = ARENA_NEW(arena, bool, table->node_count);
     for (size_t k = 0; k < count; k++)
         needed[monitors[k].node] = true;
-    for (uint32_t node = table->node_count; node-- > 0;)
-        for (uint32_t h = 0; needed[node] && h < node_shape(table, node)->hole_count; h++)
-            if (is_unknown(graph, node_row(table, node)[h]))
-                needed[graph->slot_node[node_row(table, node)[h]]] = true;
+    walk_mark_ancestors(graph, NULL, needed);
     GArray *nodes = arena_list(arena, sizeof(uint32_t));
     for (uint32_t node = 0; node < table->node_count; node++)
         if (needed[node])

@@ -28,7 +28,7 @@ static void add_outcome(const Graph *graph, const double *categories, Case *to, 
 {
     Content content = content_of(graph, categories, node);
     /* Censoring on both sides of a truncated node makes two unnamed constraints in a row. */
-    bool is_other_end = to->outcomes->len > 0 && scope_at(to->outcomes, to->outcomes->len - 1) == node - 1 &&
+    bool is_other_end = to->outcomes->len > 0 && list_at(to->outcomes, to->outcomes->len - 1) == node - 1 &&
                         is_unnamed(graph, node - 1) && is_unnamed(graph, node);
     content.size -= is_other_end;
     to->content = content_joined(to->content, content);
@@ -37,9 +37,7 @@ static void add_outcome(const Graph *graph, const double *categories, Case *to, 
 
 static Case *add_case(Arena *arena, GArray *cases, const char *name)
 {
-    Case added = {.name = name,
-                  .outcomes = arena_list(arena, sizeof(uint32_t)),
-                  .unknowns = arena_list(arena, sizeof(Slot))};
+    Case added = {.name = name, .outcomes = list_new(arena), .unknowns = list_new(arena)};
     return &g_array_index(g_array_append_val(cases, added), Case, cases->len - 1);
 }
 
@@ -81,7 +79,7 @@ static bool has_likelihood(Arena *arena, const Graph *graph, uint32_t node, Diag
 {
     const Shape *shape = node_shape(&graph->table, node);
     g_autoptr(GArray) missing = g_array_new(FALSE, FALSE, sizeof(Slot));
-    scope_add_unknowns(graph, node, missing);
+    walk_add_unknowns(graph, node, missing);
     if (missing->len == 0 || shape->dist->tie == TIE_NONE)
         return true;
     fault_at(arena, graph, node, "is partly missing, and the likelihood of the rest is not known", diags);
@@ -103,8 +101,8 @@ static Slot placing_slot(const Graph *graph, uint32_t node)
     if (!is_unnamed(graph, node))
         return slot;
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(Slot));
-    scope_add_reads(graph, node, reads);
-    return reads->len > 0 ? scope_at(reads, 0) : slot;
+    walk_add_reads(graph, node, reads);
+    return reads->len > 0 ? list_at(reads, 0) : slot;
 }
 
 static void add_observation(Arena *arena, const Graph *graph, GArray *cases, uint32_t node, Slot place)
@@ -136,7 +134,7 @@ GArray *cases_by_observation(Arena *arena, const Model *model, Diags *diags)
     spread_owners(graph, owners);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (owners[node] < OWNER_MANY && !derive_is_outcome(graph, node))
-            scope_add_unknowns(graph, node, case_at(cases, owners[node])->unknowns);
+            walk_add_unknowns(graph, node, case_at(cases, owners[node])->unknowns);
     if (cases->len == 0)
         diag_error(diags, SPAN_NONE, "nothing is observed, so there is nothing to predict");
     return cases->len > 0 ? cases : NULL;
@@ -178,10 +176,10 @@ static uint32_t subject_by_place(const Subjects *subjects, uint32_t node)
 static uint32_t subject_by_parents(const Graph *graph, const uint32_t *owners, uint32_t node)
 {
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(Slot));
-    scope_add_reads(graph, node, reads);
+    walk_add_reads(graph, node, reads);
     uint32_t owner = OWNER_NONE;
     for (guint k = 0; k < reads->len; k++) {
-        uint32_t parent = owners[graph->slot_node[scope_at(reads, k)]];
+        uint32_t parent = owners[graph->slot_node[list_at(reads, k)]];
         owner = parent == OWNER_MANY ? owner : merged(owner, parent);
     }
     return owner;
@@ -214,9 +212,9 @@ static bool add_missing(const Graph *graph, const uint32_t *owners, uint32_t nod
 {
     guint first = unknowns->len;
     if (!scope_is_self_contained(graph, node))
-        scope_add_unknowns(graph, node, unknowns);
+        walk_add_unknowns(graph, node, unknowns);
     for (guint k = first; k < unknowns->len; k++) {
-        Slot slot = scope_at(unknowns, k);
+        Slot slot = list_at(unknowns, k);
         for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
             if (owners[graph->readers[r]] != owners[node])
                 return false;
@@ -232,7 +230,7 @@ static bool share_out(Arena *arena, const Graph *graph, const uint32_t *owners, 
             continue;
         Case *subject = &g_array_index(cases, Case, owners[node]);
         if (!derive_is_outcome(graph, node)) {
-            scope_add_unknowns(graph, node, subject->unknowns);
+            walk_add_unknowns(graph, node, subject->unknowns);
             continue;
         }
         add_outcome(graph, categories, subject, node);
@@ -274,9 +272,9 @@ const uint32_t *cases_of_nodes(Arena *arena, const Graph *graph, const GArray *c
     for (guint c = 0; c < cases->len; c++) {
         const Case *one = case_at(cases, c);
         for (guint k = 0; k < one->outcomes->len; k++)
-            owners[scope_at(one->outcomes, k)] = c;
+            owners[list_at(one->outcomes, k)] = c;
         for (guint k = 0; k < one->unknowns->len; k++)
-            owners[graph->slot_node[scope_at(one->unknowns, k)]] = c;
+            owners[graph->slot_node[list_at(one->unknowns, k)]] = c;
     }
     return owners;
 }

@@ -67,10 +67,10 @@ static bool match_slots(Feedback *f, double *values)
 static bool reads_own_twin(const Feedback *f, uint32_t node)
 {
     Arena *arena = arena_new();
-    const GArray *parents = scope_parents(arena, &f->open, &(uint32_t){open_node(f, node)}, 1);
+    const GArray *parents = walk_parents(arena, &f->open, &(uint32_t){open_node(f, node)}, 1);
     bool found = false;
     for (uint32_t k = 0; k < node_shape(&f->own->table, node)->value_count; k++)
-        found |= scope_find(parents, f->copies[node_element(&f->own->table, node, k)]) != NODE_NONE;
+        found |= list_has(parents, f->copies[node_element(&f->own->table, node, k)]);
     arena_free(arena);
     return found;
 }
@@ -132,18 +132,9 @@ static const bool *find_live(const Feedback *f)
 {
     const Graph *open = &f->open;
     bool *live = ARENA_NEW(f->arena, bool, open->table.node_count);
-    GArray *reads = arena_list(f->arena, sizeof(Slot));
     for (uint32_t node = 0; node < open->table.node_count; node++)
-        if (derive_is_outcome(f->twins.graph, node))
-            g_array_append_vals(reads, &open->table.nodes[node].slot, 1);
-    while (reads->len > 0) {
-        uint32_t node = open->slot_node[scope_at(reads, reads->len - 1)];
-        g_array_set_size(reads, reads->len - 1);
-        if (node != NODE_NONE && !live[node]) {
-            live[node] = true;
-            scope_add_reads(open, node, reads);
-        }
-    }
+        live[node] = derive_is_outcome(f->twins.graph, node);
+    walk_mark_ancestors(open, NULL, live);
     return live;
 }
 
@@ -195,7 +186,7 @@ Feedback *feedback_new(Arena *arena, const ModelInputs *inputs, const Model *mod
         return f;
     f->open.values = values;
     merge_twins(f);
-    f->open = scope_subgraph(arena, &f->open, find_live(f));
+    f->open = walk_subgraph(arena, &f->open, find_live(f));
     f->is_open = true;
     return f;
 }
@@ -255,14 +246,14 @@ static bool has_cycle(Arena *arena, const Graph *graph)
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
             parents[graph->readers[r]] += graph->readers[r] != graph->slot_node[slot];
-    GArray *ready = arena_list(arena, sizeof(uint32_t));
+    GArray *ready = list_new(arena);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         left += graph->live[node];
         if (graph->live[node] && parents[node] == 0)
             g_array_append_val(ready, node);
     }
     for (guint k = 0; k < ready->len; k++) {
-        uint32_t node = scope_at(ready, k);
+        uint32_t node = list_at(ready, k);
         for (uint32_t e = 0; e < node_shape(&graph->table, node)->value_count; e++) {
             Slot slot = node_element(&graph->table, node, e);
             for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
@@ -284,11 +275,11 @@ typedef struct {
 static bool is_read_outside(const Linker *l, uint32_t number, const GArray *slots, GArray **nodes)
 {
     const Graph *open = &l->feedback->open;
-    *nodes = scope_nodes(l->arena, open, (Scope){slots, arena_list(l->arena, sizeof(uint32_t)), NULL});
+    *nodes = scope_nodes(l->arena, open, (Scope){slots, list_new(l->arena), NULL});
     for (guint k = 0; k < (*nodes)->len; k++) {
-        uint32_t node = scope_at(*nodes, k);
+        uint32_t node = list_at(*nodes, k);
         if (node_shape(&open->table, node)->kind == SHAPE_RANDOM && l->owners[node] != number &&
-            scope_find(slots, open->table.nodes[node].slot) == NODE_NONE)
+            !list_has(slots, open->table.nodes[node].slot))
             return true;
     }
     return false;
@@ -311,10 +302,10 @@ static void claim_twins(const Linker *l, uint32_t number, Slot slot, uint32_t *b
     if (!definition || definition->length <= slot - variable->first)
         return;
     uint32_t node = f->open.slot_node[definition->first + slot - variable->first];
-    const GArray *parents = scope_parents(l->arena, &f->open, &node, node != NODE_NONE);
+    const GArray *parents = walk_parents(l->arena, &f->open, &node, node != NODE_NONE);
     for (guint k = 0; k < parents->len; k++)
-        if (l->owners[f->open.slot_node[scope_at(parents, k)]] == NODE_NONE)
-            claim(behind, scope_at(parents, k), number);
+        if (l->owners[f->open.slot_node[list_at(parents, k)]] == NODE_NONE)
+            claim(behind, list_at(parents, k), number);
 }
 
 /* A case whose value reaches another by a way that does not pass through its node; else NULL. */
@@ -327,10 +318,10 @@ static const Case *find_bypassed(const Linker *l)
     for (guint c = 0; c < l->cases->len; c++) {
         const GArray *outcomes = case_at(l->cases, c)->outcomes;
         for (guint n = 0; n < outcomes->len; n++)
-            for (uint32_t k = 0; k < node_shape(&f->own->table, scope_at(outcomes, n))->value_count; k++)
-                claim_twins(l, c, node_element(&f->own->table, scope_at(outcomes, n), k), behind);
+            for (uint32_t k = 0; k < node_shape(&f->own->table, list_at(outcomes, n))->value_count; k++)
+                claim_twins(l, c, node_element(&f->own->table, list_at(outcomes, n), k), behind);
     }
-    GArray *one = g_array_set_size(arena_list(l->arena, sizeof(Slot)), 1), *nodes = NULL;
+    GArray *one = g_array_set_size(list_new(l->arena), 1), *nodes = NULL;
     for (Slot slot = 0; slot < f->open.slot_count; slot++) {
         g_array_index(one, Slot, 0) = slot;
         if (behind[slot] < OWNER_MANY && is_read_outside(l, behind[slot], one, &nodes))
@@ -348,7 +339,7 @@ static bool add_outcome(const Feedback *f, uint32_t node, Link *link, GArray *re
     bool is_read = false;
     for (uint32_t k = 0; k < count; k++) {
         Slot slot = f->slots[node_element(&f->own->table, node, k)];
-        is_read |= f->open.reader_start[slot + 1] - f->open.reader_start[slot] > 1;
+        is_read |= walk_readers(&f->open, slot).count > 1;
     }
     g_array_append_val(link->nodes, same);
     if (!is_read)
@@ -366,42 +357,40 @@ static bool add_outcome(const Feedback *f, uint32_t node, Link *link, GArray *re
 static void add_own_unknowns(const Linker *l, uint32_t number, const GArray *nodes, GArray *unknowns)
 {
     enum { FEW = 4 };
-    GArray *others = arena_list(l->arena, sizeof(Slot)),
-           *all = scope_copy(l->arena, case_at(l->cases, number)->unknowns);
+    GArray *others = list_new(l->arena), *all = list_copy(l->arena, case_at(l->cases, number)->unknowns);
     for (guint k = 0; k < nodes->len; k++) {
-        uint32_t owner = l->owners[scope_at(nodes, k)];
+        uint32_t owner = l->owners[list_at(nodes, k)];
         if (owner != NODE_NONE && owner != number)
-            scope_append(others, case_at(l->cases, owner)->unknowns);
+            list_append(others, case_at(l->cases, owner)->unknowns);
     }
-    scope_sort(others);
+    list_sort(others);
     if (others->len <= FEW)
-        scope_append(all, others);
+        list_append(all, others);
     for (guint k = 0; k < all->len; k++)
-        g_array_append_val(unknowns, l->feedback->slots[scope_at(all, k)]);
+        g_array_append_val(unknowns, l->feedback->slots[list_at(all, k)]);
 }
 
 static const char *link_case(const Linker *l, uint32_t number)
 {
     Feedback *f = l->feedback;
     Case *one = &g_array_index(l->cases, Case, number);
-    Link link = {arena_list(f->arena, sizeof(Slot)), arena_list(f->arena, sizeof(Slot)),
-                 arena_list(f->arena, sizeof(uint32_t)), arena_list(f->arena, sizeof(uint32_t))};
-    GArray *read = arena_list(l->arena, sizeof(Slot)), *nodes = NULL;
+    Link link = {list_new(f->arena), list_new(f->arena), list_new(f->arena), list_new(f->arena)};
+    GArray *read = list_new(l->arena), *nodes = NULL;
     bool placed = true;
     for (guint k = 0; k < one->outcomes->len; k++)
-        placed &= add_outcome(f, scope_at(one->outcomes, k), &link, read);
-    scope_sort(read);
+        placed &= add_outcome(f, list_at(one->outcomes, k), &link, read);
+    list_sort(read);
     if (!is_read_outside(l, number, read, &nodes))
         return NULL;
     if (!placed || nodes->len > MOST_NODES)
         return arena_printf(f->arena, "%s is a parent of %s", one->name,
                             placed ? "too many other nodes" : "other outcomes, and is censored");
     for (guint k = 0; k < nodes->len; k++)
-        if (node_shape(&f->open.table, scope_at(nodes, k))->kind == SHAPE_RANDOM)
+        if (node_shape(&f->open.table, list_at(nodes, k))->kind == SHAPE_RANDOM)
             g_array_append_val(link.nodes, g_array_index(nodes, uint32_t, k));
     add_own_unknowns(l, number, nodes, link.unknowns);
-    scope_sort(link.nodes);
-    scope_sort(link.unread);
+    list_sort(link.nodes);
+    list_sort(link.unread);
     one->link = arena_copy(f->arena, &link, 1, sizeof link);
     return NULL;
 }

@@ -23,7 +23,7 @@ static double effective_draws(Series log_weights)
 static GArray *find_priors(Arena *arena, const Graph *graph, const GArray *cases)
 {
     const uint32_t *owners = cases_of_nodes(arena, graph, cases);
-    GArray *priors = arena_list(arena, sizeof(uint32_t));
+    GArray *priors = list_new(arena);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM &&
             owners[node] == NODE_NONE && !derive_is_outcome(graph, node))
@@ -58,7 +58,7 @@ static double log_prior(const Shrinker *shrinker)
 {
     double sum = 0;
     for (guint k = 0; k < shrinker->priors->len; k++)
-        sum += node_log_density(&shrinker->sample->graph->table, scope_at(shrinker->priors, k),
+        sum += node_log_density(&shrinker->sample->graph->table, list_at(shrinker->priors, k),
                                 shrinker->values, shrinker->scratch);
     return sum;
 }
@@ -97,12 +97,12 @@ static const double *weigh_shrunk(const Scorer *scorer, const GArray *cases, con
 {
     Arena *arena = scorer->arena;
     const Graph *graph = sample->graph;
-    GArray *priors = find_priors(arena, graph, cases), *slots = arena_list(arena, sizeof(Slot));
+    GArray *priors = find_priors(arena, graph, cases), *slots = list_new(arena);
     for (guint k = 0; k < priors->len; k++)
-        scope_add_unknowns(graph, scope_at(priors, k), slots);
+        walk_add_unknowns(graph, list_at(priors, k), slots);
     if (slots->len > MOST_COORDINATES)
         return NULL;
-    scope_sort(slots);
+    list_sort(slots);
     Shrinker shrinker = {.sample = sample,
                          .priors = priors,
                          .coordinates = coordinates_new(arena, graph, slots, NULL),

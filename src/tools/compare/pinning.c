@@ -105,13 +105,13 @@ static double unseen_share(const Product *all, const Product *part, size_t count
 static void load_reads(const Prober *p, const GArray *reads, size_t state)
 {
     for (guint k = 0; k < reads->len; k++)
-        p->values[scope_at(reads, k)] = sample_value(p->posterior, scope_at(reads, k), state);
+        p->values[list_at(reads, k)] = sample_value(p->posterior, list_at(reads, k), state);
 }
 
 static void pin(const Prober *p, uint32_t number, Slot slot)
 {
     Case *one = &g_array_index(p->cases, Case, number);
-    one->pinned = one->pinned ? one->pinned : arena_list(p->lasting, sizeof(Slot));
+    one->pinned = one->pinned ? one->pinned : list_new(p->lasting);
     g_array_append_val(one->pinned, slot);
 }
 
@@ -127,7 +127,7 @@ static uint32_t sole_observer(const Prober *p, Slot slot)
 {
     const Graph *graph = p->posterior->graph;
     uint32_t observer = NODE_NONE;
-    if (graph->reader_start[slot + 1] - graph->reader_start[slot] > FEW_READERS)
+    if (walk_readers(graph, slot).count > FEW_READERS)
         return NODE_NONE;
     for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
         uint32_t owner = p->owners[graph->readers[r]];
@@ -144,15 +144,15 @@ static void probe(const Prober *p, Slot slot)
 {
     const Graph *graph = p->posterior->graph;
     Arena *arena = arena_new();
-    GArray *reads = arena_list(arena, sizeof(Slot)), *numbers = arena_list(arena, sizeof(uint32_t));
-    GArray *moved = g_array_append_val(arena_list(arena, sizeof(Slot)), slot);
+    GArray *reads = list_new(arena), *numbers = list_new(arena);
+    GArray *moved = g_array_append_val(list_new(arena), slot);
     const GArray *nodes = scope_nodes(arena, graph, (Scope){moved, numbers, NULL});
     for (guint n = 0; n < nodes->len; n++) {
-        scope_add_reads(graph, scope_at(nodes, n), reads);
-        g_array_append_vals(numbers, &p->owners[scope_at(nodes, n)], 1);
+        walk_add_reads(graph, list_at(nodes, n), reads);
+        g_array_append_vals(numbers, &p->owners[list_at(nodes, n)], 1);
     }
-    scope_sort(reads);
-    scope_sort(numbers);
+    list_sort(reads);
+    list_sort(numbers);
     double grid[GRID], *shares = ARENA_NEW(arena, double, numbers->len);
     size_t count = fill_grid(p->posterior, slot, grid);
     for (size_t round = 0; round < PROBES; round++) {
@@ -162,7 +162,7 @@ static void probe(const Prober *p, Slot slot)
         for (size_t g = 0; g < count; g++) {
             p->values[slot] = grid[g];
             for (guint n = 0; n < nodes->len; n++) {
-                uint32_t node = scope_at(nodes, n);
+                uint32_t node = list_at(nodes, n);
                 if (node_shape(&graph->table, node)->kind != SHAPE_RANDOM) {
                     node_compute(&graph->table, node, p->values, p->scratch);
                     continue;
@@ -171,15 +171,15 @@ static void probe(const Prober *p, Slot slot)
                                     ? derive_log_likelihood(graph, node, p->values, p->scratch)
                                     : node_log_density(&graph->table, node, p->values, p->scratch);
                 multiply(&all[g], factor);
-                multiply(&parts[scope_find(numbers, p->owners[node]) * count + g], factor);
+                multiply(&parts[list_find(numbers, p->owners[node]) * count + g], factor);
             }
         }
         for (guint c = 0; c < numbers->len; c++)
             shares[c] += unseen_share(all, parts + c * count, count) / PROBES;
     }
     for (guint c = 0; c < numbers->len; c++)
-        if (scope_at(numbers, c) != NODE_NONE && shares[c] > LEAST_SHARE)
-            pin(p, scope_at(numbers, c), slot);
+        if (list_at(numbers, c) != NODE_NONE && shares[c] > LEAST_SHARE)
+            pin(p, list_at(numbers, c), slot);
     arena_free(arena);
 }
 
@@ -188,7 +188,7 @@ static bool rules_out(const Prober *p, uint32_t node, Slot parent)
 {
     const Graph *graph = p->posterior->graph;
     g_autoptr(GArray) reads = g_array_new(FALSE, FALSE, sizeof(Slot));
-    scope_add_reads(graph, node, reads);
+    walk_add_reads(graph, node, reads);
     double grid[GRID];
     size_t count = fill_grid(p->posterior, parent, grid);
     for (size_t round = 0; round < PROBES; round++) {
@@ -209,20 +209,20 @@ static void add_proven_ancestors(const Prober *p, GArray *pinned)
     Arena *arena = arena_new();
     double points = 1;
     for (guint k = 0; k < pinned->len; k++)
-        points *= summation_count_values(graph, scope_at(pinned, k));
-    GArray *waiting = scope_copy(arena, pinned);
+        points *= summation_count_values(graph, list_at(pinned, k));
+    GArray *waiting = list_copy(arena, pinned);
     for (guint k = 0; k < waiting->len; k++) {
-        const GArray *parents = scope_parents(arena, graph, &graph->slot_node[scope_at(waiting, k)], 1);
+        const GArray *parents = walk_parents(arena, graph, &graph->slot_node[list_at(waiting, k)], 1);
         for (guint j = 0; j < parents->len; j++) {
-            Slot slot = scope_at(parents, j);
+            Slot slot = list_at(parents, j);
             double more = points * summation_count_values(graph, slot);
-            if (more > SUMMATION_MOST_POINTS || scope_find(pinned, slot) != NODE_NONE ||
-                graph->reader_start[slot + 1] - graph->reader_start[slot] > FEW_READERS ||
-                !rules_out(p, graph->slot_node[scope_at(waiting, k)], slot))
+            if (more > SUMMATION_MOST_POINTS || list_has(pinned, slot) ||
+                walk_readers(graph, slot).count > FEW_READERS ||
+                !rules_out(p, graph->slot_node[list_at(waiting, k)], slot))
                 continue;
             points = more;
             g_array_append_val(waiting, slot);
-            scope_sort(g_array_append_val(pinned, slot));
+            list_sort(g_array_append_val(pinned, slot));
         }
     }
     arena_free(arena);

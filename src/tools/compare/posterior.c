@@ -48,10 +48,10 @@ static const Graph *graph_without(Arena *arena, const Graph *graph, const Case *
     bool *live = arena_copy(arena, graph->live, graph->table.node_count, sizeof *live);
     const GArray *nodes = scope_nodes(arena, graph, case_scope(omitted));
     for (guint k = 0; k < nodes->len; k++)
-        live[scope_at(nodes, k)] = false;
-    Graph without = scope_subgraph(arena, graph, live);
+        live[list_at(nodes, k)] = false;
+    Graph without = walk_subgraph(arena, graph, live);
     for (Slot slot = 0; slot < graph->slot_count; slot++)
-        if (without.reader_start[slot + 1] > without.reader_start[slot] && !live[graph->slot_node[slot]])
+        if (walk_readers(&without, slot).count > 0 && !live[graph->slot_node[slot]])
             return NULL;
     return arena_copy(arena, &without, 1, sizeof without);
 }
@@ -77,7 +77,7 @@ const Sample *posterior_without(Arena *arena, const Run *run, const Model *model
     FitOptions options = fit_default_options();
     options.sampler = run->options.sampler;
     options.sampler.threads = threads;
-    options.sampler.seed += 1 + scope_at(omitted->outcomes, 0);
+    options.sampler.seed += 1 + list_at(omitted->outcomes, 0);
     options.thin = run->options.thin;
     Diags *unheard = diags_new();
     Fit *fit = fit_new(graph, find_monitors(arena, model, graph), &options, unheard);

@@ -32,23 +32,22 @@ static bool can_integrate(const Dist *dist)
 /* The shared unknowns that the case's nodes read and that have no more than `most` readers. */
 static GArray *find_near(Arena *arena, const Graph *graph, const Case *one, uint32_t most)
 {
-    GArray *reads = arena_list(arena, sizeof(Slot)), *near = arena_list(arena, sizeof(Slot));
+    GArray *reads = list_new(arena), *near = list_new(arena);
     const GArray *own = scope_nodes(arena, graph, case_scope(one));
     for (guint k = 0; k < own->len; k++)
-        scope_add_reads(graph, scope_at(own, k), reads);
+        walk_add_reads(graph, list_at(own, k), reads);
     for (guint k = 0; k < reads->len && k < 4 * most; k++) {
-        Slot slot = scope_at(reads, k);
+        Slot slot = list_at(reads, k);
         uint32_t node = graph->slot_node[slot];
-        if (node == NODE_NONE || scope_find(own, node) != NODE_NONE ||
-            graph->reader_start[slot + 1] - graph->reader_start[slot] > most)
+        if (node == NODE_NONE || list_has(own, node) || walk_readers(graph, slot).count > most)
             continue;
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
-            scope_add_reads(graph, node, reads);
+            walk_add_reads(graph, node, reads);
         else if (can_integrate(shape->dist))
             g_array_append_val(near, slot);
     }
-    scope_sort(near);
+    list_sort(near);
     return near;
 }
 
@@ -56,21 +55,19 @@ static GArray *find_near(Arena *arena, const Graph *graph, const Case *one, uint
 static GArray *find_neighbours(Arena *arena, const Graph *graph, const Case *one)
 {
     enum { MOST_STATES = 7, MOST_READERS = 8 };
-    GArray *found = scope_copy(arena, one->pinned), *waiting = scope_copy(arena, one->pinned);
+    GArray *found = list_copy(arena, one->pinned), *waiting = list_copy(arena, one->pinned);
     const GArray *own = scope_nodes(arena, graph, case_scope(one));
     for (guint k = 0; k < waiting->len; k++) {
-        Slot slot = scope_at(waiting, k);
-        const GArray *next = scope_parents(arena, graph, graph->readers + graph->reader_start[slot],
-                                           graph->reader_start[slot + 1] - graph->reader_start[slot]);
+        NodeList readers = walk_readers(graph, list_at(waiting, k));
+        const GArray *next = walk_parents(arena, graph, readers.nodes, readers.count);
         for (guint j = 0; j < next->len && found->len < MOST_STATES; j++) {
-            Slot other = scope_at(next, j);
+            Slot other = list_at(next, j);
             const Dist *dist = node_shape(&graph->table, graph->slot_node[other])->dist;
-            if (scope_find(found, other) != NODE_NONE ||
-                scope_find(own, graph->slot_node[other]) != NODE_NONE || !can_integrate(dist) ||
-                graph->reader_start[other + 1] - graph->reader_start[other] > MOST_READERS)
+            if (list_has(found, other) || list_has(own, graph->slot_node[other]) || !can_integrate(dist) ||
+                walk_readers(graph, other).count > MOST_READERS)
                 continue;
             g_array_append_val(waiting, other);
-            scope_sort(g_array_append_val(found, other));
+            list_sort(g_array_append_val(found, other));
         }
     }
     return found;
@@ -79,7 +76,7 @@ static GArray *find_neighbours(Arena *arena, const Graph *graph, const Case *one
 static void weigh_without(Arena *arena, const Job *job, size_t k, uint32_t worker, const GArray *near)
 {
     const Case *one = case_at(job->cases, k);
-    Scope scope = {scope_append(scope_copy(arena, near), one->unknowns), one->outcomes, NULL};
+    Scope scope = {list_append(list_copy(arena, near), one->unknowns), one->outcomes, NULL};
     const Sample *sample = integral_is_cheap(job->sample, scope) ? job->scorer->posterior : job->fewer;
     Integration integration = scorer_integration(job->scorer, sample, worker);
     integration.quick = true;
@@ -116,7 +113,7 @@ static void reweigh_case(void *context, size_t k, uint32_t worker)
         Integral integral = scorer_conditional(arena, job->scorer, integration, worker, one, NULL);
         weigh(all, &integral, one->pinned ? ESTIMATE_INTEGRATED : ESTIMATE_WEIGHTED, &job->scores[k]);
     }
-    if (job->single && (one->link || scope_is_self_contained(all->graph, scope_at(one->outcomes, 0))))
+    if (job->single && (one->link || scope_is_self_contained(all->graph, list_at(one->outcomes, 0))))
         integrate_near(arena, job, k, worker);
     arena_free(arena);
 }

@@ -33,25 +33,25 @@ static Integral ratio_of_integrals(Arena *arena, const Integration *integration,
 static Integral linked_conditional(Arena *arena, const Scorer *scorer, Integration integration,
                                    uint32_t worker, const Link *link, const GArray *shared)
 {
-    GArray *unknowns = scope_copy(arena, link->unknowns);
+    GArray *unknowns = list_copy(arena, link->unknowns);
     for (guint k = 0; k < shared->len; k++)
-        g_array_append_vals(unknowns, &(Slot){feedback_slot(scorer->feedback, scope_at(shared, k))}, 1);
-    scope_sort(unknowns);
+        g_array_append_vals(unknowns, &(Slot){feedback_slot(scorer->feedback, list_at(shared, k))}, 1);
+    list_sort(unknowns);
     integration.sample = feedback_sample(scorer->feedback, integration.sample);
     integration.graph = integration.sample->graph;
     integration.pilot = feedback_pilot(scorer->feedback);
     integration.bench = scorer->open_benches[worker];
     return ratio_of_integrals(
         arena, &integration, (Scope){unknowns, link->nodes, NULL},
-        (Scope){scope_append(scope_copy(arena, unknowns), link->values), link->nodes, link->unread});
+        (Scope){list_append(list_copy(arena, unknowns), link->values), link->nodes, link->unread});
 }
 
 Integral scorer_conditional(Arena *arena, const Scorer *scorer, Integration integration, uint32_t worker,
                             const Case *one, const GArray *near)
 {
-    GArray *shared = near ? scope_copy(arena, near) : arena_list(arena, sizeof(Slot));
+    GArray *shared = near ? list_copy(arena, near) : list_new(arena);
     if (one->pinned)
-        scope_sort(scope_append(shared, one->pinned));
+        list_sort(list_append(shared, one->pinned));
     if (one->link)
         return linked_conditional(arena, scorer, integration, worker, one->link, shared);
     if (shared->len == 0)
@@ -60,7 +60,7 @@ Integral scorer_conditional(Arena *arena, const Scorer *scorer, Integration inte
     const GArray *own = scope_nodes(arena, integration.graph, case_scope(one));
     return ratio_of_integrals(
         arena, &integration,
-        (Scope){scope_append(scope_copy(arena, shared), one->unknowns), one->outcomes, NULL},
+        (Scope){list_append(list_copy(arena, shared), one->unknowns), one->outcomes, NULL},
         (Scope){shared, one->outcomes, own});
 }
 

@@ -14,7 +14,7 @@ static bool leads_node(const Graph *graph, const GArray *listed, Slot slot)
     uint32_t node = graph->slot_node[slot];
     bool leads = slot == node_element(&graph->table, node, 0);
     for (uint32_t k = 0; leads && k < node_shape(&graph->table, node)->value_count; k++)
-        leads = scope_find(listed, node_element(&graph->table, node, k)) != NODE_NONE;
+        leads = list_find(listed, node_element(&graph->table, node, k)) != NODE_NONE;
     return leads;
 }
 
@@ -25,7 +25,7 @@ Coordinates *coordinates_new(Arena *arena, const Graph *graph, const GArray *slo
     coordinates->transforms = arena_list(arena, sizeof(Transform));
     coordinates->work = ARENA_NEW(arena, double, 2 * (size_t)slots->len);
     for (guint k = 0; k < slots->len; k++) {
-        Slot slot = scope_at(slots, k);
+        Slot slot = list_at(slots, k);
         const Dist *dist = node_shape(&graph->table, graph->slot_node[slot])->dist;
         if (dist->discrete || dist->tie == TIE_FIXED_SUM ||
             (dist->tie != TIE_NONE && !leads_node(graph, slots, slot)))

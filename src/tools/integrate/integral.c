@@ -76,7 +76,7 @@ static void add_exact(const Integration *in, const Integrand *integrand, double 
 static const char *find_obstacle(Arena *arena, const Graph *graph, const GArray *coordinates)
 {
     for (guint k = 0; k < coordinates->len; k++) {
-        uint32_t node = graph->slot_node[scope_at(coordinates, k)];
+        uint32_t node = graph->slot_node[list_at(coordinates, k)];
         const Dist *dist = node_shape(&graph->table, node)->dist;
         if ((dist->tie != TIE_NONE && dist->tie != TIE_SIMPLEX) || !dist->draw)
             return arena_printf(arena, "%s cannot be integrated out: %s %s",
@@ -85,7 +85,7 @@ static const char *find_obstacle(Arena *arena, const Graph *graph, const GArray 
     }
     if (coordinates->len > LATTICE_MAX_COORDINATES)
         return arena_printf(arena, "%u unknowns such as %s are not linear, and the limit is %d",
-                            coordinates->len, graph_slot_name(graph, arena, scope_at(coordinates, 0)),
+                            coordinates->len, graph_slot_name(graph, arena, list_at(coordinates, 0)),
                             LATTICE_MAX_COORDINATES);
     return NULL;
 }
@@ -106,7 +106,7 @@ static const char *add_piece(Arena *arena, const Integration *in, Piece piece, I
     if (obstacle || add_numeric(integrate(arena, in, piece, integrand), in->sample->count + 1, integral))
         return obstacle;
     return arena_printf(arena, "the integral over %s%s did not settle",
-                        graph_slot_name(in->graph, arena, scope_at(coordinates, 0)),
+                        graph_slot_name(in->graph, arena, list_at(coordinates, 0)),
                         coordinates->len > 1 ? " and others" : "");
 }
 
@@ -130,7 +130,7 @@ bool integral_is_cheap(const Sample *pilot, Scope scope)
             piece_density(arena, pilot->graph, g_array_index(pieces, Piece, k), pilot->means);
         double points = density.log_density == EXPR_NONE ? INFINITY : 1;
         for (guint c = 0; points <= FEW_POINTS && c < density.numeric->len; c++)
-            points *= summation_count_values(pilot->graph, scope_at(density.numeric, c));
+            points *= summation_count_values(pilot->graph, list_at(density.numeric, c));
         cheap = points <= FEW_POINTS;
     }
     arena_free(arena);

@@ -45,10 +45,10 @@ static GArray *find_hoisted(Arena *arena, const PieceDensity *density, const GAr
     uint8_t *on = ARENA_NEW(arena, uint8_t, density->pool->length);
     GArray *hoisted = arena_list(arena, sizeof(Expr));
     for (guint k = 0; k < parts->len; k++) {
-        Expr e = scope_at(parts, k);
+        Expr e = list_at(parts, k);
         if (code[e].op == OP_VAR) {
-            Slot slot = scope_at(density->leaves, code[e].index);
-            on[e] = scope_find(density->numeric, slot) == NODE_NONE ? ON_STATE : ON_POINT;
+            Slot slot = list_at(density->leaves, code[e].index);
+            on[e] = !list_has(density->numeric, slot) ? ON_STATE : ON_POINT;
             if (on[e] == ON_STATE)
                 g_array_append_val(inputs, slot);
         }
@@ -60,16 +60,16 @@ static GArray *find_hoisted(Arena *arena, const PieceDensity *density, const GAr
                 g_array_append_val(hoisted, argument);
         }
     }
-    scope_sort(inputs);
-    scope_sort(hoisted);
+    list_sort(inputs);
+    list_sort(hoisted);
     return hoisted;
 }
 
 static Expr frame_leaf(Frame *frame, const Integrand *integrand, Slot slot)
 {
-    uint32_t coordinate = scope_find(integrand->coordinates, slot);
+    uint32_t coordinate = list_find(integrand->coordinates, slot);
     if (coordinate == NODE_NONE)
-        return frame_state(frame, column(1 + (size_t)scope_find(integrand->inputs, slot)));
+        return frame_state(frame, column(1 + (size_t)list_find(integrand->inputs, slot)));
     return integrand->point_stride == 1 ? frame_slot(frame, integrand->point + coordinate)
                                         : frame_state(frame, integrand->point + column(coordinate));
 }
@@ -86,23 +86,23 @@ static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, co
     Expr *whole = ARENA_NEW(scratch, Expr, density->pool->length);
     Expr *cut = ARENA_NEW(scratch, Expr, density->pool->length);
     for (guint k = 0; k < parts->len; k++) {
-        Expr e = scope_at(parts, k);
+        Expr e = list_at(parts, k);
         Instr instr = density->pool->code[e], other = instr;
         if (instr.op == OP_VAR) {
-            whole[e] = cut[e] = frame_leaf(frame, integrand, scope_at(density->leaves, instr.index));
+            whole[e] = cut[e] = frame_leaf(frame, integrand, list_at(density->leaves, instr.index));
             continue;
         }
         for (unsigned a = 0; a < op_arity(instr.op); a++) {
             other.arg[a] = cut[instr.arg[a]];
             instr.arg[a] = whole[instr.arg[a]];
         }
-        uint32_t number = scope_find(hoisted, e);
+        uint32_t number = list_find(hoisted, e);
         whole[e] = expr_intern(frame->pool, instr);
         cut[e] = number == NODE_NONE ? expr_intern(frame->pool, other)
                                      : frame_state(frame, column(first_hoisted + number));
     }
     for (guint k = 0; k < hoisted->len; k++)
-        frame_store(frame, column(first_hoisted + k), whole[scope_at(hoisted, k)]);
+        frame_store(frame, column(first_hoisted + k), whole[list_at(hoisted, k)]);
     integrand->hoisted = hoisted->len > 0 ? frame_finish(frame) : NULL;
     frame_store(frame, column(0), cut[density->log_density]);
     integrand->rest = frame_finish(frame);
@@ -117,15 +117,15 @@ Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const do
         return NULL;
     }
     Integrand *integrand = ARENA_NEW(arena, Integrand, 1);
-    *integrand = (Integrand){.coordinates = scope_copy(arena, density.numeric),
-                             .inputs = arena_list(arena, sizeof(Slot)),
-                             .plain = scope_copy(arena, density.plain),
-                             .plain_inputs = arena_list(arena, sizeof(Slot)),
+    *integrand = (Integrand){.coordinates = list_copy(arena, density.numeric),
+                             .inputs = list_new(arena),
+                             .plain = list_copy(arena, density.plain),
+                             .plain_inputs = list_new(arena),
                              .point_stride = points == POINTS_SHARED ? 1 : INTEGRAND_LANES,
                              .has_unknowns = piece.unknowns->len > 0};
     for (guint k = 0; k < density.plain->len; k++)
-        scope_add_reads(graph, scope_at(density.plain, k), integrand->plain_inputs);
-    scope_sort(integrand->plain_inputs);
+        walk_add_reads(graph, list_at(density.plain, k), integrand->plain_inputs);
+    list_sort(integrand->plain_inputs);
     write_kernels(arena, scratch, integrand, &density);
     arena_free(scratch);
     return integrand;
@@ -184,7 +184,7 @@ void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, 
     bench->count = count;
     kernel_set_fill_reserved(integrand->kernels, bench->memory);
     for (guint k = 0; k < integrand->inputs->len; k++) {
-        Slot slot = scope_at(integrand->inputs, k);
+        Slot slot = list_at(integrand->inputs, k);
         double *lanes = bench->memory + column(1 + k);
         if (sample->columns[slot])
             memcpy(lanes, sample->columns[slot] + first, count * sizeof(double));
@@ -200,14 +200,14 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
     const Integrand *integrand = bench->integrand;
     const Graph *graph = bench->graph;
     for (guint k = 0; k < integrand->plain_inputs->len; k++) {
-        Slot slot = scope_at(integrand->plain_inputs, k);
+        Slot slot = list_at(integrand->plain_inputs, k);
         bench->values[slot] = sample_value(bench->sample, slot, state);
     }
     for (guint k = 0; k < integrand->coordinates->len; k++)
-        bench->values[scope_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
+        bench->values[list_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
     double sum = 0;
     for (guint k = 0; k < integrand->plain->len; k++) {
-        uint32_t node = scope_at(integrand->plain, k);
+        uint32_t node = list_at(integrand->plain, k);
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
             node_compute(&graph->table, node, bench->values, bench->scratch);

@@ -34,7 +34,7 @@ static uint32_t reversed_bits(uint32_t n)
 static void add_point(const Lattices *l, size_t side, uint32_t number, size_t first, size_t count)
 {
     const GArray *slots = integrand_coordinates(l->integrand);
-    Rng shifts = rng_stream(l->integration->seed, STREAM_STUDY, scope_at(slots, 0), 2 * first + side);
+    Rng shifts = rng_stream(l->integration->seed, STREAM_STUDY, list_at(slots, 0), 2 * first + side);
     double cube[LATTICE_MAX_COORDINATES], coordinates[LATTICE_MAX_COORDINATES], jacobians[INTEGRAND_LANES];
     uint32_t place = reversed_bits(number);
     for (guint k = 0; k < slots->len; k++, place *= MULTIPLIER)

@@ -23,7 +23,7 @@ typedef struct {
 
 static uint32_t leaf_of(const Writer *w, Slot slot)
 {
-    return scope_find(w->leaves, slot);
+    return list_find(w->leaves, slot);
 }
 
 /* NULL if the node reads a table or an opaque slot; what it reads is then barred. */
@@ -133,13 +133,13 @@ static void choose_linear(const Writer *w, GArray *linear, GArray *numeric)
     for (guint k = 0; k < w->residuals->len; k++)
         residuals = join(w->pool, residuals, g_array_index(w->residuals, Residual, k).row.residual);
     for (guint k = 0; k < w->barred->len; k++)
-        barred = join(w->pool, barred, scope_at(w->barred, k));
+        barred = join(w->pool, barred, list_at(w->barred, k));
     for (guint n = w->piece.nodes->len; n-- > 0;) {
-        uint32_t node = scope_at(w->piece.nodes, n);
+        uint32_t node = list_at(w->piece.nodes, n);
         const Shape *shape = node_shape(&w->graph->table, node);
         for (uint32_t k = 0; k < shape->value_count; k++) {
             Slot slot = node_element(&w->graph->table, node, k);
-            if (scope_find(w->piece.unknowns, slot) == NODE_NONE)
+            if (!list_has(w->piece.unknowns, slot))
                 continue;
             g_array_append_val(linear, w->meanings[leaf_of(w, slot)]);
             if (density_is_gaussian(shape) && is_linear(w, linear, residuals, barred))
@@ -148,7 +148,7 @@ static void choose_linear(const Writer *w, GArray *linear, GArray *numeric)
             g_array_append_val(numeric, slot);
         }
     }
-    scope_sort(numeric);
+    list_sort(numeric);
 }
 
 static Expr write_integral(const Writer *w, const GArray *linear, const double *anchors)
@@ -156,7 +156,7 @@ static Expr write_integral(const Writer *w, const GArray *linear, const double *
     ExprPool *pool = w->pool;
     Expr *at = ARENA_NEW(w->arena, Expr, linear->len);
     for (guint k = 0; k < linear->len; k++)
-        at[k] = NUM(anchors[scope_at(w->leaves, pool->code[scope_at(linear, k)].index)]);
+        at[k] = NUM(anchors[list_at(w->leaves, pool->code[list_at(linear, k)].index)]);
     Expr sum = formula_sum(pool, (const Expr *)(const void *)w->others->data, w->others->len);
     if (w->residuals->len == 0)
         return sum;
@@ -174,27 +174,27 @@ PieceDensity piece_density(Arena *arena, const Graph *graph, Piece piece, const 
                 .graph = graph,
                 .piece = piece,
                 .pool = arena_adopt(arena, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free),
-                .leaves = arena_list(arena, sizeof(Slot)),
-                .plain = arena_list(arena, sizeof(uint32_t)),
+                .leaves = list_new(arena),
+                .plain = list_new(arena),
                 .residuals = arena_list(arena, sizeof(Residual)),
                 .others = arena_list(arena, sizeof(Expr)),
                 .barred = arena_list(arena, sizeof(Expr))};
     for (guint n = 0; n < piece.nodes->len; n++)
-        scope_add_reads(graph, scope_at(piece.nodes, n), w.leaves);
-    scope_sort(w.leaves);
+        walk_add_reads(graph, list_at(piece.nodes, n), w.leaves);
+    list_sort(w.leaves);
     w.meanings = ARENA_NEW(arena, Expr, w.leaves->len);
     w.opaque = ARENA_NEW(arena, bool, w.leaves->len);
     for (guint k = 0; k < w.leaves->len; k++)
         w.meanings[k] = expr_leaf(w.pool, OP_VAR, k);
     bool needs_plain = false;
     for (guint n = 0; n < piece.nodes->len; n++) {
-        if (node_shape(&graph->table, scope_at(piece.nodes, n))->kind == SHAPE_RANDOM)
-            needs_plain |= write_random(&w, scope_at(piece.nodes, n));
+        if (node_shape(&graph->table, list_at(piece.nodes, n))->kind == SHAPE_RANDOM)
+            needs_plain |= write_random(&w, list_at(piece.nodes, n));
         else
-            write_stored(&w, scope_at(piece.nodes, n));
+            write_stored(&w, list_at(piece.nodes, n));
     }
     g_array_set_size(w.plain, needs_plain ? w.plain->len : 0);
-    GArray *linear = arena_list(arena, sizeof(Expr)), *numeric = arena_list(arena, sizeof(Slot));
+    GArray *linear = arena_list(arena, sizeof(Expr)), *numeric = list_new(arena);
     choose_linear(&w, linear, numeric);
     return (PieceDensity){w.pool, write_integral(&w, linear, anchors), w.leaves, numeric, w.plain};
 }

@@ -67,13 +67,13 @@ static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, 
     uint32_t node = graph->slot_node[slot], element = 0;
     while (node_element(&graph->table, node, element) != slot)
         element++;
-    GArray *reads = arena_list(arena, sizeof(Slot));
-    scope_add_reads(graph, node, reads);
+    GArray *reads = list_new(arena);
+    walk_add_reads(graph, node, reads);
     double *scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
     Scale *scales = ARENA_NEW(arena, Scale, sample->count + 1);
     for (size_t s = 0; s <= sample->count; s++) {
         for (guint k = 0; k < reads->len; k++)
-            values[scope_at(reads, k)] = sample_value(sample, scope_at(reads, k), s);
+            values[list_at(reads, k)] = sample_value(sample, list_at(reads, k), s);
         Scale scale = prior_scale(node_shape(&graph->table, node),
                                   node_roots(&graph->table, node, values, scratch), element, range);
         scale.log_spread = log(scale.spread);
@@ -87,9 +87,9 @@ static const GArray *find_stick(Arena *arena, const Graph *graph, const GArray *
     const Shape *shape = node_shape(&graph->table, node);
     if (shape->dist->tie != TIE_SIMPLEX)
         return NULL;
-    GArray *stick = arena_list(arena, sizeof(uint32_t));
+    GArray *stick = list_new(arena);
     for (guint k = 0; k < slots->len; k++)
-        if (graph->slot_node[scope_at(slots, k)] == node)
+        if (graph->slot_node[list_at(slots, k)] == node)
             g_array_append_val(stick, k);
     return stick;
 }
@@ -98,9 +98,9 @@ static const GArray *find_stick(Arena *arena, const Graph *graph, const GArray *
 static double share_of_stick(const Sample *pilot, const GArray *slots, const GArray *stick, uint32_t axis,
                              size_t state, Rng *rng)
 {
-    double rest = 0, own = pilot->columns[scope_at(slots, axis)][state];
-    for (guint k = scope_find(stick, axis) + 1; k < stick->len; k++)
-        rest += pilot->columns[scope_at(slots, scope_at(stick, k))][state];
+    double rest = 0, own = pilot->columns[list_at(slots, axis)][state];
+    for (guint k = list_find(stick, axis) + 1; k < stick->len; k++)
+        rest += pilot->columns[list_at(slots, list_at(stick, k))][state];
     return rest > 0 ? fmin(own / (own + rest), 1 - DBL_EPSILON) : rng_uniform(rng);
 }
 
@@ -109,7 +109,7 @@ static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, const G
                           const Sample *target)
 {
     const Graph *graph = pilot->graph;
-    Slot slot = scope_at(slots, number);
+    Slot slot = list_at(slots, number);
     axis->stick = find_stick(arena, graph, slots, graph->slot_node[slot]);
     Range ends = support_range(graph, slot);
     axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
@@ -219,12 +219,12 @@ static double break_stick(const GArray *stick, double *point, size_t stride)
 {
     double rest = 1, jacobian = 0;
     for (guint k = 0; k + 1 < stick->len; k++) {
-        double *element = &point[scope_at(stick, k) * stride], share = *element;
+        double *element = &point[list_at(stick, k) * stride], share = *element;
         jacobian += log(rest);
         *element = share * rest;
         rest *= 1 - share;
     }
-    point[scope_at(stick, stick->len - 1) * stride] = rest;
+    point[list_at(stick, stick->len - 1) * stride] = rest;
     return jacobian;
 }
 
@@ -242,7 +242,7 @@ double proposal_place(const Proposal *proposal, const double *coordinates, size_
             jacobian += isfinite(x) ? log(range_stretch(axis->range, x)) : NAN;
         }
         point[i * stride] = axis->discrete ? floor(x) : x;
-        if (axis->stick && i == scope_at(axis->stick, axis->stick->len - 1))
+        if (axis->stick && i == list_at(axis->stick, axis->stick->len - 1))
             jacobian += break_stick(axis->stick, point, stride);
     }
     return isfinite(jacobian) ? jacobian : -INFINITY;

@@ -1,7 +1,7 @@
 /* scope.h: some unknowns to be integrated out, and the nodes that they enter, cut into independent pieces. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/walk.h"
 
 typedef struct {
     GArray *unknowns; /* of Slot */
@@ -22,33 +22,3 @@ GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope);
 
 /* Whether the node is an outcome whose unknown elements, if it has any, no other node reads. */
 bool scope_is_self_contained(const Graph *graph, uint32_t node);
-
-/* Appends the node's own unknown slots, or the slots that it reads, to a list. */
-void scope_add_unknowns(const Graph *graph, uint32_t node, GArray *slots);
-void scope_add_reads(const Graph *graph, uint32_t node, GArray *slots);
-
-/* The unknowns that some nodes read, directly or through formulas; sorted. A random node reads its own. */
-GArray *scope_parents(Arena *arena, const Graph *graph, const uint32_t *nodes, size_t count);
-
-/* The graph in which just these nodes are live. */
-Graph scope_subgraph(Arena *arena, const Graph *graph, const bool *live);
-
-/* Sorts a list of slots or nodes, and drops its repeats. */
-void scope_sort(GArray *numbers);
-/* Where a number is in such a list; NODE_NONE if it is not. */
-uint32_t scope_find(const GArray *numbers, uint32_t number);
-
-static inline GArray *scope_append(GArray *numbers, const GArray *more)
-{
-    return g_array_append_vals(numbers, more->data, more->len);
-}
-
-static inline GArray *scope_copy(Arena *arena, const GArray *numbers)
-{
-    return scope_append(arena_list(arena, sizeof(uint32_t)), numbers);
-}
-
-static inline uint32_t scope_at(const GArray *numbers, size_t k)
-{
-    return ((const uint32_t *)(const void *)numbers->data)[k];
-}

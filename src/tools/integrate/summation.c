@@ -73,12 +73,12 @@ bool summation_add(const Integration *in, const Integrand *integrand, double *va
     g_autofree Range *box = g_new(Range, slots->len);
     double points = 1;
     for (guint k = 0; k < slots->len; k++) {
-        box[k] = support_range(in->graph, scope_at(slots, k));
-        points *= summation_count_values(in->graph, scope_at(slots, k));
+        box[k] = support_range(in->graph, list_at(slots, k));
+        points *= summation_count_values(in->graph, list_at(slots, k));
     }
-    Range ends = support_range(in->graph, scope_at(slots, 0));
-    if (slots->len == 1 && points > SUMMATION_MOST_POINTS && is_free_count(in->graph, scope_at(slots, 0))) {
-        gsl_stats_minmax(&box->lower, &box->upper, in->pilot->columns[scope_at(slots, 0)], 1,
+    Range ends = support_range(in->graph, list_at(slots, 0));
+    if (slots->len == 1 && points > SUMMATION_MOST_POINTS && is_free_count(in->graph, list_at(slots, 0))) {
+        gsl_stats_minmax(&box->lower, &box->upper, in->pilot->columns[list_at(slots, 0)], 1,
                          in->pilot->count);
         points = box->upper - box->lower + 1;
     }

@@ -1,5 +1,6 @@
 #include "tools/predict/newcomers.h"
 
+#include "graph/walk.h"
 #include "runtime/base/parallel.h"
 #include "sample/columns.h"
 #include "sample/start_state.h"
@@ -22,18 +23,6 @@ static bool reads_any(const NodeTable *table, uint32_t node, const uint8_t *slot
     return false;
 }
 
-static void keep_live_readers(Arena *arena, const Graph *whole, Graph *view)
-{
-    uint32_t *start = ARENA_NEW(arena, uint32_t, whole->slot_count + 1), count = 0;
-    uint32_t *readers = ARENA_NEW(arena, uint32_t, whole->reader_start[whole->slot_count]);
-    for (Slot slot = 0; slot < whole->slot_count; start[++slot] = count)
-        for (uint32_t k = whole->reader_start[slot]; k < whole->reader_start[slot + 1]; k++)
-            if (view->live[whole->readers[k]])
-                readers[count++] = whole->readers[k];
-    view->reader_start = start;
-    view->readers = readers;
-}
-
 /* A held slot is called constant, so that nothing moves it. Its holes are still OP_VAR, so kernels read it
  * from the chain's values. */
 static const Graph *held_view(const Extension *extension, const double *draw)
@@ -54,12 +43,10 @@ static const Graph *held_view(const Extension *extension, const double *draw)
         for (uint32_t k = 0; held_formula && k < shape->value_count; k++)
             kinds[node_element(table, node, k)] = SLOT_CONSTANT;
     }
-    Graph *view = arena_copy(arena, whole, 1, sizeof *view);
-    view->values = values;
-    view->slot_kind = kinds;
-    view->live = live;
-    keep_live_readers(arena, whole, view);
-    return view;
+    Graph view = walk_subgraph(arena, whole, live);
+    view.values = values;
+    view.slot_kind = kinds;
+    return arena_copy(arena, &view, 1, sizeof view);
 }
 
 static size_t count_unused(const Extension *extension, const Graph *view)

@@ -27,9 +27,9 @@ static bool *find_exchangeable(Arena *arena, const Graph *graph)
         uint32_t statement = graph->table.nodes[node].statement;
         if (!is_unknown_node(graph, node) || exchangeable[statement])
             continue;
-        const GArray *parents = scope_parents(arena, graph, &node, 1);
+        const GArray *parents = walk_parents(arena, graph, &node, 1);
         for (guint k = 0; k < parents->len; k++) {
-            uint64_t pair = (uint64_t)statement << 32 | scope_at(parents, k);
+            uint64_t pair = (uint64_t)statement << 32 | list_at(parents, k);
             exchangeable[statement] |= !g_hash_table_add(pairs, arena_copy(arena, &pair, 1, sizeof pair));
         }
     }
@@ -111,14 +111,14 @@ static GArray *find_effects(Arena *arena, const Model *model, bool named, SlotLi
             is_listed[graph->slot_node[listed.slots[k]]] = true;
     const bool *guessed = named ? NULL : guess_effects(arena, graph, is_listed);
     const bool *observed = find_observed(arena, graph);
-    GArray *effects = arena_list(arena, sizeof(Slot));
+    GArray *effects = list_new(arena);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         uint32_t statement = graph->table.nodes[node].statement;
         if (is_unknown_node(graph, node) && (observed[graph->statements[statement].variable] ||
                                              (named ? is_listed[node] : guessed[statement])))
-            scope_add_unknowns(graph, node, effects);
+            walk_add_unknowns(graph, node, effects);
     }
-    scope_sort(effects);
+    list_sort(effects);
     return effects;
 }
 
@@ -128,7 +128,7 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
     SlotList listed = model_default_monitors(model);
     if (random && !model_find_monitors(model, source_from_text(arena, "--random", random), &listed, diags))
         return false;
-    GArray *outcomes = arena_list(arena, sizeof(uint32_t)), *nodes = arena_list(arena, sizeof(uint32_t));
+    GArray *outcomes = list_new(arena), *nodes = list_new(arena);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (derive_is_outcome(graph, node))
             g_array_append_val(outcomes, node);
@@ -138,17 +138,16 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
         const GArray *own = g_array_index(roles->pieces, Piece, p).nodes;
         g_array_append_vals(nodes, own->data, own->len);
     }
-    scope_sort(nodes);
-    const GArray *parents =
-        scope_parents(arena, graph, (const uint32_t *)(const void *)nodes->data, nodes->len);
-    roles->parameters = arena_list(arena, sizeof(Slot));
+    list_sort(nodes);
+    const GArray *parents = walk_parents(arena, graph, list_items(nodes), nodes->len);
+    roles->parameters = list_new(arena);
     for (guint k = 0; k < parents->len; k++) {
-        Slot slot = scope_at(parents, k);
+        Slot slot = list_at(parents, k);
         uint32_t node = graph->slot_node[slot];
-        if (scope_find(roles->effects, slot) != NODE_NONE || derive_is_outcome(graph, node))
+        if (list_has(roles->effects, slot) || derive_is_outcome(graph, node))
             continue;
         g_array_append_val(roles->parameters, slot);
-        if (scope_find(nodes, node) != NODE_NONE) {
+        if (list_has(nodes, node)) {
             diag_note(diag_error(diags, graph->statements[graph->table.nodes[node].statement].target,
                                  "%s depends on a random effect, so it cannot be a population parameter",
                                  graph_slot_name(graph, arena, slot)),
@@ -201,7 +200,7 @@ Likelihood *likelihood_new(Arena *arena, const Graph *graph, const Roles *roles,
             return NULL;
         }
         if (integrand_coordinates(integrand)->len > 0) {
-            refuse_effect(arena, graph, scope_at(integrand_coordinates(integrand), 0), diags);
+            refuse_effect(arena, graph, list_at(integrand_coordinates(integrand), 0), diags);
             return NULL;
         }
     }

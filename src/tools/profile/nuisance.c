@@ -36,9 +36,9 @@ static const char *why_not_profiled(const Graph *graph, const Roles *roles, Slot
         return "is data; to profile it, give it any distribution";
     if (graph->slot_kind[slot] != SLOT_UNKNOWN)
         return "follows from other nodes; choose one that has a distribution of its own";
-    if (scope_find(roles->effects, slot) != NODE_NONE)
+    if (list_find(roles->effects, slot) != NODE_NONE)
         return "is a random effect, not a population parameter; --random overrules that";
-    if (scope_find(roles->parameters, slot) == NODE_NONE)
+    if (list_find(roles->parameters, slot) == NODE_NONE)
         return "does not enter the likelihood";
     return dist_of(graph, slot)->tie == TIE_NONE ? NULL : "is tied to the other elements of its node";
 }
@@ -54,9 +54,9 @@ static bool choose_slots(Nuisance *n, const Model *model, const Roles *roles, co
         return false;
     }
     n->over = *named.slots;
-    n->slots = arena_list(n->arena, sizeof(Slot));
+    n->slots = list_new(n->arena);
     for (guint k = 0; k < roles->parameters->len; k++) {
-        Slot slot = scope_at(roles->parameters, k);
+        Slot slot = list_at(roles->parameters, k);
         uint32_t node = n->graph->slot_node[slot];
         if (slot != n->over && dist_of(n->graph, slot)->discrete) {
             diag_error(diags, n->graph->statements[n->graph->table.nodes[node].statement].target,
@@ -65,11 +65,11 @@ static bool choose_slots(Nuisance *n, const Model *model, const Roles *roles, co
             return false;
         }
         if (dist_of(n->graph, slot)->tie != TIE_NONE)
-            scope_add_unknowns(n->graph, node, n->slots);
+            walk_add_unknowns(n->graph, node, n->slots);
         else if (slot != n->over)
             g_array_append_val(n->slots, slot);
     }
-    scope_sort(n->slots);
+    list_sort(n->slots);
     if (n->slots->len > MOST_PARAMETERS)
         diag_error(diags, SPAN_NONE,
                    "profile can maximise over %d parameters, not %u; --random names random effects",
@@ -180,7 +180,7 @@ static const char *list_names(Arena *arena, const Graph *graph, const GArray *sl
     g_autoptr(GString) names = g_string_new(NULL);
     const Variable *last = NULL;
     for (guint k = 0; k < slots->len; k++) {
-        const Variable *variable = graph_slot_variable(graph, scope_at(slots, k));
+        const Variable *variable = graph_slot_variable(graph, list_at(slots, k));
         if (variable != last)
             g_string_append_printf(names, "%s%s", last ? ", " : "", variable->name);
         last = variable;
@@ -206,14 +206,14 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
         return NULL;
     Range *ends = ARENA_NEW(arena, Range, n->slots->len);
     for (guint k = 0; k < n->slots->len; k++)
-        ends[k] = natural_ends(n, scope_at(n->slots, k));
+        ends[k] = natural_ends(n, list_at(n->slots, k));
     n->coordinates = coordinates_new(arena, graph, n->slots, ends);
     for (size_t chain = 0; chain < CHAINS; chain++)
         add_start(n, states[chain]);
     Rng rng = rng_stream(options->seed, STREAM_START, CHAINS, 0);
     for (guint k = 0; k < n->slots->len; k++)
-        if (places_kink(graph, scope_at(n->slots, k)))
-            add_spread_starts(n, scope_at(n->slots, k), &rng);
+        if (places_kink(graph, list_at(n->slots, k)))
+            add_spread_starts(n, list_at(n->slots, k), &rng);
     profile->name = graph_slot_name(graph, lasting, n->over);
     profile->maximised = list_names(lasting, graph, n->slots);
     profile->integrated = list_names(lasting, graph, roles.effects);
