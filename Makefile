@@ -6,10 +6,14 @@ JIT ?= $(if $(LLVM_CONFIG),1,0)
 
 PACKAGES := glib-2.0 gsl jansson libRmath expat
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+INCLUDES = -Isrc -I. -I$(BUILD)
 # Both engines must round alike, so the compiler may not fuse a multiply with an add.
-COMPILE_FLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -pthread $(WARNINGS) -Isrc -I. -I$(BUILD) \
+COMPILE_FLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -pthread $(WARNINGS) $(INCLUDES) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lreadstat -ldl -lm -pthread
+OBJCOPY ?= objcopy
+# The number goes up with any change to bcpc.h that a compiled client would notice.
+SONAME := libbcpc.so.0
 
 PARSERS := $(patsubst %.y,$(BUILD)/%.tab.c,$(wildcard grammar/*.y))
 LEXERS := $(patsubst %.l,$(BUILD)/%.lex.c,$(wildcard grammar/*.l))
@@ -19,7 +23,8 @@ LANE_WIDTHS := 2 $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null))
 LANE_FLAGS_4 := -mavx2 -mfma
 LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
-SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) src/cli/main.c, \
+CLI_SOURCES := $(wildcard src/cli/*.c)
+SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) $(CLI_SOURCES), \
 	$(sort $(shell find src runtime -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PARSERS:.c=.o) $(LEXERS:.c=.o) \
 	$(foreach width,$(LANE_WIDTHS),$(LANE_SOURCES:%.c=$(BUILD)/%.$(width).o))
@@ -28,16 +33,30 @@ PLUGIN := $(if $(filter 1,$(JIT)),$(if $(JIT_SOURCES),$(BUILD)/bcpc-jit.so))
 
 .PHONY: all test clean
 .SECONDARY:
-all: $(BUILD)/bcpc $(PLUGIN) $(BUILD)/models
+all: $(BUILD)/bcpc $(BUILD)/libbcpc.so $(PLUGIN)
 
-# The program looks for the shipped models beside itself, wherever BUILD is.
-$(BUILD)/models:
-	@mkdir -p $(@D)
-	ln -sfnr models $@
+# The library as one object, in which only what bcpc.h declares is left to link against.
+$(BUILD)/libbcpc.o: $(OBJECTS)
+	@$(CC) -r -nostdlib $^ -o $@
+	$(OBJCOPY) --localize-hidden $@
 
-$(BUILD)/bcpc: $(BUILD)/src/cli/main.o $(BUILD)/libbcpc.a
+# The command line sees no other header of ours. It holds the library, so that it starts sooner and can be copied.
+$(BUILD)/src/cli/%.o: INCLUDES = -Isrc/api
+$(BUILD)/bcpc: $(CLI_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libbcpc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
+$(BUILD)/$(SONAME): $(BUILD)/libbcpc.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@
+$(BUILD)/libbcpc.so: $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+SHIPPED := $(sort $(wildcard models/*.bcp)) $(sort $(wildcard models/*/*.bcp models/*/*.csv))
+$(BUILD)/shipped_files.h: src/api/embed.sh $(SHIPPED) $(sort $(dir $(SHIPPED)))
+	@mkdir -p $(@D)
+	@$< $(SHIPPED) >$@.part && mv $@.part $@
+$(BUILD)/src/api/shipped.o lint: $(BUILD)/shipped_files.h
+
+# For the tests, which see every symbol.
 $(BUILD)/libbcpc.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
@@ -108,7 +127,7 @@ C_FILES = $(sort $(shell find src runtime tests -name '*.[ch]'))
 TIDY_STEPS ?= 20000
 TIDY_HIDDEN := g_malloc g_malloc0 g_malloc_n g_malloc0_n g_memdup2
 TIDY_FLAGS = $(foreach name,$(TIDY_HIDDEN),-D$(name)=unseen_$(name)) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS) \
-	$(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -DWIDTH=2 \
+	$(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -Isrc/api -DWIDTH=2 \
 	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))
 .PHONY: lint
 lint: $(PARSERS) $(LEXERS)

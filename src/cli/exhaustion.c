@@ -1,12 +1,10 @@
 /* Nothing here allocates, and little needs tidying: a run folder is whole at every moment. */
-#include "cli/exhaustion.h"
+#include "exhaustion.h"
 
-#include "cli/cli.h"
-#include "cli/interrupt.h"
+#include "interrupt.h"
 
 #include <errno.h>
-#include <gsl/gsl_errno.h>
-#include <jansson.h>
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -20,23 +18,15 @@ static _Noreturn void stop(const char *reason)
     struct iovec parts[] = {{"error: ", strlen("error: ")}, {(char *)reason, strlen(reason)}, {"\n", 1}};
     G_GNUC_UNUSED ssize_t written = writev(STDERR_FILENO, parts, G_N_ELEMENTS(parts));
     interrupt_remove_partial_files();
-    _exit(EXIT_FAULT);
+    _exit(BCPC_FAULT);
 }
 
 static GLogWriterOutput on_log(GLogLevelFlags level, const GLogField *fields, gsize count, gpointer data)
 {
     for (gsize k = 0; (level & G_LOG_LEVEL_ERROR) && k < count; k++)
         if (strcmp(fields[k].key, "MESSAGE") == 0)
-            stop(strstr(fields[k].value, "allocat") ? OUT_OF_MEMORY : fields[k].value);
+            stop(errno == ENOMEM ? OUT_OF_MEMORY : fields[k].value);
     return g_log_writer_default(level, fields, count, data);
-}
-
-/* Callers check GSL's other statuses themselves. */
-static void on_gsl_error(G_GNUC_UNUSED const char *reason, G_GNUC_UNUSED const char *file,
-                         G_GNUC_UNUSED int line, int status)
-{
-    if (status == GSL_ENOMEM)
-        stop(OUT_OF_MEMORY);
 }
 
 /* LLVM aborts when an allocation fails, and so does GLib if it has no room even for its message.
@@ -51,8 +41,5 @@ static void on_abort(int number)
 void exhaustion_catch(void)
 {
     g_log_set_writer_func(on_log, NULL, NULL);
-    gsl_set_error_handler(on_gsl_error);
-    /* Else Jansson would leave out of run.json whatever it had no room for. */
-    json_set_alloc_funcs(g_malloc, g_free);
     sigaction(SIGABRT, &(struct sigaction){.sa_handler = on_abort, .sa_flags = (int)SA_RESETHAND}, NULL);
 }

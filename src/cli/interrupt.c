@@ -1,9 +1,9 @@
-#include "cli/interrupt.h"
+#include "interrupt.h"
 
-#include "cli/cli.h"
-
+#include <glib.h>
 #include <math.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -12,16 +12,15 @@ enum { PATIENCE_SECONDS = 2, LEAST_GRACE_SECONDS = 2, LONGEST_ALARM_SECONDS = 10
 #define GRACE_SHARE 0.1
 
 /* A signal handler can reach nothing but globals. */
-static const Outputs *_Atomic unfinished;
+static bcpc_job *_Atomic running;
 static const char *_Atomic stage_text, *_Atomic saved_text;
 static atomic_bool deferring, stop;
 static atomic_int stop_signal;
 
 void interrupt_remove_partial_files(void)
 {
-    const Outputs *outputs = unfinished;
-    if (outputs)
-        outputs_abandon(outputs);
+    if (running)
+        bcpc_abandon(running);
 }
 
 static void say_what_was_cut(const char *cause)
@@ -49,7 +48,8 @@ static void on_signal(int number)
 {
     if (number != SIGALRM)
         stop_signal = number;
-    if (deferring && number != SIGPIPE) {
+    if (running && deferring && number != SIGPIPE) {
+        (stop_signal ? bcpc_stop : bcpc_time_out)(running);
         if (!atomic_exchange(&stop, true)) {
             alarm(PATIENCE_SECONDS);
             return;
@@ -62,12 +62,12 @@ static void on_signal(int number)
         say_what_was_cut(stop_signal ? "Interrupted while " : "The time limit (--max-time) came while ");
     if (stop_signal)
         end_by(stop_signal);
-    _exit(EXIT_NOT_CONVERGED);
+    _exit(BCPC_NOT_CONVERGED);
 }
 
-void interrupt_catch(const Outputs *outputs)
+void interrupt_catch(bcpc_job *job)
 {
-    unfinished = outputs;
+    running = job;
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, inherited;
     sigfillset(&action.sa_mask);
     const int always[] = {SIGINT, SIGTERM, SIGALRM}, unless_ignored[] = {SIGHUP, SIGPIPE}; /* as by nohup */
@@ -85,36 +85,14 @@ void interrupt_limit_time(double seconds)
     stop = false;
 }
 
-void interrupt_set_stage(const char *stage, const char *saved)
+void interrupt_set_stage(const bcpc_event *stage)
 {
-    saved_text = saved;
-    stage_text = stage;
-}
-
-void interrupt_defer(void)
-{
-    deferring = true;
-}
-
-void interrupt_allow(void)
-{
-    deferring = false;
-}
-
-StopFlag interrupt_flag(void)
-{
-    return &stop;
-}
-
-void interrupt_acknowledge(void)
-{
-    if (stop)
+    saved_text = stage->saved;
+    stage_text = stage->text;
+    deferring = stage->is_saving;
+    /* The work has heeded the stop, so it has its few seconds anew, to save. */
+    if (stop && deferring)
         alarm(PATIENCE_SECONDS);
-}
-
-bool interrupt_by_signal(void)
-{
-    return stop_signal != 0;
 }
 
 void interrupt_end_if_signalled(void)

@@ -5,27 +5,15 @@
  * stop instead, and if it has not done so in a few seconds it is ended too. */
 #pragma once
 
-#include "store/output.h"
+#include <bcpc.h>
 
-/* From now on. With NULL, there are no files to remove. */
-void interrupt_catch(const Outputs *outputs);
+/* From now on. With NULL, there is nothing to stop and no file to remove. */
+void interrupt_catch(bcpc_job *job);
 
 /* Counts from now, and allows a little more for summarising and saving. With 0 there is no limit. */
 void interrupt_limit_time(double seconds);
 
-/* What to say if the program must be ended, as "compiling the model" and "Nothing was saved". Both must
- * last as long as the program. */
-void interrupt_set_stage(const char *stage, const char *saved);
-
-/* Between the two, the flag is set rather than the program ended. */
-void interrupt_defer(void);
-void interrupt_allow(void);
-StopFlag interrupt_flag(void);
-
-/* The work has heeded the flag, so it has its few seconds anew, to save. */
-void interrupt_acknowledge(void);
-
-bool interrupt_by_signal(void);
+void interrupt_set_stage(const bcpc_event *stage);
 
 /* If a signal was deferred, ends the program by it, so that a shell's loop stops too. */
 void interrupt_end_if_signalled(void);

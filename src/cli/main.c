@@ -1,107 +1,113 @@
-#include "cli/commands.h"
-#include "cli/exhaustion.h"
-#include "cli/interrupt.h"
-#include "cli/manual.h"
-#include "diag/suggest.h"
-#include "store/output.h"
-#include "store/settings.h"
+/* The command line: words to a job, and its events to the terminal. This folder knows the library only by
+ * bcpc.h, and is the only code that prints, exits or handles signals. */
+#include "exhaustion.h"
+#include "interrupt.h"
+#include "manual.h"
+#include "progress.h"
 
+#include <errno.h>
+#include <glib.h>
 #include <signal.h>
 #include <string.h>
 
-static const Command *const commands[] = {
-    &fit_command,    &resume_command,   &summary_command, &sensitivity_command, &predict_command,
-    &check_command,  &explain_command,  &models_command,  &graph_command,       &report_command,
-    &export_command, &simulate_command, &study_command,   &compare_command,     &profile_command,
-};
+typedef struct {
+    Progress progress;
+    int write_error; /* the first errno from standard output */
+} Terminal;
 
-static void print_overview(FILE *out)
+static void flush_results(Terminal *terminal)
 {
-    fputs("bcpc " MANUAL_PURPOSE ".\n\n"
-          "Usage: bcpc COMMAND [OPTION]...\n\nCommands:\n",
-          out);
-    for (size_t k = 0; k < G_N_ELEMENTS(commands); k++) {
-        g_autofree char *usage = g_strjoin(" ", commands[k]->name, commands[k]->operands, NULL);
-        fprintf(out, "  %-18s %s\n", usage, commands[k]->about);
-    }
-    fputs("\n" MANUAL_OPERANDS "\n"
-          "`bcpc COMMAND --help` lists a command's options; `bcpc --version` gives the version.\n"
-          "Exit status: " MANUAL_STATUSES "\n",
-          out);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !terminal->write_error)
+        terminal->write_error = errno ? errno : EIO;
 }
 
-static void print_help(const Command *command)
+static void on_event(void *context, const bcpc_event *event)
 {
-    printf("Usage: bcpc %s %s [OPTION]...\n%s.\n\nOptions:\n", command->name, command->operands,
-           command->about);
-    for (const Option *const *group = command->options; *group; group++)
-        for (const Option *option = *group; option->name; option++) {
-            g_autofree char *usage = g_strjoin(" ", option->name, option->value, NULL);
-            printf("  --%-18s %s%s\n", usage, option->help, option->repeats ? "; repeatable" : "");
+    Terminal *terminal = context;
+    if (event->kind != BCPC_PROGRESS && event->kind != BCPC_STAGE)
+        progress_clear(&terminal->progress);
+    switch (event->kind) {
+    case BCPC_TEXT: fputs(event->text, stdout); break;
+    case BCPC_TABLE: bcpc_table_write(event->table, event->format, stdout); break;
+    case BCPC_VERDICT: break; /* it comes as text too */
+    case BCPC_MESSAGE: fputs(event->text, stderr); break;
+    case BCPC_PROGRESS: progress_show(&terminal->progress, event->share, event->text); break;
+    case BCPC_STAGE: interrupt_set_stage(event); break;
+    case BCPC_TIME_LIMIT: interrupt_limit_time(event->seconds);
+    }
+    flush_results(terminal);
+}
+
+static const bcpc_command *find_command(const char *name)
+{
+    const bcpc_command *command = NULL;
+    for (size_t k = 0; (command = bcpc_command_at(k)) && strcmp(command->name, name) != 0;)
+        k++;
+    return command;
+}
+
+static bool takes_value(const bcpc_command *command, const char *name)
+{
+    const bcpc_option *option = NULL;
+    for (size_t k = 0; (option = bcpc_option_at(command, k)) && strcmp(option->name, name) != 0;)
+        k++;
+    return option && option->value;
+}
+
+static void set_options(bcpc_job *job, const bcpc_command *command, char *const *words)
+{
+    for (bool options_ended = false; *words; words++) {
+        if (options_ended || **words != '-') {
+            bcpc_set(job, NULL, *words);
+        } else if (strcmp(*words, "--") == 0) {
+            options_ended = true;
+        } else {
+            g_auto(GStrv) halves = g_strsplit(*words + (g_str_has_prefix(*words, "--") ? 2 : 0), "=", 2);
+            bool takes_next = !halves[1] && takes_value(command, halves[0]) && words[1] &&
+                              !g_str_has_prefix(words[1], "--");
+            bcpc_set(job, halves[0], takes_next ? *++words : halves[1]);
         }
-    printf("\nExample:\n  %s\n", command->example);
+    }
 }
 
-static const Command *find_command(Cli *cli, const char *name)
+static bcpc_status run(const bcpc_command *command, char *const *words, Terminal *terminal)
 {
-    Suggestion nearest = suggestion_for(name);
-    for (size_t k = 0; k < G_N_ELEMENTS(commands); k++) {
-        if (strcmp(commands[k]->name, name) == 0)
-            return commands[k];
-        suggestion_offer(&nearest, commands[k]->name);
-    }
-    if (nearest.name)
-        cli_misuse(cli, "there is no command '%s'; did you mean %s?", name, nearest.name);
-    else
-        cli_misuse(cli, "there is no command '%s'", name);
-    return NULL;
-}
-
-static bool asks_for_help(char *const *words)
-{
-    const char *const *list = (const char *const *)words;
-    return g_strv_contains(list, "--help") || g_strv_contains(list, "-h");
-}
-
-static ExitStatus dispatch(Cli *cli)
-{
-    char *const *words = cli->argv + 1;
-    if (!*words) {
-        print_overview(stderr);
-        return EXIT_USAGE;
-    }
-    if (strcmp(*words, "--version") == 0) {
-        puts("bcpc " BCPC_VERSION);
-        return EXIT_DONE;
-    }
-    if (strcmp(*words, "--man") == 0) {
-        manual_print_page(commands, G_N_ELEMENTS(commands));
-        return EXIT_DONE;
-    }
-    if (strcmp(*words, "--completion") == 0) {
-        manual_print_completion(cli->arena, commands, G_N_ELEMENTS(commands));
-        return EXIT_DONE;
-    }
-    bool help = asks_for_help(words) || strcmp(*words, "help") == 0;
-    words += strcmp(*words, "help") == 0;
-    if (help && (!*words || **words == '-')) {
-        print_overview(stdout);
-        return EXIT_DONE;
-    }
-    cli->command = find_command(cli, *words);
-    if (!cli->command)
-        return EXIT_USAGE;
-    if (help) {
-        print_help(cli->command);
-        return EXIT_DONE;
-    }
-    if (!cli_parse(cli, words + 1))
-        return EXIT_USAGE;
-    interrupt_catch(cli->outputs);
-    ExitStatus status = cli->command->run(cli);
+    bcpc_job *job = bcpc_new(words[0], on_event, terminal);
+    if (command)
+        set_options(job, command, words + 1);
+    interrupt_catch(job);
+    bcpc_status status = bcpc_run(job);
     interrupt_limit_time(0);
     interrupt_catch(NULL);
+    bcpc_free(job);
+    if (status == BCPC_MISUSE)
+        fprintf(stderr, "Try `bcpc %s%s--help`.\n", command ? command->name : "", command ? " " : "");
     return status;
+}
+
+static bcpc_status dispatch(char *const *words, Terminal *terminal)
+{
+    if (!*words) {
+        manual_print_overview(stderr);
+        return BCPC_MISUSE;
+    }
+    const char *const *list = (const char *const *)words;
+    bool help = g_strv_contains(list, "--help") || g_strv_contains(list, "-h") || strcmp(*words, "help") == 0;
+    char *const *rest = words + (strcmp(*words, "help") == 0);
+    const bcpc_command *command = *rest ? find_command(*rest) : NULL;
+    if (strcmp(*words, "--version") == 0)
+        printf("bcpc %s\n", bcpc_version());
+    else if (strcmp(*words, "--man") == 0)
+        manual_print_page();
+    else if (strcmp(*words, "--completion") == 0)
+        manual_print_completion();
+    else if (help && (!*rest || **rest == '-'))
+        manual_print_overview(stdout);
+    else if (help && command)
+        manual_print_help(command);
+    else
+        return run(command, rest, terminal);
+    return BCPC_OK;
 }
 
 int main(int argc, char **argv)
@@ -109,23 +115,12 @@ int main(int argc, char **argv)
     (void)argc;
     exhaustion_catch();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an error that we can report */
-    Arena *arena = arena_new();
-    Cli cli = {.arena = arena,
-               .diags = diags_new(),
-               .argv = argv,
-               .given = arena_list(arena, sizeof(Given)),
-               .operands = arena_list(arena, sizeof(const char *))};
-    ExitStatus status = dispatch(&cli);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        file_fault(cli.diags, "write to", "standard output");
-        status = EXIT_FAULT;
-    }
-    diags_print(cli.diags, stderr);
-    if (cli.misused)
-        fprintf(stderr, "Try `bcpc %s%s--help`.\n", cli.command ? cli.command->name : "",
-                cli.command ? " " : "");
-    diags_free(cli.diags);
-    arena_free(arena);
+    Terminal terminal = {progress_begin(), 0};
+    bcpc_status status = dispatch(argv + 1, &terminal);
+    flush_results(&terminal);
+    if (terminal.write_error)
+        fprintf(stderr, "bcpc: error: cannot write to standard output: %s\n",
+                g_strerror(terminal.write_error));
     interrupt_end_if_signalled();
-    return (int)(cli.misused ? EXIT_USAGE : status);
+    return (int)(terminal.write_error ? BCPC_FAULT : status);
 }

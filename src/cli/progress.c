@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "progress.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -13,13 +13,10 @@ Progress progress_begin(void)
                       .due = g_get_monotonic_time() + PAUSE_MICROSECONDS};
 }
 
-bool progress_due(const Progress *progress)
-{
-    return progress->enabled && g_get_monotonic_time() >= progress->due;
-}
-
 void progress_show(Progress *progress, double share, const char *text)
 {
+    if (!progress->enabled || (g_get_monotonic_time() < progress->due && !(progress->shown && share >= 1)))
+        return;
     struct winsize size = {0};
     int columns =
         ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : USUAL_COLUMNS;

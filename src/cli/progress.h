@@ -11,7 +11,6 @@ typedef struct {
 
 Progress progress_begin(void);
 
-/* Whether it is time to draw again. */
-bool progress_due(const Progress *progress);
+/* Unless it is too soon to draw again. */
 void progress_show(Progress *progress, double share, const char *text);
 void progress_clear(Progress *progress);

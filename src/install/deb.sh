@@ -16,6 +16,8 @@ packages_for() {
 }
 
 strip "$program"
+strip --strip-unneeded "$root/usr/lib/libbcpc.so"
+echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 gzip -9n "$root/usr/share/man/man1/bcpc.1"
 version=$("$program" --version)
 # libzip is loaded with dlopen, which dpkg-shlibdeps does not see.

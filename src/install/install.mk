@@ -1,12 +1,11 @@
-# install, uninstall and deb. The program finds its files relative to itself, so PREFIX is not compiled in.
+# install, uninstall and deb. The program finds its plug-in relative to itself, so PREFIX is not compiled in.
 PREFIX ?= /usr/local
 ROOT = $(DESTDIR)$(PREFIX)
 MAN_PAGE := share/man/man1/bcpc.1
 COMPLETION := share/bash-completion/completions/bcpc
 OWN_FOLDERS := lib/bcpc share/bcpc share/doc/bcpc
 
-$(BUILD)/bcpc.man $(BUILD)/bcpc.completion: $(BUILD)/bcpc.%: $(BUILD)/bcpc $(wildcard models/*.bcp models/priors/*) \
-		| $(BUILD)/models
+$(BUILD)/bcpc.man $(BUILD)/bcpc.completion: $(BUILD)/bcpc.%: $(BUILD)/bcpc
 	$< --$* >$@.part && mv $@.part $@
 
 .PHONY: install uninstall deb
@@ -14,6 +13,9 @@ $(BUILD)/bcpc.man $(BUILD)/bcpc.completion: $(BUILD)/bcpc.%: $(BUILD)/bcpc $(wil
 install: all $(BUILD)/bcpc.man $(BUILD)/bcpc.completion
 	$(REMOVE_INSTALLED)
 	install -D $(BUILD)/bcpc "$(ROOT)/bin/bcpc"
+	install -D -m 644 -t "$(ROOT)/include" src/api/bcpc.h
+	install -D -m 644 -t "$(ROOT)/lib" $(BUILD)/$(SONAME)
+	ln -s $(SONAME) "$(ROOT)/lib/libbcpc.so"
 	$(if $(PLUGIN),install -D -m 644 -t "$(ROOT)/lib/bcpc" $(PLUGIN))
 	install -D -m 644 $(BUILD)/bcpc.man "$(ROOT)/$(MAN_PAGE)"
 	install -D -m 644 $(BUILD)/bcpc.completion "$(ROOT)/$(COMPLETION)"
@@ -23,7 +25,8 @@ install: all $(BUILD)/bcpc.man $(BUILD)/bcpc.completion
 	ln -s ../../bcpc/models "$(ROOT)/share/doc/bcpc/models"
 	chmod -R u=rwX,go=rX "$(ROOT)/share/bcpc" "$(ROOT)/share/doc/bcpc"
 
-REMOVE_INSTALLED = rm -rf $(foreach path,bin/bcpc $(MAN_PAGE) $(COMPLETION) $(OWN_FOLDERS),"$(ROOT)/$(path)")
+REMOVE_INSTALLED = rm -rf $(foreach path,bin/bcpc include/bcpc.h lib/libbcpc.so lib/$(SONAME) \
+	$(MAN_PAGE) $(COMPLETION) $(OWN_FOLDERS),"$(ROOT)/$(path)")
 uninstall:
 	$(REMOVE_INSTALLED)
 

@@ -72,6 +72,42 @@ static uint64_t first_unknown_stride(const FitOptions *options)
     return shortest / options->thin >= options->kept_draws ? options->thin : 1;
 }
 
+void fit_record(Fit *fit, SlotList monitors, uint64_t thin)
+{
+    FitOptions *options = &fit->options;
+    fit->unrecorded += fit_iterations(fit);
+    options->sampler.warmup = MAX(options->sampler.warmup, fit->sweeps);
+    options->thin = thin;
+    draws_free(fit->monitored);
+    draws_free(fit->unknowns);
+    arena_free(fit->recording);
+    Arena *arena = fit->recording = arena_new();
+    fit->monitors = monitors;
+    fit->names = columns_names(arena, fit->graph, monitors);
+    fit->statistics = ARENA_NEW(arena, Statistics, monitors.count);
+    fit->forward = forward_plan(arena, fit->graph, monitors, options->sampler.seed);
+    fit->monitored = draws_new(options->sampler.chains, monitors.count, thin);
+    fit->unknowns = draws_new(options->sampler.chains, fit->sampled.count, first_unknown_stride(options));
+    fit->goal = goal_from(options, 0);
+    fit->laggard = SIZE_MAX;
+    fit->concluded = UINT64_MAX;
+}
+
+void fit_set_warmup(Fit *fit, uint64_t warmup)
+{
+    fit->options.sampler.warmup = warmup;
+    sampler_set_warmup(fit->sampler, warmup);
+    fit->goal = goal_from(&fit->options, 0);
+}
+
+void fit_set_end(Fit *fit, uint64_t iterations, double max_seconds)
+{
+    fit->options.iterations = iterations;
+    fit->options.max_seconds = max_seconds;
+    fit->options.seconds_spent = -fit_seconds(fit);
+    fit->goal = goal_from(&fit->options, fit_iterations(fit));
+}
+
 Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, Diags *diags)
 {
     int64_t began = g_get_monotonic_time();
@@ -80,25 +116,16 @@ Fit *fit_new(const Graph *graph, SlotList monitors, const FitOptions *options, D
         return NULL;
     Arena *arena = arena_new();
     uint32_t chains = options->sampler.chains;
-    SlotList sampled = columns_sampled(arena, graph);
     Fit *fit = ARENA_NEW(arena, Fit, 1);
     *fit = (Fit){.arena = arena,
                  .graph = graph,
                  .options = *options,
                  .sampler = sampler,
-                 .monitors = monitors,
-                 .sampled = sampled,
-                 .names = columns_names(arena, graph, monitors),
-                 .monitored = draws_new(chains, monitors.count, options->thin),
-                 .unknowns = draws_new(chains, sampled.count, first_unknown_stride(options)),
-                 .goal = goal_from(options, 0),
-                 .statistics = ARENA_NEW(arena, Statistics, monitors.count),
-                 .laggard = SIZE_MAX,
-                 .forward = forward_plan(arena, graph, monitors, options->sampler.seed),
+                 .sampled = columns_sampled(arena, graph),
                  .scratch = ARENA_NEW(arena, double *, chains),
                  .pace = ROUND_SECONDS,
-                 .concluded = UINT64_MAX,
                  .began = began};
+    fit_record(fit, monitors, options->thin);
     for (uint32_t c = 0; c < chains; c++)
         fit->scratch[c] = ARENA_NEW(arena, double, graph->table.scratch_length);
     return fit;
@@ -111,6 +138,7 @@ void fit_free(Fit *fit)
     sampler_free(fit->sampler);
     draws_free(fit->monitored);
     draws_free(fit->unknowns);
+    arena_free(fit->recording);
     arena_free(fit->arena);
 }
 
@@ -197,7 +225,7 @@ static void advance_chain(void *context, size_t task, uint32_t worker)
         sampler_sweep(fit->sampler, chain);
         if (sweep == monitor_at) {
             double *values = sampler_values(fit->sampler, chain);
-            forward_run(fit->forward, chain, sweep - fit->options.sampler.warmup, values,
+            forward_run(fit->forward, chain, fit->unrecorded + iteration_at(fit, sweep), values,
                         fit->scratch[chain]);
             draws_add_slots(fit->monitored, chain, fit->monitors.slots, values);
             monitor_at += fit->monitored->stride;
@@ -231,9 +259,9 @@ static bool make_round(Fit *fit, Diags *diags)
     announce_stretch(fit, diags);
     size_round(fit);
     const FitOptions *options = &fit->options;
-    if (!make_room(&fit->unknowns, horizon(fit), most_unknown_rows(fit), options->stop, diags) ||
+    if (!make_room(&fit->unknowns, horizon(fit), most_unknown_rows(fit), options->sampler.stop, diags) ||
         !make_room(&fit->monitored, iteration_at(fit, fit->sweeps + fit->round), most_monitored_rows(fit),
-                   options->stop, diags))
+                   options->sampler.stop, diags))
         return false;
 
     bool brief = (double)fit->round * fit->pace < THREADED_SECONDS;
@@ -286,12 +314,12 @@ static size_t find_laggard(const Fit *fit)
 static bool check_convergence(Fit *fit, Diags *diags)
 {
     if (fit->laggard != SIZE_MAX) {
-        if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.stop, diags))
+        if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.sampler.stop, diags))
             return false;
         if (!verdict_accepts(&fit->statistics[fit->laggard], fit->options.ess))
             return true;
     }
-    if (!judge(fit, fit->options.stop, diags))
+    if (!judge(fit, fit->options.sampler.stop, diags))
         return false;
     fit->laggard = find_laggard(fit);
     return true;
@@ -299,7 +327,7 @@ static bool check_convergence(Fit *fit, Diags *diags)
 
 static FitStatus cut_short(const Fit *fit, size_t earlier_errors, const Diags *diags)
 {
-    bool stopped = stop_requested(fit->options.stop) && diags_error_count(diags) == earlier_errors;
+    bool stopped = stop_requested(fit->options.sampler.stop) && diags_error_count(diags) == earlier_errors;
     return stopped ? FIT_STOPPED : FIT_FAILED;
 }
 
@@ -326,7 +354,7 @@ FitStatus fit_step(Fit *fit, Diags *diags)
     bool at_goal = fit->sweeps == fit->goal;
     if (at_goal && fit->options.iterations > 0)
         return FIT_DONE;
-    if (stop_requested(fit->options.stop))
+    if (stop_requested(fit->options.sampler.stop))
         return FIT_STOPPED;
     if (at_goal) {
         if (!check_convergence(fit, diags))
@@ -348,5 +376,5 @@ FitStatus fit_run(Fit *fit, Diags *diags)
         status = fit_step(fit, diags);
     if (status == FIT_STOPPED || status == FIT_FAILED)
         return status;
-    return fit_conclude(fit, status, fit->options.stop, diags);
+    return fit_conclude(fit, status, fit->options.sampler.stop, diags);
 }

@@ -28,7 +28,6 @@ typedef struct {
     double max_seconds;   /* 0 for no limit */
     double seconds_spent; /* of max_seconds, before fit_new */
     uint64_t kept_draws;  /* of every unknown, a chain: from this many to twice as many are kept */
-    StopFlag stop;
 } FitOptions;
 
 /* The defaults of `bcpc fit`, with the seed 0. */
@@ -46,13 +45,15 @@ typedef struct {
     SlotList monitors, sampled; /* the columns of `monitored` and of `unknowns` */
     const char *const *names;   /* of the monitors */
     Draws *monitored, *unknowns;
-    uint64_t sweeps; /* made by each chain, warm-up included */
-    uint64_t goal;   /* the sweeps at the next check, or at the end */
+    uint64_t unrecorded; /* the iterations before fit_record, which `options` counts as warm-up */
+    uint64_t sweeps;     /* made by each chain, warm-up included */
+    uint64_t goal;       /* the sweeps at the next check, or at the end */
 
     Statistics *statistics; /* of each monitor, once concluded */
     Verdict verdict;        /* likewise */
     size_t laggard;         /* the monitor that failed the last check, or SIZE_MAX */
 
+    Arena *recording; /* holds what depends on the monitors */
     const Forward *forward;
     double **scratch;   /* for each chain */
     uint64_t round;     /* the sweeps in the latest */
@@ -78,6 +79,15 @@ typedef struct {
 
 /* In place of fit_start. Takes the draws, unless the chains' states are of another plan. */
 bool fit_restore(Fit *fit, const FitState *state);
+
+/* These three may come between steps. */
+
+/* Drops the draws so far, and counts iterations from here, or from the end of warm-up if that is later. */
+void fit_record(Fit *fit, SlotList monitors, uint64_t thin);
+/* Only before the first iteration, and not to fewer sweeps than have been made. */
+void fit_set_warmup(Fit *fit, uint64_t warmup);
+/* Replaces those two options. The seconds count from now. */
+void fit_set_end(Fit *fit, uint64_t iterations, double max_seconds);
 
 /* Makes one round or one check. Between calls all chains are at the same iteration. */
 FitStatus fit_step(Fit *fit, Diags *diags);

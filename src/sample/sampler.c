@@ -124,6 +124,13 @@ bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags)
     return started;
 }
 
+void sampler_set_warmup(Sampler *sampler, uint64_t warmup)
+{
+    for (uint32_t c = 0; c < sampler->options.chains; c++)
+        sampler->chains[c]->tuning_sweeps += warmup - sampler->options.warmup;
+    sampler->options.warmup = warmup;
+}
+
 void sampler_sweep(Sampler *sampler, uint32_t chain)
 {
     chain_sweep(sampler->chains[chain], sampler->plan->steps, sampler->plan->step_count);

@@ -7,6 +7,7 @@
 #include "diag/diag.h"
 #include "graph/graph.h"
 #include "plan/choose/options.h"
+#include "runtime/base/stop.h"
 
 typedef struct Sampler Sampler;
 
@@ -21,6 +22,7 @@ typedef struct {
     uint64_t warmup;              /* sweeps during which updaters tune themselves */
     struct Engine *shared_engine; /* lets many samplers reuse compiled code; NULL gives it its own */
     unsigned width;               /* of the vectors; 0 for the processor's widest */
+    StopFlag stop;
 } SamplerOptions;
 
 /* Starting values that the user gave for one chain. */
@@ -33,8 +35,12 @@ typedef struct {
 Sampler *sampler_new(const Graph *graph, const SamplerOptions *options, Diags *diags);
 void sampler_free(Sampler *sampler);
 
-/* Finds every chain's start. `inits` has one entry a chain, or is NULL. */
+/* Finds every chain's start. `inits` has one entry a chain, or is NULL. If it is stopped it fails with no
+ * error, and may be called again. */
 bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags);
+
+/* Moves the end of tuning, after the start and before any draw is kept. */
+void sampler_set_warmup(Sampler *sampler, uint64_t warmup);
 
 /* Says that about this many more sweeps, over all chains, are coming, so that ENGINE_AUTO can
  * load the JIT if it would pay. Call it while no chain sweeps. */

@@ -95,12 +95,12 @@ static double run_candidate(Trials *trials, Chain *chain, const Inits *inits, bo
     const Plan *plan = trials->plan;
     chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried++, 0);
     kernel_set_fill_reserved(plan->kernels, chain->values);
-    if (!find_state(trials, chain, inits, modest))
+    if (stop_requested(trials->options->stop) || !find_state(trials, chain, inits, modest))
         return NAN;
     settle(plan, chain);
     double fit = 0;
     uint64_t scores = is_large(plan) ? 1 : SCORES_A_TRIAL, gap = trials->sweeps / 8;
-    while (chain->sweep < trials->sweeps) {
+    while (chain->sweep < trials->sweeps && !stop_requested(trials->options->stop)) {
         chain_sweep(chain, plan->steps, plan->step_count);
         uint64_t left = trials->sweeps - chain->sweep;
         if (left % gap == 0 && left / gap < scores)
@@ -177,5 +177,5 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
         chains[c]->sweep = trials.sweeps;
         chains[c]->rng = rng_stream(options->seed, STREAM_CHAIN, c, 0);
     }
-    return diags_error_count(diags) == errors;
+    return diags_error_count(diags) == errors && !stop_requested(options->stop);
 }

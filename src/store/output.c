@@ -41,7 +41,8 @@ void outputs_note_input(Outputs *outputs, const char *path)
 
 Audience outputs_audience(const Outputs *outputs, const char *path)
 {
-    Audience audience = {.readers = READERS_ANYONE, .umask = outputs->umask};
+    Audience audience = {.readers = outputs->is_private ? READERS_OWNER : READERS_ANYONE,
+                         .umask = outputs->umask};
     for (guint k = 0; k < outputs->inputs->len; k++)
         audience = audience_narrowed(audience, outputs->inputs->pdata[k], path);
     return audience;

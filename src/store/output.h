@@ -17,6 +17,7 @@ typedef struct {
     Arena *arena;
     bool overwrite;
     const char *overwrite_help; /* what --overwrite does in this command */
+    bool is_private;            /* some input is no file, so nothing says who else may read it */
     mode_t umask;
     GPtrArray *inputs, *begun; /* paths */
     Partial *_Atomic partials;

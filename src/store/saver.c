@@ -57,7 +57,7 @@ Saver *saver_continue(Folder *folder, Fit *fit, json_t *manifest, char *const *c
         .folder = folder, .fit = fit, .manifest = json_incref(manifest), .began = now, .saved_at = now};
     saver->earlier_seconds = time_of(saver, "sample");
     saver->stride = fit->unknowns->stride;
-    folder_hurry_after(folder, fit->options.stop);
+    folder_hurry_after(folder, fit->options.sampler.stop);
     draws_spill_to(fit->monitored, folder_directory(folder), FOLDER_STATE "/monitored", MONITORED_MEMORY);
     draws_spill_to(fit->unknowns, folder_directory(folder), FOLDER_STATE "/unknowns", UNKNOWNS_MEMORY);
 

@@ -10,7 +10,7 @@ fuzz:
 fuzz-seeds:
 	tests/fuzz/seeds.sh $(BUILD)/corpus
 
-$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(filter-out $(foreach layer,run analysis report cli,$(BUILD)/src/$(layer)/%),$(OBJECTS))
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/libbcpc.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 # A short text may rightly ask for a huge array, so an input that runs out of time or memory is saved and passed over.

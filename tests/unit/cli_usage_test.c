@@ -122,12 +122,10 @@ Test(cli_usage, shipped_files_are_found_by_name)
         "dnorm(65");
 }
 
-Test(cli_usage, an_installed_program_finds_its_own_models)
+Test(cli_usage, a_copy_of_the_program_alone_has_the_shipped_files)
 {
     g_autoptr(Desk) desk = desk_new();
     desk_copy(desk, desk->program, "prefix/bin/bcpc");
     desk->program = desk_path(desk, "prefix/bin/bcpc");
-    expect_contains(desk_run(desk, 1, "models").err, "share/bcpc/models");
-    desk_write(desk, "prefix/share/bcpc/models/priors/wide.bcp", "# Wide\n");
-    cr_expect_str_eq(desk_run(desk, 0, "models --format csv").out, "name,about\npriors/wide,Wide\n");
+    expect_contains(desk_run(desk, 0, "models --format csv").out, "\npriors/scenario1,");
 }

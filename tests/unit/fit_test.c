@@ -105,8 +105,14 @@ Test(fit, stops_when_asked)
     Bench bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     atomic_bool stop = true;
-    options.stop = &stop;
-    fit_free(fitted(&bench, &options, FIT_STOPPED));
+    options.sampler.stop = &stop;
+    Fit *fit = fit_new(bench.model->graph, model_default_monitors(bench.model), &options, bench.diags);
+    cr_expect_not(fit_start(fit, NULL, bench.diags));
+    stop = false;
+    cr_assert(fit_start(fit, NULL, bench.diags));
+    stop = true;
+    cr_expect_eq(fit_run(fit, bench.diags), FIT_STOPPED);
+    fit_free(fit);
     cr_expect_eq(diags_error_count(bench.diags), 0);
     bench_free(&bench);
 }

@@ -31,7 +31,8 @@ Builder *builder_new(Arena *arena, Arena *work)
     build->kept_slots = plain_list(work, sizeof(Slot));
     build->may_fail = arena_adopt(work, g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
     build->first_block = arena_adopt(work, g_malloc(BLOCK_BYTES), g_free);
-    build->blocks = arena_adopt(work, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
+    build->blocks =
+        arena_adopt(work, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
     build->shapes = plain_list(work, sizeof(Shape));
     build->nodes = plain_list(arena, sizeof(Node));
     build->rows = plain_list(arena, sizeof(Slot));

@@ -2,8 +2,8 @@
  * scalar.h computes with constants and unknowns, and emit.h makes nodes of the results. */
 #pragma once
 
-#include "runtime/ir/expr.h"
 #include "graph/graph.h"
+#include "runtime/ir/expr.h"
 
 /* Unnamed slots are counted apart, with this bit, until the number of named ones is known. */
 #define SLOT_UNNAMED (UINT32_C(1) << 31)
@@ -110,4 +110,3 @@ static inline const Slot *builder_row(const Builder *build, uint32_t node)
 {
     return &g_array_index(build->rows, Slot, builder_node(build, node)->row);
 }
-

@@ -31,7 +31,7 @@ uint32_t sums_count_unknown(const Scalar *items, uint32_t count)
 }
 
 Scalar sums_array_result(Builder *build, ArrayFunction *apply, const char *name, uint32_t size,
-                           const Scalar *in, uint32_t count)
+                         const Scalar *in, uint32_t count)
 {
     return emit_array_items(build, (ArrayCall){apply, name, size, 1}, in, count)[0];
 }
@@ -42,7 +42,8 @@ static Scalar reduce(Builder *build, const Reducer *reducer, const Scalar *items
     if (count == 0)
         return scalar_literal(reducer->of_nothing);
     items = emit_lightened(build, items, count);
-    Scalar constant = NO_SCALAR, result = NO_SCALAR, *terms = scalars_new(build, sums_count_unknown(items, count) + 1);
+    Scalar constant = NO_SCALAR, result = NO_SCALAR,
+           *terms = scalars_new(build, sums_count_unknown(items, count) + 1);
     uint32_t length = 0;
     for (uint32_t k = 0; k < count; k++) {
         if (scalar_is_constant(items[k]))
@@ -98,7 +99,8 @@ static Scalar standard_deviation(Builder *build, Value x)
         squares[k] = scalar_binary(build, OP_MUL, gap, gap);
     }
     Scalar freedom = scalar_folded(build, x.length - 1);
-    return scalar_unary(build, OP_SQRT, scalar_binary(build, OP_DIV, sums_total(build, squares, x.length), freedom));
+    return scalar_unary(build, OP_SQRT,
+                        scalar_binary(build, OP_DIV, sums_total(build, squares, x.length), freedom));
 }
 
 Value sums_ranking(Builder *build, ArrayFunction *function, const char *name, Value x)

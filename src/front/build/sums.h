@@ -7,8 +7,10 @@
 Scalar sums_total(Builder *build, const Scalar *items, uint32_t count);
 Scalar sums_dot(Builder *build, const Scalar *a, const Scalar *b, uint32_t count);
 Scalar sums_interval(Builder *build, Scalar x, const Scalar *cuts, uint32_t count); /* the cuts below x */
-Scalar sums_summary(Builder *build, FunctionId function, Value x); /* sum, prod, min, max, mean, sd or median */
+Scalar sums_summary(Builder *build, FunctionId function,
+                    Value x); /* sum, prod, min, max, mean, sd or median */
 Value sums_ranking(Builder *build, ArrayFunction *function, const char *name, Value x);
 
-Scalar sums_array_result(Builder *build, ArrayFunction *apply, const char *name, uint32_t size, const Scalar *in, uint32_t count);
+Scalar sums_array_result(Builder *build, ArrayFunction *apply, const char *name, uint32_t size,
+                         const Scalar *in, uint32_t count);
 uint32_t sums_count_unknown(const Scalar *items, uint32_t count);

@@ -1,0 +1,197 @@
+#include "api/steps.h"
+
+#include "api/inputs.h"
+#include "api/sampling.h"
+#include "output/summary.h"
+
+/* The draws of every unknown serve only to tell the verdict which never move. */
+enum { KEPT_DRAWS = 50 };
+
+typedef enum { PHASE_NEW, PHASE_COMPILED, PHASE_STARTED } Phase;
+
+typedef struct Steps {
+    Phase phase;
+    FitInputs inputs;
+    FitOptions options;
+    Model *model;
+    Fit *fit;
+    const Inits *inits;
+    Arena *summary;
+} Steps;
+
+static const bcpc_option own_options[] = {{"inits", "FILE", "", true},     {"chains", "N", "", false},
+                                          {"warmup", "N", "", false},      {"ess", "N", "", false},
+                                          {"max-time", "TIME", "", false}, {0}};
+
+const Command steps_command = {
+    .help = {.name = "a job in steps", .operands = "MODEL"},
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = (const bcpc_option *const[]){model_options, own_options, engine_options, plan_options,
+                                            thread_options, NULL},
+};
+
+static void free_steps(Steps *steps)
+{
+    fit_free(steps->fit);
+    model_free(steps->model);
+    arena_free(steps->summary);
+    *steps = (Steps){0};
+}
+
+/* A slip in one call, unlike one in the options, does not spoil the job. */
+static bool require(bcpc_job *job, bool condition, const char *function, const char *need)
+{
+    if (!condition && !job->misused)
+        diag_error(job->diags, SPAN_NONE, "%s needs %s", function, need);
+    return condition && !job->misused;
+}
+
+static bool is_between(bcpc_job *job, Phase first, Phase last, const char *function)
+{
+    static const char *const needs[] = {"a job in steps that has not been compiled",
+                                        "bcpc_compile to have succeeded", "bcpc_start to have succeeded"};
+    Phase phase = job->steps ? job->steps->phase : PHASE_NEW;
+    return require(job, phase >= first, function, needs[first]) &&
+           require(job, phase <= last && !job->command->run, function,
+                   last == PHASE_NEW ? needs[PHASE_NEW] : "chains that have not been started");
+}
+
+static bool is_count(bcpc_job *job, uint64_t count, uint64_t least, const char *function)
+{
+    return require(job, count >= least && count <= FIT_MAX_ITERATIONS, function,
+                   least > 0 ? "a count from 1 to 10^12" : "a count of at most 10^12");
+}
+
+static bcpc_status advance(bcpc_job *job, bool succeeded, Phase phase)
+{
+    if (succeeded)
+        job->steps->phase = phase;
+    return job_return(job, succeeded ? BCPC_OK : BCPC_FAULT);
+}
+
+bcpc_status bcpc_compile(bcpc_job *job)
+{
+    if (!is_between(job, PHASE_NEW, PHASE_NEW, __func__) || !options_close(job))
+        return job_return(job, BCPC_MISUSE);
+    if (job->steps)
+        free_steps(job->steps); /* of an attempt that failed or was stopped */
+    Steps *steps = job->steps = ARENA_NEW(job->arena, Steps, 1);
+    sampling_fresh_options(job, &steps->options);
+    steps->options.kept_draws = KEPT_DRAWS;
+    if (inputs_load(job, steps->options.sampler.seed, &steps->inputs))
+        steps->model = model_compile(&steps->inputs.model, job->diags);
+    if (steps->model && !job->stop)
+        steps->fit = sampling_plan(job, steps->model, &steps->inputs, steps->options, g_get_monotonic_time(),
+                                   &steps->inits);
+    arena_adopt(job->arena, steps, (GDestroyNotify)free_steps); /* last, since it borrows the inputs */
+    return advance(job, steps->fit != NULL, PHASE_COMPILED);
+}
+
+bcpc_status bcpc_start(bcpc_job *job)
+{
+    if (!is_between(job, PHASE_COMPILED, PHASE_COMPILED, __func__))
+        return job_return(job, BCPC_MISUSE);
+    return advance(job, fit_start(job->steps->fit, job->steps->inits, job->diags), PHASE_STARTED);
+}
+
+/* To the fit's end, or as far as that sweep. */
+static bcpc_status sample(bcpc_job *job, uint64_t last_sweep)
+{
+    Fit *fit = job->steps->fit;
+    FitStatus status = FIT_RUNNING;
+    while (fit->sweeps < last_sweep && (status = fit_step(fit, job->diags)) == FIT_RUNNING)
+        if (job->listener)
+            sampling_show_progress(job, fit);
+    if (status == FIT_OUT_OF_TIME)
+        status = fit_conclude(fit, status, &job->stop, job->diags);
+    return job_return(job, status == FIT_RUNNING ? BCPC_OK : sampling_exit_status(fit, status));
+}
+
+bcpc_status bcpc_adapt(bcpc_job *job, uint64_t sweeps)
+{
+    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) || !is_count(job, sweeps, 0, __func__) ||
+        !require(job, bcpc_recorded(job).iterations == 0, __func__, "chains that have made no iteration"))
+        return job_return(job, BCPC_MISUSE);
+    Fit *fit = job->steps->fit;
+    fit_set_warmup(fit, fit->sweeps + sweeps);
+    fit_set_end(fit, 0, 0);
+    return sample(job, fit->sweeps + sweeps);
+}
+
+bcpc_status bcpc_monitor(bcpc_job *job, const char *names, uint64_t thin)
+{
+    if (!is_between(job, PHASE_COMPILED, PHASE_STARTED, __func__) || !is_count(job, thin, 1, __func__))
+        return job_return(job, BCPC_MISUSE);
+    SlotList monitors = {0};
+    bool found = (names && !*names) || inputs_find_monitors(job, job->steps->model, names, &monitors);
+    if (found)
+        fit_record(job->steps->fit, monitors, thin);
+    return job_return(job, found ? BCPC_OK : BCPC_FAULT);
+}
+
+bcpc_status bcpc_update(bcpc_job *job, uint64_t iterations)
+{
+    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) || !is_count(job, iterations, 0, __func__))
+        return job_return(job, BCPC_MISUSE);
+    if (iterations == 0)
+        return BCPC_OK;
+    Fit *fit = job->steps->fit;
+    fit_set_end(fit, fit_iterations(fit) + iterations, 0);
+    return sample(job, fit->goal);
+}
+
+bcpc_status bcpc_converge(bcpc_job *job)
+{
+    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
+        !require(job, bcpc_recorded(job).columns > 0, __func__, "something to be monitored"))
+        return job_return(job, BCPC_MISUSE);
+    fit_set_end(job->steps->fit, 0, job->steps->options.max_seconds);
+    return sample(job, UINT64_MAX);
+}
+
+bcpc_recording bcpc_recorded(const bcpc_job *job)
+{
+    const Fit *fit = job->steps ? job->steps->fit : NULL;
+    if (!fit)
+        return (bcpc_recording){0};
+    const Draws *draws = fit->monitored;
+    uint64_t iterations = fit->unrecorded + fit_iterations(fit);
+    return (bcpc_recording){.warmup = fit->sweeps - iterations,
+                            .iterations = iterations,
+                            .chains = draws->chains,
+                            .rows = draws_rows(draws),
+                            .columns = draws->width,
+                            .first = fit->unrecorded + draws->stride,
+                            .thin = draws->stride,
+                            .names = fit->names};
+}
+
+bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
+{
+    bcpc_recording recording = bcpc_recorded(job);
+    if (!require(job, chain < recording.chains, __func__, "one of a compiled model's chains, counted from 0"))
+        return job_return(job, BCPC_MISUSE);
+    bool read = recording.rows * recording.columns == 0 ||
+                draws_read(job->steps->fit->monitored, (uint32_t)chain, (Indices){0, recording.rows},
+                           (Indices){0, recording.columns}, out, job->diags);
+    return job_return(job, read ? BCPC_OK : BCPC_FAULT);
+}
+
+bcpc_status bcpc_summarise(bcpc_job *job, const Table **summary, bcpc_verdict *verdict)
+{
+    if (!require(job, bcpc_recorded(job).rows > 0, __func__, "recorded draws"))
+        return job_return(job, BCPC_MISUSE);
+    Steps *steps = job->steps;
+    Fit *fit = steps->fit;
+    if (fit_conclude(fit, FIT_DONE, &job->stop, job->diags) != FIT_DONE)
+        return job_return(job, BCPC_FAULT);
+    arena_free(steps->summary);
+    steps->summary = arena_new();
+    if (summary)
+        *summary = summary_table(steps->summary, fit->names, fit->statistics, fit->monitors.count);
+    if (verdict)
+        *verdict = sampling_verdict(fit);
+    job_return(job, BCPC_OK);
+    return fit->verdict.converged ? BCPC_OK : BCPC_NOT_CONVERGED;
+}
