@@ -35,14 +35,14 @@ static bool draw_shift(const CentredDraw *draw, Chain *chain, double *shift)
         precision[k + n * k] = prior[PRECISION];
         shift[k] = prior[PRECISION] * (prior[MEAN] - prior[VALUE]);
     }
-    for (size_t j = 0; j < draw->effects.count; j++) {
-        const double *x = draw->x + j * n, *effect = node_roots(chain->table, draw->effects.nodes[j],
-                                                                chain->values, chain->node_scratch);
+    for (size_t j = 0, count = draw->effects.count; j < count; j++) {
+        const double *effect =
+            node_roots(chain->table, draw->effects.nodes[j], chain->values, chain->node_scratch);
         for (size_t k = 0; k < n; k++) {
-            double weight = effect[PRECISION] * x[k];
+            double weight = effect[PRECISION] * draw->x[k * count + j];
             shift[k] += weight * (effect[VALUE] - effect[MEAN]);
             for (size_t l = k; weight != 0 && l < n; l++)
-                precision[l + n * k] += weight * x[l];
+                precision[l + n * k] += weight * draw->x[l * count + j];
         }
     }
     if (!linalg_cholesky(precision, n))
@@ -74,7 +74,7 @@ void centred_update(const void *spec, Chain *chain)
     for (size_t j = 0; j < draw->effects.count; j++) {
         double moved = 0;
         for (size_t k = 0; k < n; k++)
-            moved += draw->x[j * n + k] * shift[k];
+            moved += draw->x[k * draw->effects.count + j] * shift[k];
         *value_of(chain, draw->effects.nodes[j]) -= moved;
     }
 }

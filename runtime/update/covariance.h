@@ -1,4 +1,5 @@
-/* ellipse.h: a mean and covariance learnt from a chain's draws, window by window. */
+/* covariance.h: a mean and covariance adapted to a chain's draws, window by window. Each window's are updated
+ * as by Welford (1962). */
 #pragma once
 
 #include <stdbool.h>
@@ -20,9 +21,9 @@ AdaptedCovariance covariance_at(double *memory, size_t n);
 bool covariance_window_ends(uint64_t sweeps_done, uint64_t tuning_sweeps);
 
 void covariance_observe(const AdaptedCovariance *adapted, const double *z);
-/* Takes the window's mean and covariance, drawn a little towards the old, and starts a new window. */
+/* Takes the window's mean, and (products + k old) / (count + k) with k = n / 2 + 1; starts a new window. */
 bool covariance_fit_draws(const AdaptedCovariance *adapted);
-/* Given the curvature in the ellipse's own standard coordinates, makes that the identity. */
+/* Given the curvature in the coordinates w, where z = root w, makes that the identity. */
 bool covariance_fit_curvature(const AdaptedCovariance *adapted, double *curvature);
 
 void covariance_times_root(const AdaptedCovariance *adapted, const double *w, double *z); /* z = root w */

@@ -1,4 +1,5 @@
-/* enumerate.h: exact draws for nodes with a few possible values, by weighing every one. */
+/* enumerate.h: exact draws for nodes with a few possible values. Value k has the weight exp(l[k] - max l),
+ * where l is the log density of the node's factors. */
 #pragma once
 
 #include "runtime/update/sums.h"

@@ -1,5 +1,9 @@
 /* gaussian.h: a log density that is quadratic in n unknowns, conditioned as sums taken at their current
- * values: its value, its gradient g, then the lower triangle of the precision H, row by row. */
+ * values: its value, its gradient g, then the lower triangle of the precision H, row by row.
+ *
+ * At a step d it is value + g'd - d'H d / 2. With H = L L' and u = inverse(L) g, the log of its integral is
+ * value + u'u / 2 - sum(log L[j, j]), and d = inverse(L') (u + e) is a draw for standard normal e (Rue 2001).
+ */
 #pragma once
 
 #include "runtime/math/linalg.h"
@@ -21,7 +25,8 @@ static inline size_t gaussian_sum_count(size_t n)
     return gaussian_precision_sum(n, n, 0);
 }
 
-/* A bit for each unknown that is not integrated out, and is drawn by itself after the others. */
+/* A bit for each unknown that is conditioned on, not integrated out, and is drawn by itself after the others.
+ */
 typedef uint32_t Conditioned;
 
 /* Few unknowns without which H is not singular to rounding, as it is under a very vague prior on

@@ -1,9 +1,14 @@
-/* block.h: joint moves of a few continuous unknowns, in free coordinates.
+/* metropolis.h: adaptive Metropolis moves of a block of continuous unknowns, in unconstrained coordinates z.
  *
- * A block starts with slice moves along each coordinate, and meanwhile learns a covariance: the mean
- * and covariance of its draws or, given a gradient, the curvature of its target. It then proposes
- * x' = m + sqrt(1 - h^2) (x - m) + h e, with e drawn from the covariance. The tuned h makes that anything
- * from a random walk to an independent draw. With a gradient, m is one Newton step from x. */
+ * A block starts with slice moves along each coordinate, and meanwhile learns a covariance C = L L': that of
+ * its draws (Haario, Saksman and Tamminen 2001) or, given a gradient, the inverse curvature of its target.
+ * It then makes preconditioned Crank-Nicolson proposals (Cotter, Roberts, Stuart and White 2013),
+ *
+ *     z' = m + sqrt(1 - h^2) (z - m) + h s L e,    e ~ N(0, I).
+ *
+ * The tuned step size h makes that anything from a random walk to an independent draw. With a gradient g,
+ * m = z + C g is one Newton step, and s = 1. Without, m is the draws' mean, and
+ * s^2 = (v + |inverse(L) (z - m)|^2) / chi-squared(v + n) makes it reversible for a Student t(v). */
 #pragma once
 
 #include "runtime/update/target.h"
@@ -12,7 +17,7 @@
 typedef struct {
     const Transform *transforms;
     uint32_t transform_count, dimension, slot_count;
-    Target target;
+    BlockTarget target;
     Sums without_gradient; /* the target's sums again, for slices, if the gradient is long; else all 0 */
     bool has_gradient;     /* then every transform is a range */
     bool auxiliary;        /* other updaters move these nodes too, so the block need not be thorough */

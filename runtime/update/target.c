@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static double score(const Target *target, Chain *chain, bool moved)
+static double score(const BlockTarget *target, Chain *chain, bool moved)
 {
     double total = *sums_evaluate(&target->sums, chain);
     for (uint32_t k = 0; k < target->view_count && total > -INFINITY; k++) {
@@ -18,7 +18,7 @@ static double score(const Target *target, Chain *chain, bool moved)
     return total;
 }
 
-static void follow(const Target *target, Chain *chain)
+static void follow(const BlockTarget *target, Chain *chain)
 {
     chain_recompute(chain, target->stored);
     if (target->follower_plates == 0)
@@ -28,7 +28,7 @@ static void follow(const Target *target, Chain *chain)
     chain_recompute(chain, target->stored);
 }
 
-double target_current(const Target *target, Chain *chain)
+double target_current(const BlockTarget *target, Chain *chain)
 {
     for (uint32_t k = 0; k < target->view_count; k++)
         linear_prepare(target->views[k].part, chain);
@@ -37,20 +37,20 @@ double target_current(const Target *target, Chain *chain)
     return score(target, chain, false);
 }
 
-double target_try(const Target *target, Chain *chain)
+double target_try(const BlockTarget *target, Chain *chain)
 {
     follow(target, chain);
     return score(target, chain, true);
 }
 
-void target_keep(const Target *target, Chain *chain)
+void target_keep(const BlockTarget *target, Chain *chain)
 {
     for (const LinearView *view = target->views; view < target->views + target->view_count; view++)
         for (const CacheCopy *copy = view->copies; copy < view->copies + view->copy_count; copy++)
             memcpy(chain->values + copy->to, chain->values + copy->from, copy->count * sizeof(double));
 }
 
-void target_undo(const Target *target, Chain *chain)
+void target_undo(const BlockTarget *target, Chain *chain)
 {
     follow(target, chain);
 }

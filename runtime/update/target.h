@@ -1,5 +1,5 @@
-/* target.h: the log density that a joint move sees, up to a constant. It may have linear parts
- * integrated out, and may carry other nodes along with those that move. */
+/* target.h: the log density that a block's move sees, up to a constant. It may have Gaussian parts integrated
+ * out, and in a non-centred move effects follow the block. */
 #pragma once
 
 #include "runtime/update/linear.h"
@@ -23,15 +23,15 @@ typedef struct {
     NodeList stored;
     const LinearView *views;
     uint32_t view_count;
-    /* For a non-centred move: `standardise` standardises the carried nodes, and `restore` puts them back at
-     * the same standard values under the new parameters. */
+    /* The first kernels keep the followers' standardised values, and the second put them back at those values
+     * under the new parameters. */
     const Kernel *const *standardise, *const *restore;
     uint32_t follower_plates;
-} Target;
+} BlockTarget;
 
 /* Call this first, then target_try for each proposal written to the slots. End with target_keep if
  * the last proposal stands, or with target_undo once the old values are back. */
-double target_current(const Target *target, Chain *chain);
-double target_try(const Target *target, Chain *chain);
-void target_keep(const Target *target, Chain *chain);
-void target_undo(const Target *target, Chain *chain);
+double target_current(const BlockTarget *target, Chain *chain);
+double target_try(const BlockTarget *target, Chain *chain);
+void target_keep(const BlockTarget *target, Chain *chain);
+void target_undo(const BlockTarget *target, Chain *chain);

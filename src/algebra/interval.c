@@ -18,7 +18,7 @@ static double known_root(const Shape *shape, uint32_t root, const Slot *row, Slo
 Interval interval_of_support(const Shape *shape, const Slot *row, SlotValue *value_of, const void *context)
 {
     const Dist *dist = shape->dist;
-    if (dist->id == DIST_PICK)
+    if (dist->listed)
         return INTERVAL_ANY;
     size_t count = dist->support_params ? dist_params_length(dist, shape->size) : 0;
     g_autofree double *p = g_new(double, count);

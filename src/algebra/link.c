@@ -1,20 +1,20 @@
 #include "algebra/link.h"
 
-static const Link NOT_FOUND = {0};
+static const PowerLink NOT_FOUND = {0};
 
 typedef struct {
     ExprPool *pool;
     Instr instr;
-    Link in[3];
+    PowerLink in[3];
 } LinkStep;
 
 /* The same operation on the coefficients, under the gate of whichever sides hold x. */
-static Link combined(const LinkStep *step, double power)
+static PowerLink combined(const LinkStep *step, double power)
 {
-    const Link *a = &step->in[0], *b = &step->in[1];
+    const PowerLink *a = &step->in[0], *b = &step->in[1];
     if (a->power != 0 && b->power != 0 && a->gate != b->gate)
         return NOT_FOUND;
-    Link link = {.found = true, .power = power, .gate = a->power != 0 ? a->gate : b->gate};
+    PowerLink link = {.found = true, .power = power, .gate = a->power != 0 ? a->gate : b->gate};
     /* Where the gate is shut the coefficients mean nothing, so x may not cancel behind one. */
     if (power == 0 && !expr_is(step->pool, link.gate, 1))
         return NOT_FOUND;
@@ -25,14 +25,14 @@ static Link combined(const LinkStep *step, double power)
     return link;
 }
 
-static Link chosen(const LinkStep *step)
+static PowerLink chosen(const LinkStep *step)
 {
     ExprPool *pool = step->pool;
-    const Link *yes = &step->in[1], *no = &step->in[2];
+    const PowerLink *yes = &step->in[1], *no = &step->in[2];
     Expr test = step->in[0].coefficient;
     if (step->in[0].power != 0 || (yes->power != 0 && no->power != 0 && yes->power != no->power))
         return NOT_FOUND;
-    Link link = yes->power != 0 ? *yes : *no;
+    PowerLink link = yes->power != 0 ? *yes : *no;
     if (yes->power == no->power)
         link.coefficient = SELECT(test, yes->coefficient, no->coefficient);
     if (link.power != 0)
@@ -40,10 +40,10 @@ static Link chosen(const LinkStep *step)
     return link;
 }
 
-static Link link_step(const LinkStep *step)
+static PowerLink link_step(const LinkStep *step)
 {
     const ExprPool *pool = step->pool;
-    const Link *a = &step->in[0], *b = &step->in[1];
+    const PowerLink *a = &step->in[0], *b = &step->in[1];
     switch (step->instr.op) {
     case OP_MUL:
     case OP_MULZ: return combined(step, a->power + b->power);
@@ -64,18 +64,18 @@ static Link link_step(const LinkStep *step)
     }
 }
 
-Link link_of(ExprPool *pool, Expr e, Expr x, Depends *moving)
+PowerLink link_of(ExprPool *pool, Expr e, Expr x, Depends *moving)
 {
     g_autoptr(GArray) parts = algebra_parts(pool, &e, 1);
-    g_autofree Link *links = g_new(Link, e + 1);
+    g_autofree PowerLink *links = g_new(PowerLink, e + 1);
     Expr one = NUM(1);
-    Link link = NOT_FOUND;
+    PowerLink link = NOT_FOUND;
     for (guint i = 0; i < parts->len; i++) {
         Expr part = g_array_index(parts, Expr, i);
         LinkStep step = {.pool = pool, .instr = pool->code[part]};
         if (part == x || !depends_on(moving, part)) {
-            link =
-                (Link){.found = true, .power = part == x, .gate = one, .coefficient = part == x ? one : part};
+            link = (PowerLink){
+                .found = true, .power = part == x, .gate = one, .coefficient = part == x ? one : part};
         } else {
             for (unsigned k = 0; k < op_arity(step.instr.op); k++)
                 step.in[k] = links[step.instr.arg[k]];

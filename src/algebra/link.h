@@ -9,7 +9,7 @@ typedef struct {
     bool found;
     double power;
     Expr gate, coefficient;
-} Link;
+} PowerLink;
 
 /* Nothing is found if `e` depends on anything that moves other than x. */
-Link link_of(ExprPool *pool, Expr e, Expr x, Depends *moving);
+PowerLink link_of(ExprPool *pool, Expr e, Expr x, Depends *moving);

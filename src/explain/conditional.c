@@ -128,7 +128,7 @@ static void apply_rule(const ConditionalWriter *w, RuleSums *rule, Arguments in,
         rule(&(RuleInput){pool, leaves, leaves + LEAF_P, 1, leaves[LEAF_LENGTH], leaves[LEAF_POSITION]},
              results);
     } else {
-        if (in.dist->id == DIST_MNORM_VCOV)
+        if (in.dist->params[1].role == PARAM_COVARIANCE)
             in.of[LEAF_P + 1] = rewrite_call(w->arena, "inverse", in.of[LEAF_P + 1]);
         conjugacy_normal_sums(pool, (GaussianRow){leaves[LEAF_P + 1], leaves[LEAF_X]}, &leaves[LEAF_B], 1,
                               results);
@@ -149,8 +149,7 @@ static void add_prior(ConditionalWriter *w)
     in.of[LEAF_B] = rewrite_number(w->arena, 1);
     const AstExpr *sums[SUMS] = {0};
     for (const PriorRule *rule = conjugacy_priors; rule < conjugacy_priors + conjugacy_prior_count; rule++)
-        if (rule->dist == in.dist->id && rule->family == w->family &&
-            (rule->sums || (in.dist->id != DIST_FLAT && in.dist->id != DIST_UNIF)))
+        if (rule->dist == in.dist->id && rule->family == w->family && (rule->sums || in.dist->gaussian))
             apply_rule(w, rule->sums, in, sums);
     for (size_t k = 0; k < SUMS; k++)
         if (sums[k] && !ast_is_number(sums[k], 0))
@@ -254,7 +253,7 @@ static void open_mean(ConditionalWriter *w, Arguments *in, ChildLink entry)
                                ast_expr_text(arena, w->target));
     }
     const AstExpr *x =
-        in->dist->id == DIST_LNORM ? rewrite_call(arena, "log", in->of[LEAF_X]) : in->of[LEAF_X];
+        in->dist->gaussian == GAUSSIAN_LOG ? rewrite_call(arena, "log", in->of[LEAF_X]) : in->of[LEAF_X];
     in->of[LEAF_X] = rewrite_binary(arena, AST_SUBTRACT, x, a);
     in->of[LEAF_B] = b;
 }

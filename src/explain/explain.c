@@ -35,7 +35,7 @@ static void write_wrapped(GString *out, const char *indent, const char *text)
 
 static Slots slots_of(const GArray *list)
 {
-    return (Slots){(Slot *)list->data, list->len};
+    return (Slots){list_items(list), list->len};
 }
 
 static uint32_t statement_of(const Graph *graph, Slot slot)
@@ -84,11 +84,11 @@ static const AstExpr *example_of(const Explainer *e, const Definition *definitio
 /* The elements of a node that a step moves. */
 static Owners owner_within(const Explainer *e, const Move *move, uint32_t node)
 {
-    GArray *slots = arena_list(e->arena, sizeof(Slot));
+    GArray *slots = list_new(e->arena);
     for (uint32_t k = 0; k < move->moved.count; k++)
         if (e->graph->slot_node[move->moved.slots[k]] == node)
             g_array_append_val(slots, move->moved.slots[k]);
-    return (Owners){(Slot *)slots->data, 1, slots->len};
+    return (Owners){list_items(slots), 1, slots->len};
 }
 
 /* The innermost part that is not linear in what it reads of the name; NULL if all is. */
@@ -147,7 +147,7 @@ static void teach(const Explainer *e, const Move *move, Slots moved)
     GArray **by_statement = ARENA_NEW(e->arena, GArray *, e->graph->statement_count);
     for (uint32_t k = 0; k < moved.count; k++) {
         GArray **slots = &by_statement[statement_of(e->graph, moved.slots[k])];
-        *slots = *slots ? *slots : arena_list(e->arena, sizeof(Slot));
+        *slots = *slots ? *slots : list_new(e->arena);
         g_array_append_val(*slots, moved.slots[k]);
     }
     for (uint32_t s = 0; s < e->graph->statement_count; s++)
@@ -171,7 +171,7 @@ static bool are_alike(const Explainer *e, const Move *a, const Move *b)
 static uint32_t explain_steps(const Explainer *e, uint32_t first, uint32_t number)
 {
     const Move *move = &e->list->moves[first];
-    GArray *slots = arena_list(e->arena, sizeof(Slot));
+    GArray *slots = list_new(e->arena);
     uint32_t end = first, widest = 0;
     for (; end < e->list->count && are_alike(e, move, &e->list->moves[end]); end++) {
         g_array_append_vals(slots, e->list->moves[end].moved.slots, e->list->moves[end].moved.count);
@@ -193,7 +193,7 @@ static uint32_t explain_steps(const Explainer *e, uint32_t first, uint32_t numbe
 /* The moves that integrate anything out come first. */
 static void explain_integration(const Explainer *e)
 {
-    GArray *slots = arena_list(e->arena, sizeof(Slot));
+    GArray *slots = list_new(e->arena);
     for (uint32_t k = 0; k < e->list->count; k++)
         if (e->list->moves[k].method == METHOD_GAUSSIAN_PART)
             g_array_append_vals(slots, e->list->moves[k].moved.slots, e->list->moves[k].moved.count);
@@ -208,7 +208,7 @@ static void explain_integration(const Explainer *e)
 static void explain_forward(const Explainer *e)
 {
     const Graph *graph = e->graph;
-    GArray *slots = arena_list(e->arena, sizeof(Slot));
+    GArray *slots = list_new(e->arena);
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         if (graph->slot_kind[slot] == SLOT_UNKNOWN && !graph->live[graph->slot_node[slot]])
             g_array_append_val(slots, slot);

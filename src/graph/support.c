@@ -32,15 +32,15 @@ Transform support_transform(Arena *arena, const Graph *graph, Slot slot)
             slots[count++] = node_element(&graph->table, node, k);
     if (tie == TIE_SIMPLEX)
         return (Transform){.kind = TRANSFORM_SIMPLEX, .size = count, .slots = slots};
-    TransformKind kind = tie == TIE_CORRELATION         ? TRANSFORM_CORRELATION
-                         : shape->dist->id == DIST_WISH ? TRANSFORM_PRECISION
-                                                        : TRANSFORM_COVARIANCE;
+    TransformKind kind = tie == TIE_CORRELATION          ? TRANSFORM_CORRELATION
+                         : shape->dist->precision_matrix ? TRANSFORM_PRECISION
+                                                         : TRANSFORM_COVARIANCE;
     return (Transform){.kind = kind, .size = shape->size, .slots = slots};
 }
 
 Roots support_total_roots(const Shape *shape)
 {
-    if (shape->dist->id == DIST_SUM)
+    if (shape->dist->adds)
         return (Roots){1, shape->size};
     uint32_t unknown = 0;
     for (uint32_t k = 0; shape->dist->tie != TIE_NONE && k < shape->value_count; k++)

@@ -22,8 +22,7 @@ Move blocks_draft(Planner *planner, Unit *const *units, size_t count, MoveReason
 {
     Move move = {
         .method = METHOD_ADAPTIVE_METROPOLIS, .coordinates = COORDINATES_UNCONSTRAINED, .reason = reason};
-    GArray *transforms = arena_list(planner->arena, sizeof(Transform)),
-           *slots = arena_list(planner->arena, sizeof(Slot));
+    GArray *transforms = arena_list(planner->arena, sizeof(Transform)), *slots = list_new(planner->arena);
     for (size_t k = 0; k < count; k++) {
         Slots own = units[k]->slots;
         bool tied = node_shape(planner->table, units[k]->node)->dist->tie != TIE_NONE;
@@ -38,7 +37,7 @@ Move blocks_draft(Planner *planner, Unit *const *units, size_t count, MoveReason
                 (Slots){arena_copy(planner->arena, own.slots, own.count, sizeof(Slot)), own.count};
         }
     }
-    move.owners = (Owners){(Slot *)slots->data, 1, slots->len};
+    move.owners = (Owners){list_items(slots), 1, slots->len};
     move.transforms = (Transform *)transforms->data;
     move.transform_count = transforms->len;
     return move;
@@ -95,10 +94,10 @@ static void add_normal_block(Planner *planner, Unit *const *units, size_t count)
 static bool is_local_hyperparameter(const Planner *planner, const Unit *unit)
 {
     const Graph *graph = planner->graph;
-    Slot slot = *unit->slots.slots;
-    for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
-        if (node_shape(planner->table, graph->readers[r])->kind != SHAPE_RANDOM ||
-            graph_node_is_observed(graph, graph->readers[r]))
+    NodeList readers = walk_readers(graph, *unit->slots.slots);
+    for (uint32_t r = 0; r < readers.count; r++)
+        if (node_shape(planner->table, readers.nodes[r])->kind != SHAPE_RANDOM ||
+            graph_node_is_observed(graph, readers.nodes[r]))
             return false;
     return unit->siblings > MOST_POPULATION_SIBLINGS;
 }
@@ -145,24 +144,17 @@ static bool feeds_array_function(Planner *planner, Arena *arena, const Unit *uni
 }
 
 /* A few unknowns that feed a matrix's factorisation would make every move of many others pay for one. So
- * they are put last; returns the number before them. */
-static size_t set_costly_apart(Planner *planner, Arena *arena, Unit **members, size_t count)
+ * they get a block of their own. */
+static void set_costly_apart(Planner *planner, Arena *arena, GPtrArray *members, AddBlock *add)
 {
-    if (count < LEAST_SPARED_THE_COSTLY)
-        return count;
-    Unit *costly[MOST_COSTLY_APART + 1];
-    size_t found = 0, cheap = 0;
-    for (size_t k = 0; k < count && found <= MOST_COSTLY_APART; k++)
-        if (feeds_array_function(planner, arena, members[k]))
-            costly[found++] = members[k];
-    if (found > MOST_COSTLY_APART)
-        return count;
-    for (size_t k = 0; k < count; k++)
-        if (k - cheap == found || members[k] != costly[k - cheap])
-            members[cheap++] = members[k];
-    for (size_t k = 0; k < found; k++)
-        members[cheap + k] = costly[k];
-    return cheap;
+    GPtrArray *costly = arena_pointers(arena);
+    for (guint k = 0; k < members->len && costly->len <= MOST_COSTLY_APART; k++)
+        if (feeds_array_function(planner, arena, members->pdata[k]))
+            g_ptr_array_add(costly, members->pdata[k]);
+    for (guint k = 0; k < costly->len && costly->len <= MOST_COSTLY_APART; k++)
+        g_ptr_array_remove(members, costly->pdata[k]);
+    if (costly->len > 1 && costly->len <= MOST_COSTLY_APART)
+        add(planner, (Unit **)costly->pdata, costly->len);
 }
 
 static void add_connected(Planner *planner, GArray *all, Family family, size_t largest, AddBlock *add)
@@ -173,18 +165,17 @@ static void add_connected(Planner *planner, GArray *all, Family family, size_t l
             g_ptr_array_add(units, &g_array_index(all, Unit, k));
     Arena *arena = arena_new();
     uint32_t *sets = join_by_factors(planner, arena, units);
-    Unit **members = ARENA_NEW(arena, Unit *, units->len);
-    for (uint32_t first = 0; first < units->len; first++) {
-        size_t count = 0;
-        for (uint32_t k = first; sets[first] == first && k < units->len; k++)
-            if (disjoint_find(sets, k) == first)
-                members[count++] = units->pdata[k];
-        size_t cheap = set_costly_apart(planner, arena, members, count);
-        if (count - cheap > 1)
-            add(planner, members + cheap, count - cheap);
-        count = cheap;
-        for (size_t piece = 0, pieces = (count + largest - 1) / largest; count > 1 && piece < pieces; piece++)
-            add(planner, members + piece * count / pieces,
+    GPtrArray **connected = ARENA_NEW(arena, GPtrArray *, units->len);
+    for (uint32_t k = 0; k < units->len; k++) {
+        GPtrArray **members = &connected[disjoint_find(sets, k)];
+        g_ptr_array_add(*members = *members ? *members : arena_pointers(arena), units->pdata[k]);
+    }
+    for (uint32_t k = 0; k < units->len; k++) {
+        if (connected[k] && connected[k]->len >= LEAST_SPARED_THE_COSTLY)
+            set_costly_apart(planner, arena, connected[k], add);
+        size_t count = connected[k] ? connected[k]->len : 0, pieces = (count + largest - 1) / largest;
+        for (size_t piece = 0; count > 1 && piece < pieces; piece++)
+            add(planner, (Unit **)connected[k]->pdata + piece * count / pieces,
                 (piece + 1) * count / pieces - piece * count / pieces);
     }
     arena_free(arena);

@@ -12,15 +12,10 @@ typedef struct {
 
 typedef struct {
     Planner *planner;
-    const GArray *effects; /* their nodes */
-    GArray *children;      /* which are marked */
+    const GArray *effects; /* of Slot */
+    bool *is_child;        /* by node */
     Slopes *slopes;        /* by instruction */
 } EffectLayer;
-
-static Slot slot_of(const EffectLayer *layer, size_t effect)
-{
-    return layer->planner->table->nodes[g_array_index(layer->effects, uint32_t, effect)].slot;
-}
 
 static bool has_lookup(const Shape *shape)
 {
@@ -33,20 +28,16 @@ static bool has_lookup(const Shape *shape)
 /* False unless each child is a random node that plainly reads one effect, and is not one itself. */
 static bool mark_children(const EffectLayer *layer)
 {
-    Planner *planner = layer->planner;
-    const Graph *graph = planner->graph;
+    const Graph *graph = layer->planner->graph;
     for (guint j = 0; j < layer->effects->len; j++) {
-        Slot slot = slot_of(layer, j);
-        for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
-            uint32_t child = graph->readers[r], own = graph->slot_node[slot];
-            const Shape *shape = node_shape(planner->table, child);
-            if (child == own)
-                continue;
-            if (planner->marks->node[child] || shape->kind != SHAPE_RANDOM || has_lookup(shape) ||
-                graph->table.nodes[child].statement == graph->table.nodes[own].statement)
+        NodeList readers = walk_readers(graph, list_at(layer->effects, j));
+        for (uint32_t r = 0; r < readers.count; r++) {
+            uint32_t child = readers.nodes[r], own = graph->slot_node[list_at(layer->effects, j)];
+            const Shape *shape = node_shape(&graph->table, child);
+            if (child != own && (layer->is_child[child] || shape->kind != SHAPE_RANDOM || has_lookup(shape) ||
+                                 graph->table.nodes[child].statement == graph->table.nodes[own].statement))
                 return false;
-            planner->marks->node[child] = 1;
-            g_array_append_val(layer->children, child);
+            layer->is_child[child] |= child != own;
         }
     }
     return true;
@@ -111,18 +102,18 @@ static bool child_stands_still(const EffectLayer *layer, uint32_t child, Slot ef
 static bool find_column(const EffectLayer *layer, Slot coefficient, double *column)
 {
     const Graph *graph = layer->planner->graph;
-    const uint32_t *start = graph->reader_start;
-    for (uint32_t r = start[coefficient]; r < start[coefficient + 1]; r++)
-        if (!layer->planner->marks->node[graph->readers[r]] &&
-            graph->readers[r] != graph->slot_node[coefficient])
+    NodeList readers = walk_readers(graph, coefficient);
+    for (uint32_t r = 0; r < readers.count; r++)
+        if (!layer->is_child[readers.nodes[r]] && readers.nodes[r] != graph->slot_node[coefficient])
             return false;
     bool matters = false;
     for (guint j = 0; j < layer->effects->len; j++) {
-        Slot effect = slot_of(layer, j);
+        Slot effect = list_at(layer->effects, j);
+        readers = walk_readers(graph, effect);
         double x = NAN;
-        for (uint32_t r = start[effect]; r < start[effect + 1]; r++)
-            if (graph->readers[r] != graph->slot_node[effect] &&
-                !child_stands_still(layer, graph->readers[r], effect, coefficient, &x))
+        for (uint32_t r = 0; r < readers.count; r++)
+            if (readers.nodes[r] != graph->slot_node[effect] &&
+                !child_stands_still(layer, readers.nodes[r], effect, coefficient, &x))
                 return false;
         column[j] = isnan(x) ? 0 : x;
         matters |= column[j] != 0;
@@ -137,48 +128,30 @@ static bool is_free_scalar(const Planner *planner, const Unit *unit)
            !planner_element(planner, *unit->slots.slots)->held;
 }
 
-static void add_move(const EffectLayer *layer, const GArray *coefficients, const GArray *columns)
-{
-    Planner *planner = layer->planner;
-    size_t n = coefficients->len, count = layer->effects->len;
-    double *design = ARENA_NEW(planner->arena, double, count *n);
-    Slot *effects = ARENA_NEW(planner->arena, Slot, count);
-    for (size_t j = 0; j < count; j++) {
-        effects[j] = slot_of(layer, j);
-        for (size_t k = 0; k < n; k++)
-            design[j * n + k] = g_array_index(columns, double, k *count + j);
-    }
-    planner_add_move(planner, (Move){.owners = {(Slot *)coefficients->data, 1, coefficients->len},
-                                     .followers = {effects, layer->effects->len},
-                                     .auxiliary = true,
-                                     .coordinates = COORDINATES_CENTRED,
-                                     .design = design,
-                                     .method = METHOD_CENTRED_DRAW,
-                                     .reason = REASON_ADDED_TO_EFFECTS});
-}
-
-static void add_layer(Planner *planner, const GArray *effects, const GArray *candidates)
+static void add_layer(Planner *planner, uint32_t statement, const GArray *effects, const GArray *candidates)
 {
     Arena *arena = arena_new();
-    EffectLayer layer = {planner, effects, arena_list(arena, sizeof(uint32_t)),
+    EffectLayer layer = {planner, effects, ARENA_NEW(arena, bool, planner->table->node_count),
                          ARENA_NEW(arena, Slopes, planner->table->scratch_length)};
-    GArray *coefficients = arena_list(arena, sizeof(Slot));
-    GArray *columns = arena_list(arena, sizeof(double));
+    GArray *coefficients = list_new(arena), *design = arena_list(planner->arena, sizeof(double));
     double *column = ARENA_NEW(arena, double, effects->len);
-    const Node *nodes = planner->table->nodes;
     bool plain = mark_children(&layer);
     for (guint k = 0; plain && k < candidates->len && coefficients->len < CENTRED_MOST_COEFFICIENTS; k++) {
-        uint32_t node = g_array_index(candidates, uint32_t, k);
-        if (nodes[node].statement != nodes[g_array_index(effects, uint32_t, 0)].statement &&
-            find_column(&layer, nodes[node].slot, column)) {
-            g_array_append_vals(coefficients, &nodes[node].slot, 1);
-            g_array_append_vals(columns, column, effects->len);
+        const Node *node = &planner->table->nodes[list_at(candidates, k)];
+        if (node->statement != statement && find_column(&layer, node->slot, column)) {
+            list_add(coefficients, node->slot);
+            g_array_append_vals(design, column, effects->len);
         }
     }
-    for (guint k = 0; k < layer.children->len; k++)
-        planner->marks->node[g_array_index(layer.children, uint32_t, k)] = 0;
     if (coefficients->len > 0)
-        add_move(&layer, coefficients, columns);
+        planner_add_move(planner,
+                         (Move){.owners = {list_items(coefficients), 1, coefficients->len},
+                                .followers = {list_items(list_copy(planner->arena, effects)), effects->len},
+                                .auxiliary = true,
+                                .coordinates = COORDINATES_CENTRED,
+                                .design = (double *)design->data,
+                                .method = METHOD_CENTRED_DRAW,
+                                .reason = REASON_ADDED_TO_EFFECTS});
     arena_free(arena);
 }
 
@@ -187,7 +160,7 @@ void centred_move(Planner *planner, const GArray *units)
     if (planner->without & WITHOUT_BLOCKS)
         return;
     GArray **effects = ARENA_NEW(planner->scratch, GArray *, planner->graph->statement_count);
-    GArray *candidates = arena_list(planner->scratch, sizeof(uint32_t));
+    GArray *candidates = list_new(planner->scratch);
     for (guint k = 0; k < units->len; k++) {
         const Unit *unit = &g_array_index(units, Unit, k);
         if (!is_free_scalar(planner, unit))
@@ -197,11 +170,11 @@ void centred_move(Planner *planner, const GArray *units)
             unit->siblings <= CENTRED_MOST_COEFFICIENTS) {
             g_array_append_val(candidates, unit->node);
         } else if (centred_is_normal(node_shape(planner->table, unit->node))) {
-            *like = *like ? *like : arena_list(planner->scratch, sizeof(uint32_t));
-            g_array_append_val(*like, unit->node);
+            *like = *like ? *like : list_new(planner->scratch);
+            list_add(*like, *unit->slots.slots);
         }
     }
     for (uint32_t s = 0; s < planner->graph->statement_count; s++)
         if (effects[s] && effects[s]->len >= LEAST_EFFECTS && candidates->len > 0)
-            add_layer(planner, effects[s], candidates);
+            add_layer(planner, s, effects[s], candidates);
 }

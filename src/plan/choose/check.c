@@ -1,6 +1,6 @@
 #include "plan/choose/check.h"
 
-#include "graph/support.h"
+#include "plan/choose/linearity.h"
 
 /* What is known of a slot. */
 typedef struct {
@@ -60,10 +60,10 @@ static void note_values(Checker *c, Arena *arena, uint32_t node)
     const Shape *shape = node_shape(&c->graph->table, node);
     const Dist *dist = shape->dist;
     Roots total = support_total_roots(shape);
-    uint8_t values = dist->tie != TIE_NONE   ? VALUES_TIED
-                     : dist->id == DIST_PICK ? VALUES_LISTED
-                     : dist->discrete        ? VALUES_WHOLE
-                                             : VALUES_REAL;
+    uint8_t values = dist->tie != TIE_NONE ? VALUES_TIED
+                     : dist->listed        ? VALUES_LISTED
+                     : dist->discrete      ? VALUES_WHOLE
+                                           : VALUES_REAL;
     bool single = false;
     if (values == VALUES_TIED && total.count == 0 && !shape_root_is_constant(shape, 0)) {
         Transform transform = support_transform(arena, c->graph, node_element(&c->graph->table, node, 0));
@@ -101,10 +101,8 @@ static void check_parts(Checker *c, Arena *arena)
     for (uint32_t node = 0; c->list->part_count > 0 && node < table->node_count; node++) {
         const Shape *shape = node_shape(table, node);
         if (c->memberships[node].part)
-            require(c,
-                    density_is_gaussian(shape) ||
-                        (shape->kind == SHAPE_RANDOM && shape->dist->id == DIST_FLAT),
-                    RULE_PARTS_GAUSSIAN, c->parts[c->memberships[node].part].some_slot);
+            require(c, density_is_gaussian(shape) || linearity_is_flat(shape), RULE_PARTS_GAUSSIAN,
+                    c->parts[c->memberships[node].part].some_slot);
     }
 }
 
@@ -113,11 +111,10 @@ static void check_slot(Checker *c, const Move *move, Slot slot, uint32_t owner, 
     if (slot == SLOT_NONE || !is_unknown(c, slot))
         return;
     SlotFacts *facts = &c->slots[slot];
-    const uint32_t *readers = c->graph->reader_start + slot;
     require(c, facts->owner < c->first_owner, RULE_MOVED_ONCE, slot);
     require(c,
             facts->values & values &&
-                (move->method != METHOD_OWN_DISTRIBUTION || readers[1] - readers[0] == 1),
+                (move->method != METHOD_OWN_DISTRIBUTION || walk_readers(c->graph, slot).count == 1),
             RULE_METHOD_SUITS, slot);
     if (facts->lost_from)
         require(c, c->parts[c->memberships[c->graph->slot_node[slot]].part].now < facts->lost_from,
@@ -132,12 +129,13 @@ static void check_ties(Checker *c, Slot slot)
     const Graph *graph = c->graph;
     if (slot == SLOT_NONE || !(c->slots[slot].values & (VALUES_TIED | VALUES_OF_TOTAL)))
         return;
-    for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
-        uint32_t node = graph->readers[r];
+    NodeList readers = walk_readers(graph, slot);
+    for (uint32_t r = 0; r < readers.count; r++) {
+        uint32_t node = readers.nodes[r];
         const Shape *shape = node_shape(&graph->table, node);
         bool own = node == graph->slot_node[slot];
         if (c->tie_owner[node] == c->slots[slot].owner || shape->kind != SHAPE_RANDOM ||
-            !(own ? shape->dist->tie != TIE_NONE : shape->dist->id == DIST_SUM))
+            !(own ? shape->dist->tie != TIE_NONE : shape->dist->adds))
             continue;
         c->tie_owner[node] = c->slots[slot].owner;
         Roots roots = own ? (Roots){0, shape->value_count} : support_total_roots(shape);

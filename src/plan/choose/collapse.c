@@ -87,8 +87,7 @@ typedef struct {
 static bool any_has_role(const Planner *planner, uint32_t node, const GArray *holes)
 {
     for (guint k = 0; k < holes->len; k++)
-        if (planner->marks->role[node_row(planner->table, node)[g_array_index(holes, uint32_t, k)]] !=
-            ROLE_NONE)
+        if (planner->marks->role[node_row(planner->table, node)[list_at(holes, k)]] != ROLE_NONE)
             return true;
     return false;
 }

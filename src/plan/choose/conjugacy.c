@@ -66,7 +66,7 @@ static Expr match_power(const BoundPlate *bound, const ChildRule *rule, Family f
         }
         if (!elementwise && k > 0 && expr_is(pool, *root, 0))
             continue;
-        Link link = link_of(pool, *root, bound->targets[elementwise ? k : 0], bound->moving);
+        PowerLink link = link_of(pool, *root, bound->targets[elementwise ? k : 0], bound->moving);
         if (!link.found || link.power != (family == FAMILY_INVERSE_GAMMA ? -1 : 1) ||
             (k > 0 && link.gate != gate) ||
             (rule->link != LINK_SCALE && !expr_is(pool, link.coefficient, 1)) ||
@@ -115,7 +115,7 @@ bool conjugacy_match_child(const BoundPlate *bound, Family family, uint32_t widt
 
 static bool is_bounded(const Shape *shape)
 {
-    return shape->bounds != BOUNDS_NONE || shape->dist->id == DIST_UNIF;
+    return shape->bounds != BOUNDS_NONE || conjugacy_is_uniform(shape->dist);
 }
 
 static bool prior_fits(const BoundPlate *bound, const PriorRule *rule, uint32_t width)
@@ -170,7 +170,7 @@ static Conjugacy obstacle_of(const BoundPlate *bound, unsigned families)
         none.obstacle = OBSTACLE_TRUNCATION;
     else if (has_rule_for_place(bound, families))
         none.obstacle = families >> FAMILY_NORMAL & 1 ? OBSTACLE_NOT_AFFINE : OBSTACLE_LINK;
-    none.factor = g_array_index(bound->plate->nodes, uint32_t, 0);
+    none.factor = list_at(bound->plate->nodes, 0);
     for (uint32_t k = 0; k < shape->dist->param_count; k++)
         none.params |= (unsigned)any_moves(bound, param_roots(shape, k)) << k;
     return none;

@@ -1,4 +1,5 @@
-/* conjugacy_rules.h: the table of conjugate pairs, and what each adds to its family's sums.
+/* conjugacy_rules.h: the table of conjugate pairs, and what each adds to its family's sums (Gelman and
+ * others, Bayesian Data Analysis, chapters 2 and 3).
  *
  * The normal family's rows share one function, conjugacy_normal_sums. */
 #pragma once
@@ -50,5 +51,11 @@ extern const size_t conjugacy_prior_count, conjugacy_child_count;
 
 /* Adds to the sums of gaussian.h: g -= weight residual slopes, and H += weight slopes slopes'. */
 void conjugacy_normal_sums(ExprPool *pool, GaussianRow row, const Expr *slopes, size_t width, Expr *sums);
+
+/* Whether it is level between its two parameters, which then only bound the conditional. */
+static inline bool conjugacy_is_uniform(const Dist *dist)
+{
+    return dist->uniform && dist->param_count == 2;
+}
 
 const char *conjugacy_family_name(Family family);

@@ -2,8 +2,6 @@
  */
 #include "plan/choose/planner.h"
 
-enum { FIRST_VALUE_ROOT = 2 };
-
 static bool refuse(const Planner *planner, uint32_t node, const char *cause)
 {
     planner_refuse(planner, node, cause);
@@ -52,28 +50,20 @@ static bool claim_total(Planner *planner, uint32_t node, GArray *sets)
     return claim_members(planner, node, roots, sets);
 }
 
-static bool is_pick(const Planner *planner, const Element *element)
+static bool claim_listed(Planner *planner, Element *e)
 {
-    return node_shape(planner->table, element->node)->dist->id == DIST_PICK;
-}
-
-static bool claim_picks(Planner *planner)
-{
-    for (Element *e = planner->elements; e < planner->elements + planner->element_count; e++) {
-        const Shape *shape = node_shape(planner->table, e->node);
-        if (!is_pick(planner, e))
-            continue;
-        if (e->held || !shape_root_is_constant(shape, FIRST_VALUE_ROOT) ||
-            !shape_root_is_constant(shape, FIRST_VALUE_ROOT + 1)) {
-            diag_note(planner_refuse(planner, e->node,
-                                     e->held ? "dpick cannot give a term of an observed sum"
-                                             : "the two values of dpick must be known"),
-                      SPAN_NONE, "for x ~ dpick(p, a, b), write z ~ dbern(p) and x <- ifelse(z, a, b)");
-            return false;
-        }
-        e->claimed = e->held = true;
+    const Shape *shape = node_shape(planner->table, e->node);
+    bool known = true;
+    for (uint32_t k = 0; k < shape->dist->param_count; k++)
+        known &= !(shape->dist->support_params >> k & 1) || shape_root_is_constant(shape, 1 + k);
+    if (e->held || !known) {
+        const char *cause =
+            e->held ? "dpick cannot give a term of an observed sum" : "the two values of dpick must be known";
+        diag_note(planner_refuse(planner, e->node, cause), SPAN_NONE,
+                  "for x ~ dpick(p, a, b), write z ~ dbern(p) and x <- ifelse(z, a, b)");
+        return false;
     }
-    return true;
+    return e->claimed = e->held = true;
 }
 
 GArray *constrained_claim(Planner *planner)
@@ -83,7 +73,10 @@ GArray *constrained_claim(Planner *planner)
         if (planner->graph->live[node] && node_shape(planner->table, node)->kind == SHAPE_RANDOM &&
             !claim_total(planner, node, totals))
             return NULL;
-    return claim_picks(planner) ? totals : NULL;
+    for (Element *e = planner->elements; e < planner->elements + planner->element_count; e++)
+        if (node_shape(planner->table, e->node)->dist->listed && !claim_listed(planner, e))
+            return NULL;
+    return totals;
 }
 
 void constrained_move(Planner *planner, const GArray *totals)
@@ -96,7 +89,7 @@ void constrained_move(Planner *planner, const GArray *totals)
                                              .reason = REASON_FIXED_TOTAL});
     }
     for (Element *e = planner->elements; e < planner->elements + planner->element_count; e++)
-        if (is_pick(planner, e))
+        if (node_shape(planner->table, e->node)->dist->listed)
             planner_add_move(planner, (Move){.owners = {&e->slot, 1, 1},
                                              .method = METHOD_ENUMERATION,
                                              .choices = 2,

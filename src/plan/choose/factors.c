@@ -1,6 +1,6 @@
 #include "plan/choose/factors.h"
 
-#include "runtime/base/compare.h"
+#include "runtime/base/hash.h"
 
 #include <string.h>
 
@@ -11,65 +11,22 @@ FactorMarks *factor_marks_new(Arena *arena, const Graph *graph)
     return arena_copy(arena, &marks, 1, sizeof marks);
 }
 
-typedef struct {
-    FactorMarks *marks;
-    GArray *factors, *stored;
-} Search;
-
-static void visit_readers(Search *search, Slot slot)
-{
-    const Graph *graph = search->marks->graph;
-    for (uint32_t k = graph->reader_start[slot]; k < graph->reader_start[slot + 1]; k++) {
-        uint32_t node = graph->readers[k];
-        if (search->marks->node[node])
-            continue;
-        search->marks->node[node] = 1;
-        g_array_append_val(
-            node_shape(&graph->table, node)->kind == SHAPE_RANDOM ? search->factors : search->stored, node);
-    }
-}
-
-static void unmark(FactorMarks *marks, const GArray *nodes, guint first)
-{
-    for (guint k = first; k < nodes->len; k++)
-        marks->node[g_array_index(nodes, uint32_t, k)] = 0;
-}
-
-static void search_owner(Search *search, const Slot *slots, uint32_t width)
-{
-    const NodeTable *table = search->marks->table;
-    guint first_factor = search->factors->len, first_stored = search->stored->len;
-    for (uint32_t k = 0; k < width; k++)
-        if (slots[k] != SLOT_NONE)
-            visit_readers(search, slots[k]);
-    for (guint next = first_stored; next < search->stored->len; next++) {
-        uint32_t node = g_array_index(search->stored, uint32_t, next);
-        for (uint32_t k = 0; k < node_shape(table, node)->value_count; k++)
-            visit_readers(search, node_element(table, node, k));
-    }
-    unmark(search->marks, search->factors, first_factor);
-    unmark(search->marks, search->stored, first_stored);
-}
-
-static NodeList in_order(GArray *nodes)
-{
-    g_array_sort(nodes, compare_uint32);
-    uint32_t *list = (uint32_t *)nodes->data, count = 0;
-    for (guint k = 0; k < nodes->len; k++)
-        if (count == 0 || list[k] != list[count - 1])
-            list[count++] = list[k];
-    return (NodeList){list, count};
-}
-
 Factors factors_of(FactorMarks *marks, Arena *arena, Owners owners)
 {
-    Search search = {marks, arena_list(arena, sizeof(uint32_t)), arena_list(arena, sizeof(uint32_t))};
-    uint32_t *start = ARENA_NEW(arena, uint32_t, owners.count + 1);
-    for (size_t i = 0; i < owners.count; i++) {
-        search_owner(&search, owners.slots + i * owners.width, owners.width);
-        start[i + 1] = search.factors->len;
+    GArray *nodes = list_new(arena), *stored = list_new(arena);
+    uint32_t *start = ARENA_NEW(arena, uint32_t, owners.count + 1), kept = 0;
+    for (size_t i = 0; i < owners.count; start[++i] = kept) {
+        walk_add_children(marks->graph, owners.slots + i * owners.width, owners.width, marks->node, nodes);
+        for (guint k = kept; k < nodes->len; k++) {
+            if (node_shape(marks->table, list_at(nodes, k))->kind == SHAPE_RANDOM)
+                list_items(nodes)[kept++] = list_at(nodes, k);
+            else
+                list_add(stored, list_at(nodes, k));
+        }
+        nodes->len = kept;
     }
-    return (Factors){owners.count, start, (uint32_t *)search.factors->data, in_order(search.stored)};
+    list_sort(stored);
+    return (Factors){owners.count, start, list_items(nodes), {list_items(stored), stored->len}};
 }
 
 Factors factors_filter(Arena *arena, Factors factors, FactorTest *keeps, const void *context)
@@ -104,14 +61,14 @@ void factors_sort_owners(FactorMarks *marks, Owners owners)
 {
     Arena *arena = arena_new();
     Factors factors = factors_of(marks, arena, owners);
-    GArray *order = arena_list(arena, sizeof(uint32_t));
+    GArray *order = list_new(arena);
     for (uint32_t i = 0; i < owners.count; i++)
         g_array_append_val(order, i);
     g_array_sort_with_data(order, by_factor_count, factors.start);
     const Slot *old = arena_copy(arena, owners.slots, owners_slots(owners).count, sizeof(Slot));
     for (size_t i = 0; i < owners.count; i++)
-        memcpy(owners.slots + i * owners.width,
-               old + (size_t)g_array_index(order, uint32_t, i) * owners.width, owners.width * sizeof(Slot));
+        memcpy(owners.slots + i * owners.width, old + (size_t)list_at(order, i) * owners.width,
+               owners.width * sizeof(Slot));
     arena_free(arena);
 }
 
@@ -133,10 +90,8 @@ void roles_set(FactorMarks *marks, Owners owners, NodeList stored, bool on)
 static guint plate_hash(gconstpointer key)
 {
     const Plate *plate = key;
-    guint hash = plate->statement * 31 + plate->shape->length;
-    for (uint32_t h = 0; h < plate->shape->hole_count; h++)
-        hash = hash * 33 + plate->roles[h];
-    return hash;
+    return (guint)hash_bytes(plate->statement * 31 + plate->shape->length, plate->roles,
+                             plate->shape->hole_count * sizeof(uint32_t));
 }
 
 static gboolean plate_equal(gconstpointer a, gconstpointer b)
@@ -166,7 +121,7 @@ GPtrArray *plates_of(const FactorMarks *marks, Arena *arena, Factors factors)
             if (!plate) {
                 key.roles = arena_copy(arena, roles, key.shape->hole_count, sizeof *roles);
                 key.counts = ARENA_NEW(arena, uint32_t, factors.owners);
-                key.nodes = arena_list(arena, sizeof(uint32_t));
+                key.nodes = list_new(arena);
                 plate = arena_copy(arena, &key, 1, sizeof key);
                 g_hash_table_add(known, plate);
                 g_ptr_array_add(plates, plate);

@@ -4,9 +4,8 @@
  * proved or written for a plate holds for each of its factors, however many there are. */
 #pragma once
 
-#include "graph/graph.h"
+#include "graph/walk.h"
 #include "kernel/density.h"
-#include "runtime/update/chain.h"
 
 /* `count` sets of `width` slots, one after another, which move side by side. SLOT_NONE is a gap. */
 typedef struct {

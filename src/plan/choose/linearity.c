@@ -17,11 +17,11 @@ static GArray *holes_under(Arena *arena, const Shape *shape, const Expr *instrs,
                            const bool *barred)
 {
     g_autoptr(GArray) parts = algebra_parts(&(ExprPool){.code = (Instr *)shape->code}, instrs, count);
-    GArray *holes = arena_list(arena, sizeof(uint32_t));
+    GArray *holes = list_new(arena);
     for (guint k = 0; k < parts->len; k++) {
         const Instr *instr = &shape->code[g_array_index(parts, Expr, k)];
         if (instr->op == OP_VAR && !(barred && barred[instr->index]))
-            g_array_append_vals(holes, &(uint32_t){(uint32_t)instr->index}, 1);
+            list_add(holes, (uint32_t)instr->index);
     }
     return holes;
 }
@@ -36,7 +36,7 @@ static bool is_plainly_normal(const Shape *shape)
 {
     if (!density_is_gaussian(shape) || shape->bounds == BOUNDS_TRUNCATED)
         return false;
-    if (shape->dist->id == DIST_LNORM && !shape_root_is_constant(shape, 0))
+    if (shape->dist->gaussian == GAUSSIAN_LOG && !shape_root_is_constant(shape, 0))
         return false;
     uint32_t bounds = shape_bounds_root(shape);
     return shape->bounds == BOUNDS_NONE ||
@@ -46,7 +46,7 @@ static bool is_plainly_normal(const Shape *shape)
 static bool *barred_holes(Arena *arena, const Shape *shape)
 {
     GArray *nonlinear = arena_list(arena, sizeof(Expr));
-    bool flat = shape->kind == SHAPE_RANDOM && shape->dist->id == DIST_FLAT;
+    bool flat = linearity_is_flat(shape);
     for (uint32_t r = 0; r < shape->root_count; r++) {
         bool linear = flat ? r == 0 : is_plainly_normal(shape) && density_is_location_root(shape, r);
         if (!linear || (r < shape->value_count && shape->bounds != BOUNDS_NONE))
@@ -59,7 +59,7 @@ static bool *barred_holes(Arena *arena, const Shape *shape)
     bool *barred = ARENA_NEW(arena, bool, shape->hole_count);
     const GArray *holes = holes_under(arena, shape, (Expr *)nonlinear->data, nonlinear->len, NULL);
     for (guint k = 0; k < holes->len; k++)
-        barred[g_array_index(holes, uint32_t, k)] = true;
+        barred[list_at(holes, k)] = true;
     return barred;
 }
 
@@ -92,7 +92,7 @@ typedef struct {
 /* The element in a hole of a product's side, if it is still held linear; else UINT32_MAX. */
 static uint32_t contender(const LinearChoice *choice, const Slot *row, const GArray *side, guint k)
 {
-    uint32_t number = choice->planner->element_numbers[row[g_array_index(side, uint32_t, k)]];
+    uint32_t number = choice->planner->element_numbers[row[list_at(side, k)]];
     return number && choice->linear[number - 1] ? number - 1 : UINT32_MAX;
 }
 

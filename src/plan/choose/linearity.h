@@ -1,7 +1,13 @@
-/* linearity.h: which unknowns are jointly normal given all the others. */
+/* linearity.h: which unknowns are jointly normal given all the others. Where two multiply, the one in more
+ * such products gives way. */
 #pragma once
 
 #include "plan/choose/planner.h"
+
+static inline bool linearity_is_flat(const Shape *shape)
+{
+    return shape->kind == SHAPE_RANDOM && shape->dist->uniform && shape->dist->param_count == 0;
+}
 
 /* By element. Each has a normal or flat prior with no bounds, and enters only the means of normal
  * nodes, and those linearly: no two multiply. */

@@ -38,19 +38,20 @@ Factors move_factors(FactorMarks *marks, Arena *arena, const Move *move)
 
 Slots part_slots(Arena *arena, const GaussianPart *part)
 {
-    GArray *slots = arena_list(arena, sizeof(Slot));
+    GArray *slots = list_new(arena);
     g_array_append_vals(slots, part->population->data, part->population->len);
     for (uint32_t k = 0; k < part->kinds->len; k++)
         g_array_append_vals(slots, part_kind(part, k)->groups.slots,
                             owners_slots(part_kind(part, k)->groups).count);
-    return (Slots){(Slot *)slots->data, slots->len};
+    return (Slots){list_items(slots), slots->len};
 }
 
 /* Groups come first, and keep the factors that they share with their population. */
 static void enrol(const Graph *graph, Slot slot, Membership member, Membership *memberships, Slot *shared)
 {
-    for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
-        Membership *known = &memberships[graph->readers[r]];
+    NodeList readers = walk_readers(graph, slot);
+    for (uint32_t r = 0; r < readers.count; r++) {
+        Membership *known = &memberships[readers.nodes[r]];
         if (known->part == 0)
             *known = member;
         else if (known->part != member.part || (member.group && known->group != member.group))

@@ -82,8 +82,7 @@ typedef struct {
     Parameterisation coordinates;
     const Transform *transforms; /* where one owner has several unconstrained coordinates */
     uint32_t transform_count;
-    const double
-        *design; /* COORDINATES_CENTRED: what each follower loses as each of the owner's slots gains 1 */
+    const double *design; /* COORDINATES_CENTRED: for each slot, what the followers lose as it gains 1 */
 
     Method method;
     double least; /* METHOD_ENUMERATION: its first whole number, and how many */

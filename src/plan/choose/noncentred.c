@@ -14,46 +14,36 @@ typedef struct {
 
 static bool is_location_scale(const Shape *shape)
 {
-    DistId id = shape->dist->id;
-    return shape->bounds == BOUNDS_NONE && (id == DIST_NORM || id == DIST_T || id == DIST_LOGIS ||
-                                            id == DIST_DEXP || id == DIST_MNORM || id == DIST_MNORM_VCOV);
+    return shape->bounds == BOUNDS_NONE && dist_is_location_scale(shape->dist) &&
+           (shape->dist->rank == RANK_SCALAR || shape->dist->gaussian);
 }
 
-/* Marks the nodes of the effects' unknown parents, seen through stored nodes, and returns all that
- * it marked. False if one effect depends on another, or the shape of their density could move. */
-static bool mark_parents(const Hierarchy *h, GArray *marked)
+/* By node: whether it is an unknown parent of the effects, and only shifts or scales them. NULL if one
+ * effect depends on another, or the shape of their density could move in a way that is not seen here. */
+static const bool *find_governors(const Hierarchy *h)
 {
-    Planner *planner = h->planner;
-    const Graph *graph = planner->graph;
-    bool sound = true;
-    for (guint next = 0; next < h->nodes->len + marked->len; next++) {
-        bool effect = next < h->nodes->len;
-        uint32_t node = effect ? g_array_index(h->nodes, uint32_t, next)
-                               : g_array_index(marked, uint32_t, next - h->nodes->len);
-        const Shape *shape = node_shape(planner->table, node);
-        for (uint32_t hole = 0; (effect || shape->kind != SHAPE_RANDOM) && hole < shape->hole_count; hole++) {
-            Slot slot = node_row(planner->table, node)[hole];
-            uint32_t parent = graph->slot_node[slot];
-            if ((graph->slot_kind[slot] != SLOT_UNKNOWN && graph->slot_kind[slot] != SLOT_STORED) ||
-                parent == node || planner->marks->node[parent])
-                continue;
-            sound &=
-                graph->slot_kind[slot] == SLOT_STORED || graph->table.nodes[parent].statement != h->statement;
-            planner->marks->node[parent] = 1;
-            g_array_append_val(marked, parent);
-        }
+    const Graph *graph = h->planner->graph;
+    bool *governs = ARENA_NEW(h->arena, bool, graph->table.node_count);
+    GArray *parents = list_new(h->arena);
+    walk_add_parents(graph, list_items(h->nodes), h->nodes->len, parents);
+    uint32_t own = 0;
+    for (guint k = 0; k < parents->len; k++) {
+        uint32_t parent = graph->slot_node[list_at(parents, k)];
+        governs[parent] = graph->table.nodes[parent].statement != h->statement;
+        own += !governs[parent];
     }
     for (guint k = 0; k < h->nodes->len; k++) {
-        uint32_t node = g_array_index(h->nodes, uint32_t, k);
-        if (node_shape(planner->table, node)->dist->id != DIST_T ||
-            shape_root_is_constant(node_shape(planner->table, node), 3))
-            continue;
-        Slot degrees = support_root_slot(planner->graph, node, 3);
-        if (degrees == SLOT_NONE || graph->slot_kind[degrees] != SLOT_UNKNOWN)
-            return false;
-        planner->marks->node[graph->slot_node[degrees]] = 0;
+        const Shape *shape = node_shape(&graph->table, list_at(h->nodes, k));
+        for (uint32_t root = 3; root <= shape->dist->param_count; root++) {
+            if (shape_root_is_constant(shape, root))
+                continue;
+            Slot slot = support_root_slot(graph, list_at(h->nodes, k), root);
+            if (slot == SLOT_NONE || graph->slot_kind[slot] != SLOT_UNKNOWN)
+                return NULL;
+            governs[graph->slot_node[slot]] = false;
+        }
     }
-    return sound;
+    return own == h->slots->len ? governs : NULL;
 }
 
 /* The linear parts' elements are not among the units, so they are given units here. */
@@ -77,29 +67,18 @@ static GArray *population_units(Planner *planner, const GArray *units)
     return found;
 }
 
-static GPtrArray *choose_parameters(const Hierarchy *h, GArray *candidates)
-{
-    Planner *planner = h->planner;
-    GArray *marked = arena_list(h->arena, sizeof(uint32_t));
-    bool sound = mark_parents(h, marked);
-    GPtrArray *chosen = g_ptr_array_new();
-    for (guint k = 0, dimension = 0; sound && k < candidates->len; k++) {
-        Unit *unit = &g_array_index(candidates, Unit, k);
-        if (planner->marks->node[unit->node] &&
-            dimension + blocks_dimension(planner, unit) <= LARGEST_NON_CENTRED_BLOCK) {
-            dimension += blocks_dimension(planner, unit);
-            g_ptr_array_add(chosen, unit);
-        }
-    }
-    for (guint k = 0; k < marked->len; k++)
-        planner->marks->node[g_array_index(marked, uint32_t, k)] = 0;
-    return chosen;
-}
-
 static void add_hierarchy(const Hierarchy *h, GArray *candidates)
 {
     Planner *planner = h->planner;
-    g_autoptr(GPtrArray) parameters = choose_parameters(h, candidates);
+    const bool *governs = find_governors(h);
+    GPtrArray *parameters = arena_pointers(h->arena);
+    for (guint k = 0, dimension = 0; governs && k < candidates->len; k++) {
+        Unit *unit = &g_array_index(candidates, Unit, k);
+        if (governs[unit->node] && dimension + blocks_dimension(planner, unit) <= LARGEST_NON_CENTRED_BLOCK) {
+            dimension += blocks_dimension(planner, unit);
+            g_ptr_array_add(parameters, unit);
+        }
+    }
     if (parameters->len == 0)
         return;
     Move move =
@@ -126,13 +105,9 @@ static Hierarchy *find_hierarchies(Planner *planner, Arena *arena, const GArray 
         Hierarchy *h = &hierarchies[statement];
         if (planner->marks->node[node] == shape->value_count && is_location_scale(shape)) {
             if (!h->nodes)
-                *h = (Hierarchy){planner, arena, statement, arena_list(arena, sizeof(uint32_t)),
-                                 arena_list(arena, sizeof(Slot))};
+                *h = (Hierarchy){planner, arena, statement, list_new(arena), list_new(arena)};
             g_array_append_val(h->nodes, node);
-            for (uint32_t j = 0; j < shape->value_count; j++) {
-                Slot slot = node_element(planner->table, node, j);
-                g_array_append_val(h->slots, slot);
-            }
+            walk_add_unknowns(planner->graph, node, h->slots);
         }
         planner->marks->node[node] = 0;
     }
@@ -149,7 +124,7 @@ void noncentred_move(Planner *planner, const GArray *units)
     for (const Hierarchy *h = hierarchies; h < hierarchies + planner->graph->statement_count; h++) {
         /* A few stragglers of a statement that is otherwise integrated out would only hold its parameters
          * back. */
-        uint32_t site = h->nodes ? planner_element(planner, g_array_index(h->slots, Slot, 0))->site : 0;
+        uint32_t site = h->nodes ? planner_element(planner, list_at(h->slots, 0))->site : 0;
         if (h->nodes && h->nodes->len >= LEAST_EFFECTS && 2 * h->nodes->len > planner->site_size[site])
             add_hierarchy(h, candidates);
     }

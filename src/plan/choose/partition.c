@@ -56,7 +56,7 @@ static void join_edges(const Cutter *c, uint32_t *sets, Place widest)
 {
     uint32_t first = NONE;
     for (guint k = 0; k < c->edges->len; k++) {
-        uint32_t e = g_array_index(c->edges, uint32_t, k);
+        uint32_t e = list_at(c->edges, k);
         if (e == NONE || (first == NONE && place_of(c, e) <= widest))
             first = e;
         else if (place_of(c, e) <= widest)
@@ -139,9 +139,10 @@ static uint32_t groups_entered(const Cutter *c, uint32_t e, uint32_t groups[MOST
         c->planner->site_size[element->site] <= FEW)
         return 0;
     uint32_t count = 0;
-    for (uint32_t k = graph->reader_start[element->slot]; k < graph->reader_start[element->slot + 1]; k++) {
-        const Shape *reader = node_shape(&graph->table, graph->readers[k]);
-        uint32_t group = group_of_factor(c, graph->readers[k]), seen = 0;
+    NodeList readers = walk_readers(graph, element->slot);
+    for (uint32_t k = 0; k < readers.count; k++) {
+        const Shape *reader = node_shape(&graph->table, readers.nodes[k]);
+        uint32_t group = group_of_factor(c, readers.nodes[k]), seen = 0;
         while (seen < count && groups[seen] != group)
             seen++;
         if (reader->kind != SHAPE_RANDOM || (group != NONE && seen == MOST_GROUPS_JOINED))
@@ -211,7 +212,7 @@ typedef struct {
     uint32_t part;
     GArray *slots;
     GroupKind kind;
-    GHashTable *columns; /* site -> the Slot * of its locals, MOST_LOCALS_A_SITE deep */
+    GArray *local_sites; /* of each of its columns of locals */
 } KindBuilder;
 
 typedef struct {
@@ -231,7 +232,7 @@ static uint32_t part_number(PartBuilder *layout, uint32_t e)
     uint32_t part = disjoint_find(c->part, e);
     uint32_t *number = &layout->part_numbers[c->size[part] > 0 ? part : c->planner->element_count];
     if (*number == 0) {
-        GaussianPart fresh = {.population = arena_list(c->planner->arena, sizeof(Slot)),
+        GaussianPart fresh = {.population = list_new(c->planner->arena),
                               .kinds = arena_list(c->planner->arena, sizeof(GroupKind))};
         g_array_append_val(layout->parts, fresh);
         *number = layout->parts->len;
@@ -262,13 +263,10 @@ static void add_group(PartBuilder *layout, uint32_t first, const uint32_t *next)
     KindBuilder *kind = g_hash_table_lookup(layout->kinds, key);
     if (!kind) {
         kind = ARENA_NEW(c->arena, KindBuilder, 1);
-        *kind = (KindBuilder){.part = group.part,
-                              .slots = arena_list(c->planner->arena, sizeof(Slot)),
-                              .kind.groups.width = group.width};
-        kind->kind.locals =
-            arena_adopt(c->planner->arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-        kind->columns = arena_adopt(c->arena, g_hash_table_new(g_int_hash, g_int_equal),
-                                    (GDestroyNotify)g_hash_table_unref);
+        *kind = (KindBuilder){
+            .part = group.part, .slots = list_new(c->planner->arena), .kind.groups.width = group.width};
+        kind->kind.locals = arena_pointers(c->planner->arena);
+        kind->local_sites = list_new(c->arena);
         g_hash_table_insert(layout->kinds, g_bytes_ref(key), kind);
         g_ptr_array_add(layout->kinds_in_order, kind);
     }
@@ -304,7 +302,7 @@ static void give_lanes(PartBuilder *layout, KindBuilder *kind)
 {
     Cutter *c = layout->cutter;
     Owners *groups = &kind->kind.groups;
-    groups->slots = (Slot *)kind->slots->data;
+    groups->slots = list_items(kind->slots);
     groups->count = kind->slots->len / groups->width;
     factors_sort_owners(c->planner->marks, *groups);
     for (size_t lane = 0; lane < groups->count; lane++)
@@ -312,26 +310,24 @@ static void give_lanes(PartBuilder *layout, KindBuilder *kind)
             c->group, c->planner->element_numbers[groups->slots[lane * groups->width]] - 1)] = (uint32_t)lane;
 }
 
+/* In the first column of its site in which its lane is free. */
 static void add_local(PartBuilder *layout, const Element *element, uint32_t group)
 {
-    Arena *lasting = layout->cutter->planner->arena;
     KindBuilder *kind = layout->kind_of[group];
-    Slot **columns = g_hash_table_lookup(kind->columns, &element->site);
-    if (!columns) {
-        columns = ARENA_NEW(layout->cutter->arena, Slot *, MOST_LOCALS_A_SITE);
-        g_hash_table_insert(kind->columns, (gpointer)&element->site, columns);
+    GPtrArray *columns = kind->kind.locals;
+    uint32_t lane = layout->lane_of[group], lanes = kind->kind.groups.count, k = 0, passed = 0;
+    for (; k < columns->len &&
+           (list_at(kind->local_sites, k) != element->site || ((Slot *)columns->pdata[k])[lane] != SLOT_NONE);
+         k++)
+        passed += list_at(kind->local_sites, k) == element->site;
+    if (passed == MOST_LOCALS_A_SITE)
+        return;
+    if (k == columns->len) {
+        g_ptr_array_add(columns, memset(ARENA_NEW(layout->cutter->planner->arena, Slot, lanes), 0xFF,
+                                        lanes * sizeof(Slot)));
+        list_add(kind->local_sites, element->site);
     }
-    for (size_t k = 0; k < MOST_LOCALS_A_SITE; k++) {
-        if (!columns[k]) {
-            columns[k] = memset(ARENA_NEW(lasting, Slot, kind->kind.groups.count), 0xFF,
-                                kind->kind.groups.count * sizeof(Slot));
-            g_ptr_array_add(kind->kind.locals, columns[k]);
-        }
-        if (columns[k][layout->lane_of[group]] == SLOT_NONE) {
-            columns[k][layout->lane_of[group]] = element->slot;
-            return;
-        }
-    }
+    ((Slot *)columns->pdata[k])[lane] = element->slot;
 }
 
 static GArray *lay_out(Cutter *c)
@@ -371,7 +367,7 @@ GArray *partition_linear(Planner *planner)
     Cutter c = {.planner = planner,
                 .arena = arena,
                 .linear = linearity_find(planner),
-                .edges = arena_list(arena, sizeof(uint32_t)),
+                .edges = list_new(arena),
                 .place = ARENA_NEW(arena, Place, planner->site_count),
                 .members = ARENA_NEW(arena, uint32_t, planner->site_count),
                 .group = ARENA_NEW(arena, uint32_t, count),

@@ -29,9 +29,9 @@ Move single_walk(const Planner *planner, Owners owners, Integrated integrated, M
 
 static bool is_unread(const Planner *planner, const Unit *unit)
 {
-    const uint32_t *start = planner->graph->reader_start + *unit->slots.slots;
     const Shape *shape = node_shape(planner->table, unit->node);
-    return shape->value_count == 1 && shape->dist->draw && start[1] - start[0] == 1;
+    return shape->value_count == 1 && shape->dist->draw &&
+           walk_readers(planner->graph, *unit->slots.slots).count == 1;
 }
 
 /* Units of one batch move together if these are equal for them. */
@@ -52,7 +52,7 @@ static UnitKind kind_of(const Planner *planner, const Unit *unit)
     Range range = support_range(planner->graph, *unit->slots.slots);
     if (!dist->discrete)
         return (UnitKind){METHOD_SLICE, REASON_NOT_CONJUGATE, range_sides(range)};
-    if (range.upper < (dist->id == DIST_CAT ? MOST_CATEGORIES : MOST_CHOICES))
+    if (range.upper < (dist->categorical ? MOST_CATEGORIES : MOST_CHOICES))
         return (UnitKind){METHOD_ENUMERATION, REASON_FEW_VALUES, 0};
     return (UnitKind){METHOD_DISCRETE_SLICE, REASON_MANY_VALUES, 0};
 }
@@ -104,7 +104,7 @@ static void add_like(Planner *planner, Unit *first, const Unit *end)
         if (unit->taken)
             g_array_append_vals(slots, unit->slots.slots, unit->slots.count);
     }
-    Owners owners = {(Slot *)slots->data, slots->len / first->slots.count, first->slots.count};
+    Owners owners = {list_items(slots), slots->len / first->slots.count, first->slots.count};
     if (kind.method == METHOD_OWN_DISTRIBUTION ||
         (owners.count >= LEAST_BATCH && !(planner->without & WITHOUT_BATCHES))) {
         factors_sort_owners(planner->marks, owners);

@@ -116,7 +116,7 @@ static void add_runs(UnitFinder *finder, GArray *runs)
         for (uint32_t j = 0; j < run->width; j++)
             g_array_append_val(slots, finder->planner->elements[run->first + j].slot);
         if (k + 1 == runs->len || by_kind(run, run + 1) != 0) {
-            add_siblings(finder, (Owners){(Slot *)slots->data, k + 1 - first, run->width});
+            add_siblings(finder, (Owners){list_items(slots), k + 1 - first, run->width});
             first = k + 1;
             g_array_set_size(slots, 0);
         }

@@ -14,7 +14,7 @@ static void add_prior(const Conjugate *spec, const BoundPlate *bound, Expr *sums
         return;
     Expr *ends = sums + conjugate_sum_count(spec->family, spec->size);
     const Expr *given = shape->bounds != BOUNDS_NONE ? bound->roots + shape_bounds_root(shape) : input.p;
-    bool both = shape->bounds != BOUNDS_NONE && shape->dist->id == DIST_UNIF;
+    bool both = shape->bounds != BOUNDS_NONE && conjugacy_is_uniform(shape->dist);
     ends[0] = both ? expr_binary(bound->pool, OP_MAX, given[0], input.p[0]) : given[0];
     ends[1] = both ? expr_binary(bound->pool, OP_MIN, given[1], input.p[1]) : given[1];
 }

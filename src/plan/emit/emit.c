@@ -55,11 +55,11 @@ static Step emit_enumeration(PlanEmitter *emitter, const Move *move, Factors fac
     Enumeration spec = {
         .slots = move->moved.slots, .least = move->least, .choices = move->choices, .stored = factors.stored};
     const Shape *shape = first_shape(emitter, move);
-    if (shape->dist->id == DIST_PICK)
+    if (shape->dist->listed)
         spec.values =
             node_roots(emitter->table, emitter->graph->slot_node[*spec.slots], emitter->graph->values,
                        ARENA_NEW(emitter->arena, double, shape->length + shape->root_count)) +
-            2;
+            1 + __builtin_ctz(shape->dist->support_params);
     if (!spec.values && can_unroll_choices(emitter, factors, spec.choices)) {
         spec.sums =
             summing_build(emitter, move->owners, factors, (Summands){spec.choices, add_each_choice, &spec});
@@ -88,7 +88,7 @@ static Step emit_slice(PlanEmitter *emitter, const Move *move, Factors factors)
 
 static bool is_not_a_sum(const void *table, uint32_t node)
 {
-    return node_shape(table, node)->dist->id != DIST_SUM;
+    return !node_shape(table, node)->dist->adds;
 }
 
 static Step emit_pairwise_slice(PlanEmitter *emitter, const Move *move, Factors factors)

@@ -1,6 +1,6 @@
 /* Metropolis steps written into a kernel, so that a lane proposes, scores and accepts without leaving its
  * registers. The density at x is exp(rest) / sqrt(determinant). Each lane tunes its own step size, by
- * stochastic approximation (Robbins and Monro 1951). */
+ * stochastic approximation (Robbins and Monro 1951): size *= 1 + gain (accepted - WANTED_ACCEPTANCE). */
 #include "plan/emit/linear.h"
 #include "runtime/update/gaussian.h"
 

@@ -34,7 +34,6 @@ static void find_caches(KindKernels *kind, size_t total_count)
     Frame *frame = kind->frame;
     g_autoptr(GArray) parts = algebra_parts(frame->pool, kind->marginal.totals, total_count);
     kind->sums = ARENA_NEW(frame->arena, Expr, parts->len);
-    kind->cached = ARENA_NEW(frame->arena, Expr, parts->len);
     kind->caches = ARENA_NEW(frame->arena, Slot, parts->len);
     kind->shadows = ARENA_NEW(frame->arena, Slot, parts->len);
     for (guint i = 0; i < parts->len; i++) {
@@ -43,7 +42,6 @@ static void find_caches(KindKernels *kind, size_t total_count)
             uint32_t k = kind->sum_count++;
             kind->sums[k] = e;
             kind->caches[k] = frame_reserve(frame, 0);
-            kind->cached[k] = frame_state(frame, kind->caches[k]);
         }
     }
 }
@@ -55,7 +53,8 @@ static Expr *from_caches(const KindKernels *kind, const Expr *roots, size_t coun
     Expr *result = arena_copy(arena, roots, count, sizeof *roots),
          *to = ARENA_NEW(arena, Expr, kind->sum_count);
     for (uint32_t k = 0; k < kind->sum_count; k++)
-        to[k] = moving && depends_on(moving, kind->sums[k]) ? kind->sums[k] : kind->cached[k];
+        to[k] = moving && depends_on(moving, kind->sums[k]) ? kind->sums[k]
+                                                            : frame_state(kind->frame, kind->caches[k]);
     algebra_substitute(kind->frame->pool, result, count, kind->sums, to, kind->sum_count);
     return result;
 }
@@ -267,7 +266,7 @@ static LinearView view_of(PlanEmitter *emitter, PartKernels *part, bool whole)
     return view;
 }
 
-void linear_add_views(PlanEmitter *emitter, const Move *move, Target *target)
+void linear_add_views(PlanEmitter *emitter, const Move *move, BlockTarget *target)
 {
     /* The numbered roles are needed for the population blocks. */
     roles_assign(emitter->marks, move->owners, ROLE_MOVING);

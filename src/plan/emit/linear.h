@@ -9,8 +9,8 @@ typedef struct {
     Frame *frame;
     Marginal marginal;
     const Expr *locals;
-    /* The sums over rows that are not data alone, where each is cached, and its column there. */
-    Expr *sums, *cached;
+    /* The sums over rows that are not data alone, and where each is cached. */
+    Expr *sums;
     Slot *caches;
     Slot *shadows; /* where a proposal's sums wait; 0 until needed */
     uint32_t sum_count;
@@ -31,7 +31,7 @@ struct PartKernels {
 void linear_write_parts(PlanEmitter *emitter);
 
 /* Gives the target the marginal likelihood of each part that the move integrates out. */
-void linear_add_views(PlanEmitter *emitter, const Move *move, Target *target);
+void linear_add_views(PlanEmitter *emitter, const Move *move, BlockTarget *target);
 
 /* The flags of the caches that the move spoils. */
 Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList stored);

@@ -108,7 +108,7 @@ static void add_plate(Quadratic *q, const PlanEmitter *emitter, Frame *frame, co
                      : k < q->p || summed ? inputs->anchors[k]
                                           : inputs->block[k - q->p];
     BoundPlate bound =
-        plate_bind(emitter, frame, plate, loop, (uint32_t *)plate->nodes->data, plate->nodes->len, targets);
+        plate_bind(emitter, frame, plate, loop, list_items(plate->nodes), plate->nodes->len, targets);
     GaussianRow *rows = ARENA_NEW(frame->arena, GaussianRow, size);
     density_gaussian_rows(q->pool, plate->shape, bound.roots, rows);
     for (size_t r = 0; r < size; r++) {

@@ -1,7 +1,8 @@
 /* The target of a block's Metropolis move: plain, with its gradient, collapsed or non-centred.
  *
  * In a non-centred move each effect x is fixed at its standardised value z = sqrt(D) L (x - mean), where
- * L'DL is its precision, and the parameters move. The density of z does not change, and so drops out. */
+ * L'DL is its precision, and the parameters move. The density of z does not change, and so drops out
+ * (Papaspiliopoulos, Roberts and Skold 2007). */
 #include "runtime/update/metropolis.h"
 
 #include "plan/emit/linear.h"
@@ -17,7 +18,9 @@ static Expr standard_scale(const BoundPlate *bound, size_t k)
     if (shape->dist->rank == RANK_VECTOR)
         return SQRT(bound->roots[shape_whitening_root(shape) + linalg_packed(k) + k]);
     Expr spread = SELECT(LT(NUM(0), bound->roots[2]), bound->roots[2], NUM(NAN));
-    return shape->dist->id == DIST_NORM || shape->dist->id == DIST_T ? SQRT(spread) : spread;
+    return shape->dist->params[1].role == PARAM_RATE
+               ? spread
+               : SQRT(shape->dist->params[1].role == PARAM_PRECISION ? spread : DIV(NUM(1), spread));
 }
 
 static Expr explained(const BoundPlate *bound, size_t k, const Expr *deviations)
@@ -34,7 +37,7 @@ static void write_kernels(const PlanEmitter *emitter, const Plate *plate, const 
                           const Kernel **standardise, const Kernel **restore)
 {
     ExprPool *pool = frame->pool;
-    const uint32_t *nodes = (uint32_t *)plate->nodes->data;
+    const uint32_t *nodes = list_items(plate->nodes);
     size_t size = plate->shape->value_count;
     BoundPlate bound = plate_bind(emitter, frame, plate, NO_LOOP, nodes, frame->lanes, targets);
     const Expr *x = bound.roots, *mean = x + size;
@@ -63,7 +66,7 @@ static bool is_not_a_follower(const void *context, uint32_t node)
     return emitter->marks->role[emitter->table->nodes[node].slot] != ROLE_MOVING;
 }
 
-static void follow(PlanEmitter *emitter, const Move *move, Target *target)
+static void follow(PlanEmitter *emitter, const Move *move, BlockTarget *target)
 {
     uint32_t start[] = {0, 0}, *nodes = ARENA_NEW(emitter->work, uint32_t, move->followers.count);
     for (uint32_t k = 0; k < move->followers.count;

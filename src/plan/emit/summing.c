@@ -62,8 +62,7 @@ BoundPlate summing_bind_rows(const PlanEmitter *emitter, Frame *frame, const Pla
                              const Expr *targets, uint32_t *loop)
 {
     *loop = frame_add_loop(frame, plate->counts);
-    return plate_bind(emitter, frame, plate, *loop, (uint32_t *)plate->nodes->data, plate->nodes->len,
-                      targets);
+    return plate_bind(emitter, frame, plate, *loop, list_items(plate->nodes), plate->nodes->len, targets);
 }
 
 static Expr *contribution(Frame *frame, const BoundPlate *bound, Summands summands)
@@ -108,7 +107,7 @@ static uint32_t number_by_hole(const PlanEmitter *emitter, const Plate *plate, u
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int_hash, g_int_equal);
     const Slot *last = NULL;
     for (guint k = 0; k < plate->nodes->len; k++) {
-        const Slot *slot = node_row(emitter->table, g_array_index(plate->nodes, uint32_t, k)) + hole;
+        const Slot *slot = node_row(emitter->table, list_at(plate->nodes, k)) + hole;
         const uint32_t *first = last && *last == *slot ? &numbers[k - 1] : g_hash_table_lookup(seen, slot);
         numbers[k] = first ? *first : g_hash_table_size(seen);
         if (!first)
@@ -147,10 +146,10 @@ static Plate share_lanes(Arena *arena, const Plate *plate, const uint32_t *numbe
     for (uint32_t l = 0; l < *lanes; l++)
         end[l + 1] += end[l];
     for (uint32_t k = 0; k < count; k++)
-        sorted[end[numbers[k]]++] = g_array_index(plate->nodes, uint32_t, k);
+        sorted[end[numbers[k]]++] = list_at(plate->nodes, k);
     Plate shared = *plate;
-    shared.nodes = arena_list(arena, sizeof(uint32_t));
-    GArray *counts = arena_list(arena, sizeof(uint32_t));
+    shared.nodes = list_new(arena);
+    GArray *counts = list_new(arena);
     for (uint32_t rows = MOST_ROWS_A_LANE; rows > 0; rows--) {
         for (uint32_t l = 0, begin = 0; l < *lanes; begin = end[l++]) {
             uint32_t size = end[l] - begin,
@@ -162,7 +161,7 @@ static Plate share_lanes(Arena *arena, const Plate *plate, const uint32_t *numbe
                                     pieces * rows);
         }
     }
-    shared.counts = (uint32_t *)counts->data;
+    shared.counts = list_items(counts);
     *lanes = counts->len;
     return shared;
 }
@@ -176,7 +175,7 @@ static const Kernel *total_of_plate(PlanEmitter *emitter, Arena *arena, Owners o
     g_autoptr(Frame) frame = frame_new(emitter->kernels, sharing ? lanes : plate->nodes->len);
     const Expr *targets = summing_targets(frame, owner);
     BoundPlate bound = sharing ? summing_bind_rows(emitter, frame, &shared, targets, &loop)
-                               : plate_bind(emitter, frame, plate, NO_LOOP, (uint32_t *)plate->nodes->data,
+                               : plate_bind(emitter, frame, plate, NO_LOOP, list_items(plate->nodes),
                                             plate->nodes->len, targets);
     const Expr *sums = contribution(frame, &bound, summands);
     for (uint32_t k = 0; k < summands.count; k++)
@@ -212,8 +211,8 @@ static Sums sum_for_one(PlanEmitter *emitter, Arena *arena, Owners owner, const 
             continue;
         }
         for (guint f = 0; f < plate->nodes->len; f++) {
-            BoundPlate bound = plate_bind(emitter, scalars, plate, NO_LOOP,
-                                          &g_array_index(plate->nodes, uint32_t, f), 1, targets);
+            BoundPlate bound =
+                plate_bind(emitter, scalars, plate, NO_LOOP, list_items(plate->nodes) + f, 1, targets);
             const Expr *sums = contribution(scalars, &bound, summands);
             for (uint32_t k = 0; k < summands.count; k++)
                 frame_total_once(scalars, k, sums[k]);
