@@ -1,8 +1,10 @@
+#define _GNU_SOURCE /* dladdr1 */
 #include "kernel/engine.h"
 
 #include "jit/jit.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdlib.h>
 
 /* Rough costs in nanoseconds. They decide only when to compile, never what is drawn. */
@@ -40,11 +42,14 @@ void engine_free(Engine *engine)
     g_free(engine);
 }
 
-/* Beside the program in a build folder, or in ../lib/bcpc once installed; else NULL. */
+/* Beside the program or shared library that holds this code, or in lib/bcpc of its prefix; else NULL. An
+ * rpath would say the same, but makes every start slower. */
 static char *plugin_path(void)
 {
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(program ? program : ".");
+    struct link_map *own = NULL; /* the program's has no name */
+    dladdr1((void *)plugin_path, &(Dl_info){0}, (void **)&own, RTLD_DL_LINKMAP);
+    g_autofree char *file = realpath(own && *own->l_name ? own->l_name : "/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(file ? file : "/");
     const char *const places[] = {".", "../lib/bcpc"};
     for (size_t k = 0; k < G_N_ELEMENTS(places); k++) {
         g_autofree char *path = g_build_filename(folder, places[k], JIT_PLUGIN_FILE, NULL);

@@ -1,4 +1,5 @@
 #include "api/bcpc.h"
+#include "kernel/engine.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
@@ -279,4 +280,28 @@ Test(api, the_manual_s_program_fits_its_model)
     const char *row = strstr(outcome.out, "\nmu ");
     cr_assert(row, "%s", outcome.out);
     cr_expect_float_eq(g_ascii_strtod(row + 4, NULL), 5.0, 0.05); /* the sample's mean; its error is 0.004 */
+}
+
+Test(api, an_installed_library_finds_its_plug_in_wherever_the_prefix_goes)
+{
+#ifdef __SANITIZE_ADDRESS__
+    cr_skip_test("a plain program cannot load a sanitized library");
+#endif
+    if (!engine_is_installed())
+        cr_skip_test("this build has no JIT");
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "client.c",
+               "#include <bcpc.h>\n"
+               "int main(void) {\n"
+               "    bcpc_job *job = bcpc_new(\"explain\", NULL, NULL);\n"
+               "    bcpc_set(job, NULL, \"model.bcp\");\n"
+               "    bcpc_set(job, \"data\", \"data.csv\");\n"
+               "    bcpc_set(job, \"show\", \"llvm\");\n"
+               "    return bcpc_run(job);\n"
+               "}\n");
+    run_script(desk, "mkdir -p prefix/lib/bcpc && cp -P \"$1\"/libbcpc.so* prefix/lib\n"
+                     "cc client.c -I\"$2/src/api\" -Lprefix/lib -lbcpc\n"
+                     "mv prefix moved && export LD_LIBRARY_PATH=moved/lib\n"
+                     "if ./a.out; then exit 1; fi\n"
+                     "cp \"$1/bcpc-jit.so\" moved/lib/bcpc && ./a.out\n");
 }
