@@ -36,3 +36,10 @@ static inline uint32_t hash_key(const void *bytes, size_t length)
 {
     return (uint32_t)hash_word(hash_bytes(HASH_START, bytes, length), 0);
 }
+
+/* For a table of doubles. GLib's own drops the fraction, so close numbers would all collide. */
+static inline uint32_t hash_double(const void *number)
+{
+    double zero_unsigned = *(const double *)number + 0.0;
+    return hash_key(&zero_unsigned, sizeof zero_unsigned);
+}

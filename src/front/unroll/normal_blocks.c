@@ -44,7 +44,7 @@ static Random block_of(Evaluator *ev, const Random *whole, const uint32_t *membe
     }
     if (size == 1) {
         block.p.dist = dist_get(DIST_NORM);
-        if (p->dist->id == DIST_MNORM_VCOV)
+        if (p->dist->params[1].role == PARAM_COVARIANCE)
             items[1] = scalar_binary(ev->build, OP_DIV, scalar_literal(1), items[1]);
     }
     return block;

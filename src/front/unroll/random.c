@@ -22,7 +22,7 @@ static void read_elements(Unroller *u, Random *random)
     for (uint32_t k = 0; k < random->count; k++) {
         Slot slot = random->slots[k];
         double *value = slot_value(u->build, slot);
-        if (random->p.dist->id == DIST_LOGLIK && number_is_missing(*value))
+        if (random->p.dist->ignores_value && number_is_missing(*value))
             *value = 0;
         if (u->in->simulates && u->eval->at.relation->symbol->is_forgotten)
             *value = NAN;
@@ -84,7 +84,8 @@ static void undo_inverse(Unroller *u, Parameters *p)
 
 static const Scalar *whiten(Unroller *u, const Parameters *p)
 {
-    ArrayCall call = {p->dist->id == DIST_MNORM ? linalg_whiten_precision : linalg_whiten_covariance,
+    ArrayCall call = {p->dist->params[1].role == PARAM_PRECISION ? linalg_whiten_precision
+                                                                 : linalg_whiten_covariance,
                       "whiten", p->size, (uint32_t)linalg_packed(p->size)};
     return emit_array_items(u->build, call, p->items + p->size, p->size * p->size);
 }
@@ -96,7 +97,7 @@ static Scalar *append(Scalar *to, const Scalar *items, uint32_t count)
 
 static bool is_normal_vector(const Dist *dist)
 {
-    return dist->id == DIST_MNORM || dist->id == DIST_MNORM_VCOV;
+    return dist->gaussian && dist->rank == RANK_VECTOR;
 }
 
 static bool emit_random(Unroller *u, Random *random)
@@ -197,7 +198,7 @@ static bool define_node(Unroller *u, Random *random)
                                  scalar_folded(u->build, *slot_value(u->build, random->slots[k])));
         return true;
     }
-    if (random->observed == 0 && (dist->observable || dist->id == DIST_LOGLIK)) {
+    if (random->observed == 0 && (dist->observable || dist->ignores_value)) {
         unroller_define_slot(u, random->slots[0],
                              dist->observable ? observable_value(u, &random->p) : scalar_folded(u->build, 0));
         return true;
@@ -257,7 +258,7 @@ static bool is_simple(const Unroller *u, const Relation *relation)
     const Term *call = relation->value;
     bool simple = !u->in->is_data && relation->ast->bounds.kind == AST_UNBOUNDED &&
                   call->dist->rank == RANK_SCALAR && !call->dist->observable &&
-                  !(call->dist->id == DIST_LOGLIK && u->in->prior_only);
+                  !(call->dist->ignores_value && u->in->prior_only);
     for (uint32_t k = 0; simple && k < call->arg_count; k++)
         simple = call->args[k]->scalar && call->dist->params[k].rank == RANK_SCALAR;
     return simple;
@@ -296,7 +297,7 @@ bool random_define(Unroller *u, Value size, const Slot *slots)
     const Value *values = eval_arguments(u->eval, relation->value);
     if (!ready || !values)
         return false;
-    if (relation->value->dist->id == DIST_SUM)
+    if (relation->value->dist->adds)
         return define_sums(u, relation->value, values, size, slots);
     Random random = {.slots = slots, .count = size.length};
     return parameters_match(u->eval, relation->value, values, size, relation->target, &random.p) &&

@@ -127,19 +127,18 @@ static bool report_datum(Evaluator *ev, const Random *random, uint32_t k, const 
     return false;
 }
 
-/* The ends of the support, as far as constants fix them. */
+/* The ends of the support, NaN where constants do not fix them. */
 static void known_support(const Parameters *p, unsigned unknown, const double *numbers, double *lower,
                           double *upper)
 {
     const Dist *dist = p->dist;
-    dist->support(numbers, p->size, lower, upper);
-    if (!(unknown & dist->support_params))
-        return;
-    bool uniform = dist->id == DIST_UNIF;
-    if (!uniform || unknown & 1)
-        *lower = dist->discrete && dist->id != DIST_PICK ? 0 : -INFINITY;
-    if (!uniform || unknown & 2)
-        *upper = INFINITY;
+    g_autofree double *known =
+        unknown & dist->support_params ? g_memdup2(numbers, p->length * sizeof *numbers) : NULL;
+    for (size_t k = 0, at = 0; known && k < dist->param_count;
+         at += dist_rank_length(dist->params[k++].rank, p->size))
+        if (unknown >> k & 1)
+            known[at] = NAN;
+    dist->support(known ? known : numbers, p->size, lower, upper);
 }
 
 static bool check_elements(Evaluator *ev, const Random *random, unsigned unknown, const double *numbers)
@@ -153,7 +152,7 @@ static bool check_elements(Evaluator *ev, const Random *random, unsigned unknown
             continue;
         if (!isfinite(x))
             return report_datum(ev, random, k, "an outcome must be a finite number or NA", 0);
-        if (dist->discrete && dist->id != DIST_PICK && !number_is_whole(x))
+        if (dist->discrete && !number_is_whole(x))
             return report_datum(ev, random, k, text_of(ev, "%s needs a whole number", dist->name), 0);
         if (x < lower || x > upper)
             return report_datum(ev, random, k,
@@ -188,7 +187,7 @@ static bool is_at_end(const Random *random, const double *numbers)
 static bool check_density(Evaluator *ev, const Random *random, unsigned unknown, const double *numbers)
 {
     const Dist *dist = random->p.dist;
-    if (random->observed < random->count || unknown & dist->support_params || dist->id == DIST_LOGLIK)
+    if (random->observed < random->count || unknown & dist->support_params || dist->ignores_value)
         return true;
     if (unknown &&
         (dist->observable || (dist->tie == TIE_NONE && (dist->discrete || !is_at_end(random, numbers)))))
