@@ -141,6 +141,39 @@ Test(dist, location_scale_families_are_so)
     for_each_point(check_location_scale);
 }
 
+/* The quantiles, added up over their normal scores from `first` outwards in one tail. */
+static double tail_sum(const Dist *dist, const double *p, bool upper, double first)
+{
+    const double step = 0.04;
+    double sum = 0;
+    for (int k = 0; first + k * step < 20; k++) {
+        double z = first + (k + 0.5) * step;
+        sum += dist->quantile(log(erfc(z / M_SQRT2) / 2), p, upper) * exp(-z * z / 2);
+    }
+    return sum * step / sqrt(2 * M_PI);
+}
+
+Test(dist, means_are_those_of_the_quantiles)
+{
+    for (DistId id = 0; id < DIST_COUNT; id++) {
+        const Dist *dist = dist_get(id);
+        if (!dist->mean || !dist->quantile || dist->discrete || dist->symmetric)
+            continue;
+        g_autoptr(GArray) references = dist_references(dist);
+        for (const DistReference *at = (DistReference *)references->data, *end = at + references->len;
+             at < end; at++) {
+            if (at + 1 < end && at[1].p[0] == at->p[0] && at[1].p[1] == at->p[1] && at[1].p[2] == at->p[2])
+                continue;
+            double mean = dist_mean(dist, at->p, 1, 0, NULL), upper = tail_sum(dist, at->p, true, 0);
+            /* Where there is no mean, the farthest quantiles count as much as the rest. */
+            cr_expect(mean == INFINITY
+                          ? tail_sum(dist, at->p, true, 10) > 0.4 * upper
+                          : agree(upper + tail_sum(dist, at->p, false, 0), mean, 1e-6 * fabs(mean)),
+                      "%s, line %zu: %g", dist->name, at->line, mean);
+        }
+    }
+}
+
 static void check_blame(const Dist *dist, const DistReference *point)
 {
     size_t offset = 0;

@@ -30,10 +30,12 @@ Test(expected, numerical_means_match_closed_forms)
         {"y ~ dexp(4)", 0.25},
         {"y ~ dunif(2, 5)", 3.5},
         {"y ~ dinvgamma(5, 8)", 2},
+        {"y ~ dpar(1.1, 1)", 11},
     };
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++)
         cr_expect_float_eq(expected_of(graph_of(cases[k].statement), 0), cases[k].mean, 1e-6, "%s",
                            cases[k].statement);
+    cr_expect(expected_of(graph_of("y ~ dpar(0.9, 1) T(2,)"), 0) == INFINITY);
 }
 
 Test(expected, closed_forms_match_draws)

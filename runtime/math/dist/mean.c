@@ -35,8 +35,9 @@ double dist_mean(const Dist *dist, const double *p, size_t n, size_t k, const do
     size_t which = 0;
     if (dist->check(p, n, &which))
         return NAN;
-    if (dist->mean && !bounds)
-        return dist->mean(p, n, k);
+    double uncut = dist->mean ? dist->mean(p, n, k) : NAN;
+    if (bounds ? uncut == INFINITY && bounds[1] == INFINITY : !isnan(uncut))
+        return uncut;
     if (!dist->quantile)
         return NAN;
     bounds = bounds ? bounds : (const double[]){-INFINITY, INFINITY};

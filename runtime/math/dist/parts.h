@@ -12,6 +12,7 @@ DISTRIBUTIONS(DIST_DECLARE)
 #undef DIST_DECLARE
 
 #define LOG_2PI 1.8378770664093454836
+#define EULER_GAMMA 0.57721566490153286061
 
 #define PARAMS(...)                                                                                          \
     .params = {__VA_ARGS__}, .param_count = sizeof((DistParam[]){__VA_ARGS__}) / sizeof(DistParam)
@@ -140,6 +141,20 @@ static inline double tail_after_support(bool upper)
 static inline double normal_log_density(double x, double mean, double precision)
 {
     return (log(precision) - LOG_2PI - (x - mean) * precision * (x - mean)) / 2;
+}
+
+/* P(Y <= y) = exp(-exp(-y)). Beyond GUMBEL_FAR, the upper tail is exp(-y) to every digit. */
+static const double GUMBEL_FAR = 40;
+
+static inline double standard_gumbel_log_tail(double y, bool upper)
+{
+    return upper && y > GUMBEL_FAR ? -y : tail_from(-exp(-y), upper);
+}
+
+static inline double standard_gumbel_quantile(double log_probability, bool upper)
+{
+    return upper && log_probability < -GUMBEL_FAR ? -log_probability
+                                                  : -log(-tail_from(log_probability, upper));
 }
 
 /* The quantile of a distribution that has no formula for it, found from its tails. */

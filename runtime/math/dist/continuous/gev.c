@@ -37,19 +37,20 @@ static void gev_draw(Rng *rng, double *x, const double *p, UNUSED size_t n)
     *x = draw_by_inversion(&dist_gev, rng, p);
 }
 
-/* Beyond this reduced value, 1 - exp(-exp(-y)) is exp(-y) to every digit. */
-static const double GUMBEL_FAR = 40;
-
 static double gev_log_tail(double x, const double *p, bool upper)
 {
-    double y = extreme_reduce(x, p);
-    return upper && y > GUMBEL_FAR ? -y : tail_from(-exp(-y), upper);
+    return standard_gumbel_log_tail(extreme_reduce(x, p), upper);
 }
 
 static double gev_quantile(double log_probability, const double *p, bool upper)
 {
-    bool far = upper && log_probability < -GUMBEL_FAR;
-    return extreme_restore(far ? -log_probability : -log(-tail_from(log_probability, upper)), p);
+    return extreme_restore(standard_gumbel_quantile(log_probability, upper), p);
+}
+
+static double gev_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
+{
+    return p[2] < 1 ? extreme_restore(fabs(p[2]) < 1e-8 ? EULER_GAMMA : special_log_gamma(1 - p[2]) / p[2], p)
+                    : INFINITY;
 }
 
 const Dist dist_gev = {
@@ -61,4 +62,5 @@ const Dist dist_gev = {
     .check = extreme_check,
     .support = gev_support,
     SCALAR_FUNCTIONS(gev),
+    .mean = gev_mean,
 };

@@ -27,6 +27,11 @@ static double gpar_quantile(double log_probability, const double *p, bool upper)
     return extreme_restore(-tail_from(log_probability, !upper), p);
 }
 
+static double gpar_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
+{
+    return p[2] < 1 ? p[0] + p[1] / (1 - p[2]) : INFINITY;
+}
+
 const Dist dist_gpar = {
     .id = DIST_GPAR,
     .name = "dgpar",
@@ -36,4 +41,5 @@ const Dist dist_gpar = {
     .check = extreme_check,
     .support = gpar_support,
     SCALAR_FUNCTIONS(gpar),
+    .mean = gpar_mean,
 };

@@ -28,6 +28,11 @@ static double f_log_tail(double x, const double *p, bool upper)
 
 QUANTILE_BY_SEARCH(f)
 
+static double f_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
+{
+    return p[1] > 2 ? p[1] / (p[1] - 2) : INFINITY;
+}
+
 const Dist dist_f = {
     .id = DIST_F,
     .name = "df",
@@ -36,4 +41,5 @@ const Dist dist_f = {
     .check = check_two_positive,
     .support = support_non_negative,
     SCALAR_FUNCTIONS(f),
+    .mean = f_mean,
 };

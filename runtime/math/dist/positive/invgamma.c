@@ -16,6 +16,11 @@ static void invgamma_form(DensityForm *d)
     subtract(d, DIV(scale, *d->x));
 }
 
+static double invgamma_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
+{
+    return p[0] > 1 ? p[1] / (p[0] - 1) : INFINITY;
+}
+
 const Dist dist_invgamma = {
     .id = DIST_INVGAMMA,
     .name = "dinvgamma",
@@ -24,6 +29,7 @@ const Dist dist_invgamma = {
     .check = check_two_positive,
     .support = support_non_negative,
     SCALAR_FUNCTIONS(invgamma),
+    .mean = invgamma_mean,
     .concentrate = gamma_concentrate,
     .form = invgamma_form,
 };

@@ -26,6 +26,11 @@ static double par_quantile(double log_probability, const double *p, bool upper)
     return p[1] * exp(-tail_from(log_probability, !upper) / p[0]);
 }
 
+static double par_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
+{
+    return p[0] > 1 ? p[0] * p[1] / (p[0] - 1) : INFINITY;
+}
+
 const Dist dist_par = {
     .id = DIST_PAR,
     .name = "dpar",
@@ -35,4 +40,5 @@ const Dist dist_par = {
     .check = check_two_positive,
     .support = par_support,
     SCALAR_FUNCTIONS(par),
+    .mean = par_mean,
 };
