@@ -1,5 +1,6 @@
 #include "runtime/math/dist/dist.h"
 #include "runtime/math/func/function.h"
+#include "tests/support/golden.h"
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
@@ -104,17 +105,11 @@ static void expect_highlighted(const json_t *grammar, const char *rule, const ch
     cr_expect(g_regex_match_simple(word, vim, 0, 0), "the Vim file lacks %s", name);
 }
 
-Test(docs, the_editors_know_every_distribution_and_function)
+Test(docs, the_editors_know_every_function)
 {
     json_auto_t *grammar = json_load_file("docs/editors/bcp.tmLanguage.json", 0, NULL);
     g_autofree char *vim = NULL;
     cr_assert(grammar && g_file_get_contents("docs/editors/vim/syntax/bcp.vim", &vim, NULL, NULL));
-    for (DistId id = 0; id < DIST_COUNT; id++) {
-        if (!dist_find(dist_get(id)->name))
-            continue;
-        expect_highlighted(grammar, "distribution", vim, dist_get(id)->name);
-        expect_highlighted(grammar, "distribution", vim, dist_get(id)->alias);
-    }
     for (FunctionId id = 0; id < FUNCTION_COUNT; id++) {
         const Function *function = function_get(id);
         if (!function->arguments || dist_find(function->name))
@@ -122,4 +117,28 @@ Test(docs, the_editors_know_every_distribution_and_function)
         expect_highlighted(grammar, "function", vim, function->name);
         expect_highlighted(grammar, "function", vim, function->alias);
     }
+}
+
+static void expect_replaced(const char *path, const char *pattern, const char *list)
+{
+    g_autofree char *old = golden_read(path);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    cr_assert(g_regex_match(regex, old, 0, NULL), "%s has no list of distributions", path);
+    g_autofree char *text = g_regex_replace_literal(regex, old, -1, 0, list, 0, NULL);
+    golden_check(path, text);
+}
+
+Test(golden, the_editors_know_every_distribution)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (DistId id = 0; id < DIST_COUNT; id++) {
+        g_string_append_printf(names, "%s%s", id ? " " : "", dist_get(id)->name);
+        if (dist_get(id)->alias)
+            g_string_append_printf(names, " %s", dist_get(id)->alias);
+    }
+    expect_replaced("docs/editors/vim/syntax/bcp.vim", "keyword bcpDistribution contained \\K.*", names->str);
+    g_string_replace(names, " ", "|", 0);
+    g_string_replace(names, ".", "\\\\.", 0);
+    expect_replaced("docs/editors/bcp.tmLanguage.json", "distribution\\.bcp\",\\s*.*?\\(\\?:\\K[^)]*",
+                    names->str);
 }
