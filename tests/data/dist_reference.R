@@ -76,6 +76,11 @@ for (eta in c(-0.25, 0, 0.5)) {
          function(x, lower) pexp(reduced(x), 1, lower, TRUE))
 }
 
+for (p in list(c(1, 2), c(-300, 0.01)))
+  scalar("dgumbel", p, p[1] + c(-6, -3, -1, 0, 0.5, 2, 39, 41, 600) / p[2],
+         function(x) dexp(exp(-p[2] * (x - p[1])), log = TRUE) + log(p[2]) - p[2] * (x - p[1]),
+         function(x, lower) pexp(exp(-p[2] * (x - p[1])), 1, !lower, TRUE))
+
 # R's noncentral functions lose their digits in the tails. There, mix the central ones.
 trusted <- function(direct, mixed) {
   if (direct > -5) stopifnot(abs(direct - mixed) < 1e-7)

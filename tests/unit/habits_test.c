@@ -137,7 +137,7 @@ Test(habits, a_stray_start_is_refused_only_if_it_looks_like_a_slip)
 Test(habits, what_is_not_supported_is_refused_by_name)
 {
     expect_refused("D(C[1], t) <- -extra * C[1]", "", "differential equations are not supported");
-    expect_refused("x ~ dlog.logis(1, 1)", "", "dlog.logis cannot be used");
+    expect_refused("x ~ dlog.weib(1, 1)", "", "dlog.weib cannot be used");
     expect_refused("x <- Hgpz(1, 1, 1)", "", "Hgpz cannot be used");
     expect_refused("x <- pdf.norm(1, 1, 1)", "", "pdf.norm cannot be used");
     expect_refused("x ~ dscaled.gamma(1, 1)", "", "dscaled.gamma cannot be used");
