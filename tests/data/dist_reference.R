@@ -81,6 +81,12 @@ for (p in list(c(1, 2), c(-300, 0.01)))
          function(x) dexp(exp(-p[2] * (x - p[1])), log = TRUE) + log(p[2]) - p[2] * (x - p[1]),
          function(x, lower) pexp(exp(-p[2] * (x - p[1])), 1, !lower, TRUE))
 
+for (p in list(c(0.09, 3e-5), c(2, 0.5), c(1e-9, 4))) {
+  hazard <- function(x) p[2] * expm1(p[1] * x) / p[1]
+  scalar("dgpz", p, c(-1, 0, spread(function(l, lower) log1p(qexp(l, 1, lower, TRUE) * p[1] / p[2]) / p[1])),
+         function(x) dexp(hazard(x), log = TRUE) + log(p[2]) + p[1] * x, function(x, lower) pexp(hazard(x), 1, lower, TRUE))
+}
+
 # R's noncentral functions lose their digits in the tails. There, mix the central ones.
 trusted <- function(direct, mixed) {
   if (direct > -5) stopifnot(abs(direct - mixed) < 1e-7)
