@@ -87,6 +87,12 @@ for (p in list(c(0.09, 3e-5), c(2, 0.5), c(1e-9, 4))) {
          function(x) dexp(hazard(x), log = TRUE) + log(p[2]) + p[1] * x, function(x, lower) pexp(hazard(x), 1, lower, TRUE))
 }
 
+# (x / scale)^shape is F with 2 and 2 degrees of freedom.
+for (p in list(c(0.6, 2), c(1, 3), c(3, 5), c(80, 0.01)))
+  scalar("dlog.logis", p, c(-1, 0, p[2] * exp(c(-150, -40, -4, -1, 0, 0.5, 4, 40, 150) / p[1])),
+         function(x) if (x < 0) -Inf else df((x / p[2])^p[1], 2, 2, log = TRUE) + log(p[1] / p[2] * (x / p[2])^(p[1] - 1)),
+         function(x, lower) plogis(log(max(x, 0) / p[2]) * p[1], 0, 1, lower, TRUE))
+
 # R's noncentral functions lose their digits in the tails. There, mix the central ones.
 trusted <- function(direct, mixed) {
   if (direct > -5) stopifnot(abs(direct - mixed) < 1e-7)
