@@ -93,6 +93,22 @@ for (p in list(c(0.6, 2), c(1, 3), c(3, 5), c(80, 0.01)))
          function(x) if (x < 0) -Inf else df((x / p[2])^p[1], 2, 2, log = TRUE) + log(p[1] / p[2] * (x / p[2])^(p[1] - 1)),
          function(x, lower) plogis(log(max(x, 0) / p[2]) * p[1], 0, 1, lower, TRUE))
 
+# The tails are integrals of the density over log(x), outwards from x in units of its slope there.
+for (p in list(c(2, 3), c(1, 1e-4), c(0.5, 4000))) {
+  d <- function(x) if (x <= 0) -Inf else dnorm(sqrt(p[2] / x) * (x / p[1] - 1), log = TRUE) + log(p[2] / x^3) / 2
+  # x at these normal scores
+  at <- sapply(c(-35, -21, -6, -1.5, -0.5, -0.02, 0, 0.02, 0.7, 3, 19, 35), function(a)
+    p[1] * exp(2 * asinh(a * sqrt(p[1] / p[2]) / 2)))
+  scalar("dinv.gauss", p, c(-1, 0, signif(at, 12)), d, function(x, lower) {
+    if (x <= 0) return(log(!lower))
+    slope <- (p[2] / x - p[2] * x / p[1]^2 - 1) / 2
+    unit <- (if (lower) -1 else 1) / (1 + abs(slope) + sqrt(p[2] / p[1]))
+    if (slope * unit > 0.5) return(0)
+    ratio <- function(u) exp(sapply(x * exp(unit * u), d) - d(x) + unit * u)
+    d(x) + log(x * abs(unit) * integrate(ratio, 0, 120, rel.tol = 1e-12, subdivisions = 1000)$value)
+  })
+}
+
 # R's noncentral functions lose their digits in the tails. There, mix the central ones.
 trusted <- function(direct, mixed) {
   if (direct > -5) stopifnot(abs(direct - mixed) < 1e-7)

@@ -15,7 +15,7 @@ syntax keyword bcpConstant TRUE FALSE NA
 " Names such as t and sd are functions only when they are called.
 syntax match bcpCall "\<\a\k*\ze\s*(" contains=bcpDistribution,bcpFunction,bcpBounds
 syntax keyword bcpBounds contained T I C
-syntax keyword bcpDistribution contained dbern dbeta dbetabin dbetabinom dbin dbinom dcat dcauchy dchisqr dchisq ddexp ddirch ddirich dexp df dflat dgamma dgen.gamma dggamma dgev dgpz dgpar dgumbel dhyper dinterval dinvgamma dinvwish dlkj dlnorm dlog.logis dlogis dloglik dmnorm dmnorm.vcov dmt dmulti dmultinom dnchisqr dnchisq dnegbin dnbinom dnorm dnormmix dnt dpar dpick dpois dround drw1 dsample dsum dt dunif dweib dweibull dwish
+syntax keyword bcpDistribution contained dbern dbeta dbetabin dbetabinom dbin dbinom dcat dcauchy dchisqr dchisq ddexp ddirch ddirich dexp df dflat dgamma dgen.gamma dggamma dgev dgpz dgpar dgumbel dhyper dinterval dinv.gauss dinvgamma dinvwish dlkj dlnorm dlog.logis dlogis dloglik dmnorm dmnorm.vcov dmt dmulti dmultinom dnchisqr dnchisq dnegbin dnbinom dnorm dnormmix dnt dpar dpick dpois dround drw1 dsample dsum dt dunif dweib dweibull dwish
 syntax keyword bcpFunction contained abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan
 syntax keyword bcpFunction contained atanh c cbind ceiling cloglog cos cosh count dim eigen.vals equals exp expm1 factor
 syntax keyword bcpFunction contained floor gammap icloglog ifelse ilogit inprod inprod2 interp.lin inverse is.na length log
