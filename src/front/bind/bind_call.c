@@ -98,12 +98,10 @@ static const char *refusal(const char *name)
          (const char *const[]){"car.normal", "car.l1", "car.proper", "mv.car", "spatial.exp", "spatial.disc",
                                "spatial.pred", "spatial.unipred", "dpois.conv", "pois.conv", "min.bound",
                                "max.bound", NULL}},
-        {"BUGS's reliability distributions are not supported; write the log density with dloglik",
-         (const char *const[]){"dbs",       "dburrX",     "dburrXII",  "dexp.ext",      "dexp.power",
-                               "dexp.weib", "dext.exp",   "dext.weib", "dflex.weib",    "dgen.exp",
-                               "dgp.weib",  "dgpz",       "dgumbel",   "dinv.gauss",    "dinv.weib",
-                               "dlin.fr",   "dlog.logis", "dlog.weib", "dlogistic.exp", "dweib.modified",
-                               "dSystem",   NULL}},
+        {"this reliability distribution of BUGS's is not supported; write the log density with dloglik",
+         (const char *const[]){"dbs", "dburrX", "dburrXII", "dexp.ext", "dexp.power", "dexp.weib", "dext.exp",
+                               "dext.weib", "dflex.weib", "dgen.exp", "dgp.weib", "dinv.weib", "dlin.fr",
+                               "dlog.weib", "dlogistic.exp", "dweib.modified", "dSystem", NULL}},
         {"this distribution of BUGS's is not supported; write the log density with dloglik",
          (const char *const[]){"dweib3", "dstable", "dtrap", "dtriang", "dzipf", "dpolygene", "dcat2",
                                "flex.wish", "dflex.wish", "dlike.emp", "dprior.emp", "founder", "mendelian",
@@ -128,12 +126,15 @@ static const char *refusal(const char *name)
     return NULL;
 }
 
-/* BUGS also names functions after each distribution: pdf.norm, dev.norm, and pgpz, Rgpz and Hgpz. */
+/* BUGS also names functions after each distribution: pdf.norm, dev.norm, and pbs, Rbs and Hbs. */
 static const char *refusal_of_form(const char *name)
 {
     if (g_regex_match_simple("^(pdf|dev|deviance)\\.", name, 0, 0))
         return refusal("density");
     g_autofree char *distribution = g_strconcat("d", name + 1, NULL);
+    if (strchr("RH", *name) && dist_find(distribution))
+        return "write the survival as 1 less the p form of the distribution, and the hazard as the d form "
+               "over that";
     return strchr("pRH", *name) ? refusal(distribution) : NULL;
 }
 
