@@ -61,8 +61,10 @@ $(BUILD)/libbcpc.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
+# An LLVM outside /usr/lib, such as conda's, is one that the loader must be told of.
+LLVM_RPATH = $(patsubst %,-Xlinker -rpath=%,$(filter-out /usr/lib%,$(shell $(LLVM_CONFIG) --libdir)))
 $(BUILD)/bcpc-jit.so: $(JIT_SOURCES:%.c=$(BUILD)/%.o)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(shell $(LLVM_CONFIG) --ldflags --libs) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared $^ $(shell $(LLVM_CONFIG) --ldflags --libs) $(LLVM_RPATH) -o $@
 $(BUILD)/src/jit/%.o: COMPILE_FLAGS += -fPIC -isystem $(shell $(LLVM_CONFIG) --includedir)
 
 # The same objects go into the program and the shared library. Hidden symbols are called directly.

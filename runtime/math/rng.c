@@ -72,6 +72,7 @@ double rng_exponential(Rng *rng)
     return -log(rng_uniform(rng));
 }
 
+/* A normal above `start`, by rejection from an exponential (Marsaglia 1964). */
 static double normal_beyond(Rng *rng, double start)
 {
     for (;;) {
@@ -87,6 +88,7 @@ static bool under_curve(Rng *rng, const double *edge, double x)
     return bottom + rng_uniform(rng) * (top - bottom) < 1;
 }
 
+/* The ziggurat of Marsaglia and Tsang (2000). */
 double rng_normal(Rng *rng)
 {
     for (;;) {
@@ -119,6 +121,7 @@ static double gamma_from_normal(Rng *rng, double shape)
     }
 }
 
+/* Below 1, gamma(shape) = gamma(shape + 1) u^(1 / shape) for a uniform u. */
 double rng_log_gamma(Rng *rng, double shape)
 {
     if (!(shape < 1))

@@ -122,7 +122,7 @@ double weights_mean(const double *values, const double *w, size_t n)
 /* Past this, log gammas are so large that their difference loses more than Stirling's formula does. */
 static const double STIRLING_FROM = 1e6;
 
-/* Stirling's formula for log_rising, less a term in n alone. */
+/* By Stirling, log(gamma(a + n) / gamma(a)) tends to this less n: (a + n - 1/2) log(1 + n / a) + n log(a). */
 static Expr stirling_rising(ExprPool *pool, Expr a, Expr n)
 {
     return ADD(MUL(ADD(a, SUB(n, NUM(0.5))), LOG1P(DIV(n, a))), MUL(n, LOG(a)));
