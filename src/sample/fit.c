@@ -155,12 +155,36 @@ bool fit_start(Fit *fit, const Inits *inits, Diags *diags)
     return sampler_start(fit->sampler, inits, diags);
 }
 
-bool fit_restore(Fit *fit, const FitState *state)
+static bool start_from_last_draws(Fit *fit, const FitState *state, Diags *diags)
+{
+    uint64_t rows = draws_rows(state->unknowns);
+    Arena *arena = arena_new();
+    Inits *inits = rows > 0 ? ARENA_NEW(arena, Inits, fit->options.sampler.chains) : NULL;
+    double *row = ARENA_NEW(arena, double, state->sampled.count);
+    bool ok = true;
+    for (uint32_t c = 0; ok && inits && c < fit->options.sampler.chains; c++) {
+        double *values = arena_copy(arena, fit->graph->values, fit->graph->slot_count, sizeof *values);
+        ok = draws_read(state->unknowns, c, (Indices){rows - 1, 1}, (Indices){0, state->sampled.count}, row,
+                        diags);
+        for (size_t k = 0; k < state->sampled.count; k++)
+            values[state->sampled.slots[k]] = row[k];
+        inits[c] = (Inits){values, "the run's last draw"};
+    }
+    diag_warning(diags, SPAN_NONE,
+                 "the checkpoint is from another sampler, so the chains %s after a fresh warm-up",
+                 inits ? "keep their draws and go on from the last," : "start again,");
+    ok = ok && fit_start(fit, inits, diags);
+    sampler_branch(fit->sampler, state->sweeps);
+    arena_free(arena);
+    return ok;
+}
+
+bool fit_restore(Fit *fit, const FitState *state, Diags *diags)
 {
     bool restored = true;
     for (uint32_t c = 0; restored && c < fit->options.sampler.chains; c++)
         restored = sampler_restore(fit->sampler, c, state->chains[c]);
-    if (!restored && !sampler_take_over(fit->sampler, state->chains))
+    if (!restored && !start_from_last_draws(fit, state, diags))
         return false;
     draws_free(fit->monitored);
     draws_free(fit->unknowns);
@@ -215,6 +239,21 @@ static uint64_t next_due(const Fit *fit, const Draws *draws)
     return fit->options.sampler.warmup + (fit_iterations(fit) / draws->stride + 1) * draws->stride;
 }
 
+/* The sweeps of a fresh warm-up that are left, which fit->sweeps does not count. The chains' own state tells,
+ * so a checkpoint among them keeps the debt. */
+static uint64_t sweeps_owed(const Fit *fit)
+{
+    uint64_t left = sampler_tuning_left(fit->sampler), warmup = fit->options.sampler.warmup;
+    return left - MIN(left, warmup - MIN(fit->sweeps, warmup));
+}
+
+static void warm_chain(void *context, size_t chain, uint32_t worker G_GNUC_UNUSED)
+{
+    const Fit *fit = context;
+    for (uint64_t k = 0; k < fit->round; k++)
+        sampler_sweep(fit->sampler, (uint32_t)chain);
+}
+
 static void advance_chain(void *context, size_t task, uint32_t worker)
 {
     (void)worker;
@@ -244,7 +283,15 @@ static void size_round(Fit *fit)
     /* Recording may cost far more than sweeping, so warm-up's pace is no guide to what follows. */
     double most = fit->sweeps == warmup ? 1 : (double)fit->round * ROUND_GROWTH;
     fit->round = (uint64_t)fmax(1, fmin(most, ROUND_SECONDS / fit->pace));
-    fit->round = MIN(fit->round, end - fit->sweeps);
+    fit->round = MIN(fit->round, sweeps_owed(fit) > 0 ? sweeps_owed(fit) : end - fit->sweeps);
+}
+
+static void run_round(Fit *fit, ParallelTask *task)
+{
+    bool brief = (double)fit->round * fit->pace < THREADED_SECONDS;
+    double before = fit_seconds(fit);
+    parallel_for(fit->options.sampler.chains, brief ? 1 : fit->options.sampler.threads, task, fit);
+    fit->pace = (fit_seconds(fit) - before + 1e-6) / (double)fit->round;
 }
 
 /* The iteration to thin for. When the goal is near, it spares storing draws only to drop them. */
@@ -258,16 +305,17 @@ static bool make_round(Fit *fit, Diags *diags)
 {
     announce_stretch(fit, diags);
     size_round(fit);
+    if (sweeps_owed(fit) > 0) {
+        run_round(fit, warm_chain);
+        fit->round = sweeps_owed(fit) > 0 ? fit->round : 0; /* recording begins with a short round */
+        return true;
+    }
     const FitOptions *options = &fit->options;
     if (!make_room(&fit->unknowns, horizon(fit), most_unknown_rows(fit), options->sampler.stop, diags) ||
         !make_room(&fit->monitored, iteration_at(fit, fit->sweeps + fit->round), most_monitored_rows(fit),
                    options->sampler.stop, diags))
         return false;
-
-    bool brief = (double)fit->round * fit->pace < THREADED_SECONDS;
-    double before = fit_seconds(fit);
-    parallel_for(options->sampler.chains, brief ? 1 : options->sampler.threads, advance_chain, fit);
-    fit->pace = (fit_seconds(fit) - before + 1e-6) / (double)fit->round;
+    run_round(fit, advance_chain);
     fit->sweeps += fit->round;
     return draws_check(fit->monitored, diags) && draws_check(fit->unknowns, diags);
 }

@@ -77,8 +77,9 @@ typedef struct {
     Draws *monitored, *unknowns;
 } FitState;
 
-/* In place of fit_start. Takes the draws, unless the chains' states are of another plan. */
-bool fit_restore(Fit *fit, const FitState *state);
+/* In place of fit_start; takes the draws if it succeeds. If the chains' states are of another plan, it warns,
+ * and each chain starts from its last kept draw. fit_step then warms them up again before it keeps more. */
+bool fit_restore(Fit *fit, const FitState *state, Diags *diags);
 
 /* These three may come between steps. */
 

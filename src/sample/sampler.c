@@ -3,10 +3,9 @@
 #include "graph/derive.h"
 #include "graph/slots_text.h"
 #include "kernel/engine.h"
-#include "runtime/base/parallel.h"
+#include "runtime/base/hash.h"
 #include "sample/start.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Each chain is written by its own thread, so none may share a cache line with another. */
@@ -52,7 +51,6 @@ static Chain *new_chain(Sampler *sampler, uint32_t threads)
     *chain =
         (Chain){.values = new_values(plan),
                 .table = &plan->graph->table,
-                .tuning_sweeps = start_trial_sweeps(plan, sampler->options.warmup) + sampler->options.warmup,
                 .node_scratch = ARENA_NEW(sampler->arena, double, plan->graph->table.scratch_length + LANES),
                 .runner = runner_new(&plan->kernels->needs, sampler->options.width, threads)};
     return chain;
@@ -156,11 +154,16 @@ typedef struct {
     Rng rng;
 } SavedChain;
 
-static uint64_t plan_fingerprint(const Plan *plan)
+/* Of all that gives the saved numbers their meaning, but for the kernels' constants. */
+static uint64_t plan_fingerprint(const Sampler *sampler)
 {
-    uint64_t hash = kernel_set_memory_length(plan->kernels);
-    for (uint32_t k = 0; k < plan->step_count; k++)
-        hash = (hash * 31 + plan->list->moves[k].method) * 31 + plan->steps[k].invalid;
+    const Plan *plan = sampler->plan;
+    uint64_t hash = hash_bytes(HASH_START, sampler->sampled.slots, sampler->sampled.count * sizeof(Slot));
+    for (uint32_t k = 0; k < plan->step_count; k++) {
+        const Move *move = &plan->list->moves[k];
+        hash = hash_word(hash_word(hash, move->method), plan->steps[k].invalid);
+        hash = hash_bytes(hash, move->moved.slots, move->moved.count * sizeof(Slot));
+    }
     return hash;
 }
 
@@ -175,7 +178,7 @@ GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
     const Chain *from = sampler->chains[chain];
     const KernelSet *kernels = sampler->plan->kernels;
     SavedChain *saved = g_malloc(saved_size(sampler));
-    *saved = (SavedChain){plan_fingerprint(sampler->plan), from->sweep, from->tuning_sweeps, from->rng};
+    *saved = (SavedChain){plan_fingerprint(sampler), from->sweep, from->tuning_sweeps, from->rng};
     double *numbers = (double *)(saved + 1);
     for (uint32_t k = 0; k < sampler->sampled.count; k++)
         *numbers++ = from->values[sampler->sampled.slots[k]];
@@ -183,68 +186,35 @@ GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
     return g_bytes_new_take(saved, saved_size(sampler));
 }
 
-/* All but the reserved slots, which mean something only to the plan that saved them. Returns where those
- * begin. */
-static const char *restore_unknowns(Sampler *sampler, uint32_t chain, GBytes *state, SavedChain *saved)
-{
-    const char *bytes = g_bytes_get_data(state, NULL);
-    memcpy(saved, bytes, sizeof *saved);
-    Chain *to = sampler->chains[chain];
-    to->sweep = saved->sweep;
-    to->tuning_sweeps = saved->tuning_sweeps;
-    to->rng = saved->rng;
-    bytes += sizeof *saved;
-    for (uint32_t k = 0; k < sampler->sampled.count; k++, bytes += sizeof(double))
-        memcpy(&to->values[sampler->sampled.slots[k]], bytes, sizeof(double));
-    return bytes;
-}
-
 bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state)
 {
     if (g_bytes_get_size(state) != saved_size(sampler))
         return false;
-    SavedChain saved;
-    const char *reserved = restore_unknowns(sampler, chain, state, &saved);
+    const SavedChain *saved = g_bytes_get_data(state, NULL);
+    const double *numbers = (const double *)(saved + 1), *reserved = numbers + sampler->sampled.count;
     const KernelSet *kernels = sampler->plan->kernels;
-    if (saved.plan != plan_fingerprint(sampler->plan) || !kernel_set_has_constants(kernels, reserved))
+    if (saved->plan != plan_fingerprint(sampler) || !kernel_set_has_constants(kernels, reserved))
         return false;
-    memcpy(sampler->chains[chain]->values + kernels->first_reserved, reserved,
-           kernels->reserved->len * sizeof(double));
+    Chain *to = sampler->chains[chain];
+    to->sweep = saved->sweep;
+    to->tuning_sweeps = saved->tuning_sweeps;
+    to->rng = saved->rng;
+    for (uint32_t k = 0; k < sampler->sampled.count; k++)
+        to->values[sampler->sampled.slots[k]] = numbers[k];
+    memcpy(to->values + kernels->first_reserved, reserved, kernels->reserved->len * sizeof(double));
     return true;
 }
 
-static bool has_positive_density(const Graph *graph, const Chain *chain)
+void sampler_branch(Sampler *sampler, uint64_t sweeps)
 {
-    for (uint32_t node = 0; node < graph->table.node_count; node++)
-        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM &&
-            !(node_log_density(&graph->table, node, chain->values, chain->node_scratch) > -INFINITY))
-            return false;
-    return true;
+    for (uint32_t c = 0; c < sampler->options.chains; c++)
+        sampler->chains[c]->rng = rng_stream(sampler->options.seed, STREAM_CHAIN, c, sweeps);
 }
 
-static void tune_again(void *context, size_t task, uint32_t worker G_GNUC_UNUSED)
+uint64_t sampler_tuning_left(const Sampler *sampler)
 {
-    Sampler *sampler = context;
-    Chain *chain = sampler->chains[task];
-    uint64_t reached = chain->sweep;
-    for (chain->sweep = 0; chain->sweep < MIN(reached, chain->tuning_sweeps);)
-        sampler_sweep(sampler, (uint32_t)task);
-    chain->sweep = reached;
-}
-
-bool sampler_take_over(Sampler *sampler, GBytes *const *states)
-{
-    for (uint32_t c = 0; c < sampler->options.chains; c++) {
-        if (g_bytes_get_size(states[c]) < sizeof(SavedChain) + sampler->sampled.count * sizeof(double))
-            return false;
-        restore_unknowns(sampler, c, states[c], &(SavedChain){0});
-        kernel_set_fill_reserved(sampler->plan->kernels, sampler->chains[c]->values);
-        sampler_refresh(sampler, c);
-        if (!has_positive_density(sampler->plan->graph, sampler->chains[c]))
-            return false;
-    }
-    parallel_for(sampler->options.chains, sampler->options.threads, tune_again, sampler);
-    return true;
+    const Chain *chain = sampler->chains[0];
+    return chain->tuning_sweeps - MIN(chain->sweep, chain->tuning_sweeps);
 }
 
 const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count)

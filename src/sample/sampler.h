@@ -60,9 +60,12 @@ void sampler_refresh(Sampler *sampler, uint32_t chain);
 GBytes *sampler_save(const Sampler *sampler, uint32_t chain);
 bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state);
 
-/* Goes on from the chains that another plan of the same graph saved, as another version's may be: it takes
- * their unknowns and random streams, and repeats the tuning. Fails if those values are impossible. */
-bool sampler_take_over(Sampler *sampler, GBytes *const *states);
+/* Gives each started chain the random stream for a run that is taken up after so many sweeps. With its first
+ * stream, a chain of exact draws would soon repeat the draws that it had made. */
+void sampler_branch(Sampler *sampler, uint64_t sweeps);
+
+/* The sweeps that each chain must make before its updaters are fixed. */
+uint64_t sampler_tuning_left(const Sampler *sampler);
 
 /* Proposals after warm-up that gave some child an invalid parameter, over all chains. */
 typedef struct {

@@ -31,7 +31,8 @@ static bool is_large(const Plan *plan)
     return plan->graph->table.node_count > LARGE_MODEL_NODES;
 }
 
-uint64_t start_trial_sweeps(const Plan *plan, uint64_t warmup)
+/* They tune the updaters, before the warm-up proper. */
+static uint64_t trial_sweeps(const Plan *plan, uint64_t warmup)
 {
     return is_large(plan) ? SHORTEST_TRIAL : CLAMP(warmup / 2, SHORTEST_TRIAL, LONGEST_TRIAL);
 }
@@ -94,6 +95,7 @@ static double run_candidate(Trials *trials, Chain *chain, const Inits *inits, bo
 {
     const Plan *plan = trials->plan;
     chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried++, 0);
+    chain->tuning_sweeps = trials->sweeps + trials->options->warmup;
     kernel_set_fill_reserved(plan->kernels, chain->values);
     if (stop_requested(trials->options->stop) || !find_state(trials, chain, inits, modest))
         return NAN;
@@ -161,7 +163,7 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
                      .diags = diags,
                      .best = -INFINITY,
                      .margin = hopeless_margin(plan),
-                     .sweeps = start_trial_sweeps(plan, options->warmup)};
+                     .sweeps = trial_sweeps(plan, options->warmup)};
     size_t errors = diags_error_count(diags);
     g_autofree double *fits = g_new0(double, options->chains);
     for (uint32_t c = 0; c < options->chains && diags_error_count(diags) == errors; c++)

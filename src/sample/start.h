@@ -8,9 +8,6 @@
 #include "plan/plan.h"
 #include "sample/sampler.h"
 
-/* The sweeps of a candidate's trial. They tune the updaters, before the warm-up proper. */
-uint64_t start_trial_sweeps(const Plan *plan, uint64_t warmup);
-
 /* `chains` has a spare one after the last; their `values` may be swapped. */
 bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *options, const Inits *inits,
                   Diags *diags);

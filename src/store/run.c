@@ -214,15 +214,7 @@ Fit *run_resume(Run *run, const Model *model, const FitOptions *options, Diags *
     if (!run_monitors(run, model, &monitors, diags) || !find_sampled(run, model, &state.sampled, diags))
         return NULL;
     Fit *fit = fit_new(model->graph, monitors, options, diags);
-    if (!fit)
-        return NULL;
-    if (!fit_restore(fit, &state)) {
-        const char *version = json_string_value(json_object_get(run->manifest, "version"));
-        diag_error(
-            diags, SPAN_NONE,
-            "%s cannot be resumed: its checkpoint is from another sampler (bcpc %s) than this one. Its "
-            "draws can still be read",
-            run->path, version ? version : "of unknown version");
+    if (!fit || !fit_restore(fit, &state, diags)) {
         fit_free(fit);
         return NULL;
     }

@@ -231,14 +231,79 @@ Test(cli_resume, a_wrong_manifest_is_refused_with_the_reason)
     desk_run(desk, 0, DESK_FIT "--iter 30 --out a --overwrite");
 }
 
-Test(cli_resume, a_checkpoint_of_another_plan_is_taken_over)
+#define FRESH_WARM_UP "after a fresh warm-up"
+
+static void change_sampler(Desk *desk, const char *without)
+{
+    desk_replace(desk, "a/run.json", "\"without\": []",
+                 arena_printf(desk->arena, "\"without\": [\"%s\"]", without));
+}
+
+/* The posterior of u is Gamma(2 + 12, 1 + 3). */
+static void fit_counts(Desk *desk, const char *options)
+{
+    desk_write(desk, "counts.bcp", "model { u ~ dgamma(2, 1); for (i in 1:3) { y[i] ~ dpois(u) } }");
+    desk_write(desk, "counts.csv", "y\n3\n4\n5\n");
+    desk_wait(desk, desk_start(desk, arena_printf(desk->arena,
+                                                  "fit counts.bcp --data counts.csv --seed 1 --out a %s",
+                                                  options)));
+}
+
+static void expect_exact_posterior(Desk *desk)
+{
+    const char *summary = desk_read(desk, "a/summary.csv");
+    cr_expect_float_eq(csv_number(summary, "u", 0), 3.5, 0.04); /* 4 errors, at an ESS of 9,000 */
+    cr_expect_float_eq(csv_number(summary, "u", 1), 0.9354, 0.04);
+}
+
+Test(cli_resume, another_sampler_keeps_the_old_draws_and_finds_the_same_posterior)
+{
+    g_autoptr(Desk) desk = desk_new();
+    fit_counts(desk, "--iter 30 --chains 1");
+    const char *old = desk_read(desk, "a/draws.csv");
+    change_sampler(desk, "conjugacy");
+    expect_contains(desk_run(desk, 0, "resume a --iter 20000").err, FRESH_WARM_UP);
+    cr_expect_null(strstr(desk_run(desk, 0, "resume a --iter 60000").err, FRESH_WARM_UP));
+    cr_expect(g_str_has_prefix(desk_read(desk, "a/draws.csv"), old));
+    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 60001);
+    expect_exact_posterior(desk);
+}
+
+Test(cli_resume, another_sampler_takes_up_a_run_that_has_no_draws)
+{
+    g_autoptr(Desk) desk = desk_new();
+    fit_counts(desk, "--iter 15000 --max-time 1e-9");
+    change_sampler(desk, "conjugacy");
+    expect_contains(desk_run(desk, 0, "resume a --max-time 1h").err, FRESH_WARM_UP);
+    expect_exact_posterior(desk);
+}
+
+/* Were the stream begun again, exact draws of u would come round a second time. */
+Test(cli_resume, a_fresh_warm_up_repeats_no_draw)
+{
+    g_autoptr(Desk) desk = desk_new();
+    fit_counts(desk, "--iter 500 --chains 1 --without conjugacy");
+    desk_copy(desk, desk_path(desk, "a"), "b");
+    json_auto_t *manifest = json_load_file(desk_path(desk, "a/run.json"), 0, NULL);
+    json_array_clear(json_object_get(json_object_get(manifest, "options"), "without"));
+    json_dump_file(manifest, desk_path(desk, "b/run.json"), 0);
+    expect_contains(desk_run(desk, 0, "resume b --iter 1000").err, FRESH_WARM_UP);
+    fit_counts(desk, "--iter 500 --chains 1 --overwrite");
+    g_auto(GStrv) lines = g_strsplit(desk_read(desk, "a/draws.csv"), "\n", -1);
+    cr_expect_null(strstr(desk_read(desk, "b/draws.csv"), strrchr(lines[250], ',')));
+}
+
+Test(cli_resume, a_fresh_warm_up_that_is_cut_short_is_finished_before_any_draw_is_kept)
 {
     g_autoptr(Desk) desk = desk_new();
     desk_run(desk, 0, DESK_FIT "--iter 30 --out a");
-    desk_replace(desk, "a/run.json", "\"without\": []", "\"without\": [\"conjugacy\"]");
-    desk_run(desk, 0, "resume a --iter 60");
-    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 241);
-    expect_contains(desk_run(desk, 0, "summary a --monitor level").out, "level[ann]");
+    change_sampler(desk, "conjugacy");
+    desk_copy(desk, desk_path(desk, "a"), "whole");
+    expect_contains(desk_run(desk, 3, "resume a --iter 90 --max-time 1e-9").err, FRESH_WARM_UP);
+    cr_expect_eq(saved_iterations(desk), 30);
+    desk_run(desk, 0, "resume a --iter 90");
+    desk_run(desk, 0, "resume whole --iter 90");
+    expect_same_run(desk, "a", "whole");
 }
 
 /* The folder is never written again: it stands for the runs that users have kept. */
@@ -283,7 +348,10 @@ Test(cli_resume, a_run_of_format_1_opens)
     cr_expect_float_eq(csv_number(rest, "\"b[ann,2]\"", 0), 0.442218152648758, 1e-12);
     cr_expect_float_eq(csv_number(rest, "sigma * sum(t)", 0), 9 * csv_number(then, "sigma", 0), 1e-12);
 
-    Outcome resumed = desk_wait(desk, desk_start(desk, "resume a --iter 80"));
-    cr_expect(resumed.status == 0 || (resumed.status == 1 && strstr(resumed.err, "can still be read")), "%s",
-              resumed.err);
+    /* Given tau the model is normal, so the exact means come from a sum over a grid of tau. */
+    expect_contains(desk_run(desk, 0, "resume a --iter 40000").err, FRESH_WARM_UP);
+    const char *longer = desk_read(desk, "a/summary.csv");
+    cr_expect_float_eq(csv_number(longer, "mu[1]", 0), 1.9986, 0.025);
+    cr_expect_float_eq(csv_number(longer, "mu[2]", 0), 0.1214, 0.025);
+    cr_expect_float_eq(csv_number(longer, "sigma", 0), 0.7357, 0.01);
 }

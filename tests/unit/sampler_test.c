@@ -198,7 +198,7 @@ Test(plan, refuses_what_no_updater_can_move)
 }
 
 /* The two models have the same updaters and sizes, and differ in a number that a kernel reads from memory. */
-Test(saved_chain, of_another_plan_gives_only_its_unknowns)
+Test(saved_chain, of_other_kernels_is_refused)
 {
     const Graph *old =
         problem_graph((Problem){.model = "u ~ dnorm(0, 1); y ~ dt(7 * u, 1, 5)", .data = "y <- 3"});
@@ -207,14 +207,5 @@ Test(saved_chain, of_another_plan_gives_only_its_unknowns)
     Sampler *first = test_sampler(old, (SamplerOptions){.warmup = 200}), *second = unstarted(new, 0);
     g_autoptr(GBytes) state = sampler_save(first, 0);
     sampler_free(first);
-    cr_assert_not(sampler_restore(second, 0, state));
-    cr_assert(sampler_take_over(second, (GBytes *[]){state, state}));
-    double sum = 0;
-    for (int sweep = 0; sweep < 2000; sweep++) {
-        sampler_sweep(second, 0);
-        sum += sampler_values(second, 0)[test_slot(new, "u")];
-    }
-    cr_expect_float_eq(sum / 2000, -0.415, 0.03); /* the Monte Carlo error is 0.004 */
-    g_autoptr(GBytes) stub = g_bytes_new_from_bytes(state, 0, 8);
-    cr_expect_not(sampler_take_over(second, (GBytes *[]){stub, stub}));
+    cr_expect_not(sampler_restore(second, 0, state));
 }
