@@ -1,9 +1,9 @@
-#define _GNU_SOURCE /* NOLINT: the C library's switch for sched_getaffinity */
 #include "runtime/base/parallel.h"
+
+#include "runtime/base/os.h"
 
 #include <glib.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 
 struct ThreadPool {
@@ -78,8 +78,5 @@ void parallel_for(size_t count, uint32_t threads, ParallelTask *run, void *conte
 
 uint32_t parallel_processors(void)
 {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return g_get_num_processors();
-    return (uint32_t)CPU_COUNT(&allowed);
+    return os_processors();
 }

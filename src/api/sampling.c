@@ -185,7 +185,7 @@ FitStatus sampling_complete(bcpc_job *job, Fit *fit, Saver *saver, const Directo
                 " iterations. They are in %s, for `bcpc summary` or `bcpc resume`.\n",
                 fit_iterations(fit), folder->path);
     else if (status == FIT_OUT_OF_TIME && draws_rows(fit->monitored) > 0 &&
-             !directory_has(folder, FOLDER_DRAWS))
+             !os_status(folder->handle, FOLDER_DRAWS, 0).exists)
         fprintf(job->notes, "There was no time to write %s/" FOLDER_DRAWS ".\n", folder->path);
     return status;
 }

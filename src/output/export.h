@@ -3,6 +3,7 @@
 
 #include "sample/draws.h"
 #include "stats/diagnostics.h"
+#include "store/output.h"
 
 typedef struct {
     const Draws *draws;

@@ -1,11 +1,6 @@
 #include "sample/draws.h"
 
-#include "store/checksum.h"
-
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
     BLOCK_BYTES = 1 << 16, /* read at once */
@@ -28,9 +23,7 @@ Draws *draws_new(uint32_t chains, size_t width, uint64_t stride)
     *draws = (Draws){.chains = chains,
                      .width = width,
                      .stride = stride,
-                     .chain = g_aligned_alloc(chains, sizeof(ChainDraws), _Alignof(ChainDraws))};
-    for (uint32_t c = 0; c < chains; c++)
-        draws->chain[c] = (ChainDraws){.file = -1, .checksum = CHECKSUM_START};
+                     .chain = g_aligned_alloc0(chains, sizeof(ChainDraws), _Alignof(ChainDraws))};
     return draws;
 }
 
@@ -38,29 +31,12 @@ void draws_free(Draws *draws)
 {
     if (!draws)
         return;
-    for (uint32_t c = 0; c < draws->chains; c++) {
-        if (draws->chain[c].file >= 0)
-            close(draws->chain[c].file);
-        g_free(draws->chain[c].path);
+    if (draws->sink)
+        draws->sink->close(draws->sink);
+    for (uint32_t c = 0; c < draws->chains; c++)
         g_free(draws->chain[c].latest);
-    }
     g_aligned_free(draws->chain);
-    g_free(draws->stem);
     g_free(draws);
-}
-
-void draws_spill_to(Draws *draws, const Directory *directory, const char *stem, size_t memory)
-{
-    draws->directory = directory;
-    g_free(draws->stem);
-    draws->stem = g_strdup(stem);
-    draws->memory = memory;
-}
-
-void draws_spill_to_temporary(Draws *draws, size_t memory)
-{
-    g_autofree char *stem = g_build_filename(g_get_tmp_dir(), "bcpc-draws", NULL);
-    draws_spill_to(draws, NULL, stem, memory);
 }
 
 uint64_t draws_rows(const Draws *draws)
@@ -68,86 +44,10 @@ uint64_t draws_rows(const Draws *draws)
     return draws->chain[0].written + draws->chain[0].count;
 }
 
-static bool read_at(const ChainDraws *chain, void *out, size_t length, uint64_t offset, Diags *diags)
-{
-    for (size_t done = 0; done < length;) {
-        ssize_t got = pread(chain->file, (char *)out + done, length - done, (off_t)(offset + done));
-        if (got < 0)
-            return file_fault(diags, "read", chain->path);
-        if (got == 0) {
-            diag_error(diags, SPAN_NONE, "the run is damaged: %s has been cut short", chain->path);
-            return false;
-        }
-        done += (size_t)got;
-    }
-    return true;
-}
-
-static bool verify(const ChainDraws *chain, uint64_t length, Diags *diags)
-{
-    char block[BLOCK_BYTES];
-    uint64_t sum = CHECKSUM_START;
-    for (uint64_t offset = 0; offset < length; offset += BLOCK_BYTES) {
-        size_t part = MIN(BLOCK_BYTES, length - offset);
-        if (!read_at(chain, block, part, offset, diags))
-            return false;
-        sum = checksum_add(sum, block, part);
-    }
-    if (sum != chain->checksum)
-        diag_error(diags, SPAN_NONE, "the run is damaged: %s has changed since it was written", chain->path);
-    return sum == chain->checksum;
-}
-
-bool draws_attach(Draws *draws, uint32_t chain, const char *path, uint64_t rows, uint64_t checksum,
-                  bool append, Diags *diags)
-{
-    ChainDraws *own = &draws->chain[chain];
-    own->path = g_strdup(path);
-    own->written = rows;
-    own->checksum = checksum;
-    own->file = open(path, (append ? O_RDWR | O_APPEND : O_RDONLY) | O_CLOEXEC);
-    if (own->file < 0)
-        return file_fault(diags, "open the run's file", path);
-    uint64_t length = rows * row_bytes(draws);
-    if (!verify(own, length, diags))
-        return false;
-    return !append || ftruncate(own->file, (off_t)length) == 0 || file_fault(diags, "write", path);
-}
-
-static void create_file(Draws *draws, uint32_t chain)
-{
-    ChainDraws *own = &draws->chain[chain];
-    const Directory *directory = draws->directory;
-    if (!directory) {
-        own->path = g_strconcat(draws->stem, "-XXXXXX", NULL);
-        own->file = g_mkstemp_full(own->path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
-        own->error = own->file < 0 || unlink(own->path) != 0 ? errno : 0;
-        return;
-    }
-    do {
-        g_autofree char *name =
-            g_strdup_printf("%s-%u-%06x.bin", draws->stem, chain + 1, g_random_int_range(0, 1 << 24));
-        g_free(own->path);
-        own->path = g_build_filename(directory->path, name, NULL);
-        own->file = audience_create(directory->audience, directory->handle, name, O_RDWR | O_APPEND);
-        own->error = own->file < 0 ? errno : 0;
-    } while (own->error == EEXIST);
-}
-
 static void write_latest(Draws *draws, uint32_t chain)
 {
     ChainDraws *own = &draws->chain[chain];
-    if (!own->path)
-        create_file(draws, chain);
-    size_t length = own->count * row_bytes(draws);
-    for (size_t done = 0; done < length && !own->error;) {
-        ssize_t put = write(own->file, (const char *)own->latest + done, length - done);
-        if (put < 0)
-            own->error = errno;
-        else
-            done += (size_t)put;
-    }
-    own->checksum = checksum_add(own->checksum, own->latest, length);
+    draws->sink->append(draws->sink, chain, own->latest, own->count * row_bytes(draws));
     own->written += own->count;
     own->count = 0;
 }
@@ -156,7 +56,7 @@ double *draws_add(Draws *draws, uint32_t chain)
 {
     ChainDraws *own = &draws->chain[chain];
     if (own->count == own->capacity) {
-        size_t limit = draws->stem ? rows_in(draws->memory / draws->chains, draws->width) : SIZE_MAX;
+        size_t limit = draws->sink ? rows_in(draws->sink->memory / draws->chains, draws->width) : SIZE_MAX;
         if (own->count >= limit) {
             write_latest(draws, chain);
         } else {
@@ -176,11 +76,9 @@ void draws_add_slots(Draws *draws, uint32_t chain, const Slot *slots, const doub
 
 bool draws_check(const Draws *draws, Diags *diags)
 {
-    for (uint32_t c = 0; c < draws->chains; c++)
-        if (draws->chain[c].error) {
-            errno = draws->chain[c].error;
-            return file_fault(diags, "write", draws->chain[c].path);
-        }
+    for (uint32_t c = 0; draws->sink && c < draws->chains; c++)
+        if (!draws->sink->check(draws->sink, c, diags))
+            return false;
     return true;
 }
 
@@ -201,20 +99,21 @@ static void copy_columns(const double *rows, size_t count, size_t width, Indices
         memcpy(out + r * columns.count, rows + r * width + columns.first, columns.count * sizeof *out);
 }
 
-static bool read_written(const Draws *draws, const ChainDraws *own, Indices rows, Indices columns,
-                         double *out, Diags *diags)
+static bool read_written(const Draws *draws, uint32_t chain, Indices rows, Indices columns, double *out,
+                         Diags *diags)
 {
+    const DrawsSink *sink = draws->sink;
     size_t size = row_bytes(draws), wanted = columns.count * sizeof *out;
     if (wanted == size)
-        return read_at(own, out, rows.count * size, rows.first * size, diags);
+        return sink->read(sink, chain, out, rows.count * size, rows.first * size, diags);
     double block[BLOCK_BYTES / sizeof(double)];
     bool skip = size - wanted >= SKIP_BYTES || size > sizeof block;
     size_t step = skip ? 1 : sizeof block / size;
     for (size_t r = 0; r < rows.count; r += step, out += step * columns.count) {
         size_t count = MIN(step, rows.count - r);
         uint64_t offset = (rows.first + r) * size;
-        if (skip ? !read_at(own, out, wanted, offset + columns.first * sizeof *out, diags)
-                 : !read_at(own, block, count * size, offset, diags))
+        if (skip ? !sink->read(sink, chain, out, wanted, offset + columns.first * sizeof *out, diags)
+                 : !sink->read(sink, chain, block, count * size, offset, diags))
             return false;
         if (!skip)
             copy_columns(block, count, draws->width, columns, out);
@@ -229,7 +128,7 @@ bool draws_read(const Draws *draws, uint32_t chain, Indices rows, Indices column
     if (on_disk < rows.count)
         copy_columns(own->latest + (rows.first + on_disk - own->written) * draws->width, rows.count - on_disk,
                      draws->width, columns, out + on_disk * columns.count);
-    return on_disk == 0 || read_written(draws, own, (Indices){rows.first, on_disk}, columns, out, diags);
+    return on_disk == 0 || read_written(draws, chain, (Indices){rows.first, on_disk}, columns, out, diags);
 }
 
 DrawsCursor draws_cursor(const Draws *draws, Indices columns)
@@ -269,7 +168,8 @@ bool draws_cursor_end(DrawsCursor *cursor)
 Draws *draws_thinned(const Draws *draws, uint64_t stride, StopFlag stop, Diags *diags)
 {
     Draws *thinned = draws_new(draws->chains, draws->width, stride);
-    draws_spill_to(thinned, draws->directory, draws->stem, draws->memory);
+    if (draws->sink)
+        draws->sink->give_another(draws->sink, thinned);
     uint64_t step = stride / draws->stride, rows = draws_rows(draws);
     bool ok = true;
     for (uint32_t c = 0; c < draws->chains; c++)

@@ -1,50 +1,52 @@
 /* draws.h: rows of numbers, one for every `stride` iterations of each chain.
  *
  * Row r, from 0, belongs to iteration (r + 1) * stride after warm-up. The rows are in memory until
- * they are given a folder; from then on a chain's file holds all but its latest. Different chains
+ * they are given a sink, which from then on holds all but the latest of each chain. Different chains
  * may be added to on different threads, and any number of threads may read at once. */
 #pragma once
 
+#include "diag/diag.h"
+#include "runtime/base/stop.h"
 #include "runtime/ir/code.h"
-#include "store/directory.h"
+
+typedef struct Draws Draws;
+typedef struct DrawsSink DrawsSink;
+
+/* Keeps a sequence of bytes for each chain, outside memory. */
+struct DrawsSink {
+    size_t memory; /* the bytes, over all chains, that may wait to be written */
+    void (*append)(DrawsSink *sink, uint32_t chain, const void *bytes, size_t length);
+    bool (*check)(const DrawsSink *sink, uint32_t chain, Diags *diags); /* that no append has failed */
+    bool (*read)(const DrawsSink *sink, uint32_t chain, void *out, size_t length, uint64_t offset,
+                 Diags *diags);
+    void (*give_another)(const DrawsSink *sink, Draws *draws); /* an empty one of its kind */
+    void (*close)(DrawsSink *sink);
+};
 
 typedef struct {
-    char *path; /* NULL until the first rows are written */
-    int file;
-    uint64_t written, checksum; /* the rows in the file, and their checksum */
+    uint64_t written; /* the rows in the sink */
     double *latest;
     size_t count, capacity; /* of `latest`, in rows */
-    int error;              /* errno of the first write that failed */
 } __attribute__((aligned(64))) ChainDraws;
 
 /* Read the fields; change them only through the functions. */
-typedef struct {
+struct Draws {
     uint32_t chains;
     size_t width;
     uint64_t stride;
-    const Directory *directory; /* NULL if the files are to vanish with the draws */
-    char *stem;                 /* how the names of new files begin; NULL to stay in memory */
-    size_t memory;              /* the bytes, over all chains, that may wait to be written */
+    DrawsSink *sink; /* NULL to stay in memory */
     ChainDraws *chain;
-} Draws;
+};
 
 Draws *draws_new(uint32_t chains, size_t width, uint64_t stride);
-void draws_free(Draws *draws); /* the files stay */
-
-void draws_spill_to(Draws *draws, const Directory *directory, const char *stem, size_t memory);
-void draws_spill_to_temporary(Draws *draws, size_t memory);
-
-/* Takes a file's first rows as the chain's. False, with the reason, if it lacks them or they have
- * changed. To `append`, whatever follows them is cut off. */
-bool draws_attach(Draws *draws, uint32_t chain, const char *path, uint64_t rows, uint64_t checksum,
-                  bool append, Diags *diags);
+void draws_free(Draws *draws);
 
 /* A new last row, for the caller to fill. Call draws_check later to learn of a failed write. */
 double *draws_add(Draws *draws, uint32_t chain);
 void draws_add_slots(Draws *draws, uint32_t chain, const Slot *slots, const double *values);
 bool draws_check(const Draws *draws, Diags *diags);
 
-/* Writes every row to its chain's file. */
+/* Writes every row to the sink. */
 bool draws_flush(Draws *draws, Diags *diags);
 
 /* The rows of each chain. */

@@ -1,7 +1,7 @@
 #include "sample/forward.h"
 
 #include "graph/derive.h"
-#include "store/checksum.h"
+#include "runtime/base/hash.h"
 
 #include <string.h>
 
@@ -29,7 +29,7 @@ static uint64_t node_key(const Graph *graph, uint32_t node)
     const Variable *variable = graph_slot_variable(graph, slot);
     if (!variable)
         return slot;
-    return checksum_add(CHECKSUM_START, variable->name, strlen(variable->name)) + (slot - variable->first);
+    return hash_bytes(HASH_START, variable->name, strlen(variable->name)) + (slot - variable->first);
 }
 
 static Part part_of(const Derivation *whole, uint32_t first, uint32_t end)

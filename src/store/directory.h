@@ -1,7 +1,7 @@
 /* directory.h: a folder that this process alone writes, such as a run's or a study's.
  *
  * It is held open, so if it is moved the writer follows it, and whatever takes its name is left alone.
- * Every `name` is relative to it. */
+ * Every `name` is relative to it, here and in the calls of os.h on its handle. */
 #pragma once
 
 #include "store/output.h"
@@ -21,6 +21,9 @@ void directory_close(Directory *directory);
 /* Creates the first of STEM-1, STEM-2... that does not exist. The path lives as long as `outputs`. */
 const char *directory_reserve(const Outputs *outputs, const char *stem, Diags *diags);
 
+/* Whether a folder has no files but those that `ignored` lists before a NULL. */
+bool directory_is_empty(const char *path, const char *const *ignored);
+
 /* False once the lock's file is gone, after which another writer may have come. */
 bool directory_is_held(const Directory *directory);
 /* The same, with the reason. */
@@ -28,12 +31,7 @@ bool directory_check_held(const Directory *directory, Diags *diags);
 /* Whether its path still leads to it. */
 bool directory_is_in_place(const Directory *directory);
 
-bool directory_has(const Directory *directory, const char *name);
-/* The names in one of its folders, or in "."; free them with g_strfreev. */
-char **directory_list(const Directory *directory, const char *name);
 bool directory_make_folder(const Directory *directory, const char *name, Diags *diags);
-/* A file or an empty folder. It need not exist. */
-bool directory_remove(const Directory *directory, const char *name);
 
 /* A file that appears whole or not at all; end it with output_close. */
 bool directory_output(const Directory *directory, const char *name, Output *output, Diags *diags);
@@ -43,5 +41,5 @@ bool directory_put(const Directory *directory, const char *name, const void *byt
 /* A descriptor that reads the file and appends to it, or -1 with errno. It is made if need be. */
 int directory_append(const Directory *directory, const char *name);
 
-/* Waits until the disk has a file or folder, or until it is stopped. */
-bool directory_sync(const Directory *directory, const char *name, StopFlag stop, Diags *diags);
+/* Waits until the disk has a file or folder. */
+bool directory_sync(const Directory *directory, const char *name, Diags *diags);

@@ -1,11 +1,11 @@
 #include "store/folder.h"
 
-#include "store/checksum.h"
+#include "runtime/base/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
+
+_Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "run folders hold little-endian numbers");
 
 #define MANIFEST "run.json"
 #define LOCK "bcpc.lock"
@@ -122,8 +122,7 @@ bool folder_available(const Outputs *outputs, const char *path, Diags *diags)
         return true;
     if (is_run_folder(path))
         return outputs->overwrite ? spares_inputs(outputs, path, diags) : refuse_existing_run(path, diags);
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-    if (directory && !g_dir_read_name(directory))
+    if (directory_is_empty(path, (const char *[]){NULL}))
         return true;
     diag_error(diags, SPAN_NONE,
                "%s exists and is not a run folder, so it is never replaced: choose another --out", path);
@@ -135,7 +134,7 @@ static GHashTable *list_files(const Folder *folder)
 {
     GHashTable *files = new_name_set();
     for (size_t k = 0; k < G_N_ELEMENTS(parts); k++) {
-        g_auto(GStrv) names = directory_list(folder->directory, parts[k]);
+        g_auto(GStrv) names = os_list(folder->directory->handle, parts[k]);
         for (char **name = names; *name; name++) {
             g_autofree char *file = g_strconcat(parts[k], "/", *name, NULL);
             if (g_hash_table_contains(folder->own, file) || g_regex_match(folder->leftover, file, 0, NULL))
@@ -148,9 +147,9 @@ static GHashTable *list_files(const Folder *folder)
 /* Freeing a long file takes a while, so after Ctrl-C that is left to the next writer. */
 static bool can_wait(const Folder *folder, const char *name)
 {
-    struct stat status;
+
     return stop_requested(folder->stop) && g_str_has_prefix(name, FOLDER_STATE) &&
-           fstatat(folder->directory->handle, name, &status, 0) == 0 && status.st_size > FOLDER_LONG_FILE;
+           os_status(folder->directory->handle, name, 0).size > FOLDER_LONG_FILE;
 }
 
 static void remove_unkept(const Folder *folder)
@@ -159,7 +158,7 @@ static void remove_unkept(const Folder *folder)
     g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(files, NULL);
     for (const char **name = names; *name; name++)
         if (!g_hash_table_contains(folder->kept, *name) && !can_wait(folder, *name)) {
-            directory_remove(folder->directory, *name);
+            os_remove(folder->directory->handle, *name);
             g_hash_table_remove(folder->own, *name);
         }
 }
@@ -167,7 +166,7 @@ static void remove_unkept(const Folder *folder)
 static void remove_results(const Folder *folder)
 {
     for (size_t k = 0; k < G_N_ELEMENTS(results); k++)
-        directory_remove(folder->directory, results[k]);
+        os_remove(folder->directory->handle, results[k]);
 }
 
 static Folder *take_lock(Outputs *outputs, const char *path, Diags *diags)
@@ -194,12 +193,12 @@ static Folder *claim(Outputs *outputs, const char *path, bool made, Diags *diags
     Folder *folder = take_lock(outputs, path, diags);
     if (!folder) {
         if (made)
-            rmdir(path);
+            os_remove(OS_HERE, path);
         return NULL;
     }
     folder->made = made;
     /* Another fit may have come and gone since the folder was found available. */
-    folder->fresh = !directory_has(folder->directory, MANIFEST);
+    folder->fresh = !os_status(folder->directory->handle, MANIFEST, 0).exists;
     if ((folder->fresh || outputs->overwrite || refuse_existing_run(path, diags)) &&
         directory_make_folder(folder->directory, FOLDER_INPUTS, diags) &&
         directory_make_folder(folder->directory, FOLDER_STATE, diags))
@@ -237,7 +236,8 @@ bool folder_remove(Outputs *outputs, const char *path, Diags *diags)
     if (!folder)
         return false;
     remove_results(folder);
-    bool removed = directory_remove(folder->directory, MANIFEST) || file_fault(diags, "remove the run", path);
+    bool removed =
+        os_remove(folder->directory->handle, MANIFEST) || file_fault(diags, "remove the run", path);
     if (removed) {
         g_hash_table_remove_all(folder->kept);
         folder->made = folder->fresh = true;
@@ -251,11 +251,11 @@ static void remove_if_empty(const Folder *folder)
 {
     const Directory *directory = folder->directory;
     for (size_t k = 0; k < G_N_ELEMENTS(parts); k++)
-        directory_remove(directory, parts[k]);
-    g_auto(GStrv) names = directory_list(directory, ".");
-    if (g_strv_length(names) == 1 && directory_remove(directory, LOCK) && folder->made &&
+        os_remove(directory->handle, parts[k]);
+    g_auto(GStrv) names = os_list(directory->handle, ".");
+    if (g_strv_length(names) == 1 && os_remove(directory->handle, LOCK) && folder->made &&
         directory_is_in_place(directory))
-        rmdir(directory->path);
+        os_remove(OS_HERE, directory->path);
 }
 
 void folder_close(Folder *folder)
@@ -303,7 +303,7 @@ json_t *folder_put(Folder *folder, const char *part, const char *name, const voi
     g_autofree char *base = g_path_get_basename(name);
     g_strcanon(base, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
     /* With the checksum in its name, a file never replaces a different one that the manifest needs. */
-    uint64_t checksum = checksum_add(CHECKSUM_START, bytes, length);
+    uint64_t checksum = hash_bytes(HASH_START, bytes, length);
     char *file = g_strdup_printf("%s/%016" PRIx64 "-%.*s", part, checksum, LONGEST_NAME, base);
     g_hash_table_add(folder->own, file);
     if (!directory_put(folder->directory, file, bytes, length, false, diags))
@@ -313,7 +313,7 @@ json_t *folder_put(Folder *folder, const char *part, const char *name, const voi
 
 static bool sync_file(const Folder *folder, const char *name, Diags *diags)
 {
-    return directory_sync(folder->directory, name, folder->stop, diags);
+    return stop_requested(folder->stop) || directory_sync(folder->directory, name, diags);
 }
 
 static bool sync_files(const Folder *folder, GHashTable *files, Diags *diags)
@@ -348,6 +348,16 @@ bool folder_commit(Folder *folder, json_t *manifest, unsigned flags, Diags *diag
         return false;
     remove_unkept(folder);
     return true;
+}
+
+static void release_json(void *value)
+{
+    json_decref(value);
+}
+
+json_t *folder_adopt_json(Arena *arena, json_t *value)
+{
+    return arena_adopt(arena, value, release_json);
 }
 
 bool folder_damaged(const char *path, const char *member, Diags *diags)
@@ -423,7 +433,7 @@ const char *folder_get(Arena *arena, const char *path, json_t *entry, size_t *le
         return NULL;
     }
     arena_adopt(arena, bytes, g_free);
-    if (*length == file.length && checksum_add(CHECKSUM_START, bytes, *length) == file.checksum)
+    if (*length == file.length && hash_bytes(HASH_START, bytes, *length) == file.checksum)
         return bytes;
     diag_error(diags, SPAN_NONE, "the run is damaged: %s has changed since it was written", file.path);
     return NULL;

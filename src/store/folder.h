@@ -73,5 +73,8 @@ bool folder_find(Arena *arena, const char *path, json_t *entry, FolderFile *file
 /* An entry's bytes, with a NUL after them, if they are as they were written. */
 const char *folder_get(Arena *arena, const char *path, json_t *entry, size_t *length, Diags *diags);
 
+/* The arena takes the reference. */
+json_t *folder_adopt_json(Arena *arena, json_t *value);
+
 /* Reports that a member of the manifest is missing or wrong. Returns false. */
 bool folder_damaged(const char *path, const char *member, Diags *diags);

@@ -1,17 +1,13 @@
 #include "store/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A file that is being written beside its place. A signal handler walks the list, so it only grows. */
 struct Partial {
     atomic_bool in_use;
     int directory;
-    char name[PATH_MAX];
+    char name[FILENAME_MAX];
     Partial *next;
 };
 
@@ -27,10 +23,9 @@ Outputs *outputs_new(Arena *arena, bool overwrite, const char *overwrite_help)
     *outputs = (Outputs){.arena = arena,
                          .overwrite = overwrite,
                          .overwrite_help = overwrite_help,
-                         .umask = umask(0), /* the only way to learn it */
+                         .umask = os_umask(),
                          .inputs = arena_pointers(arena),
                          .begun = arena_pointers(arena)};
-    umask(outputs->umask);
     return outputs;
 }
 
@@ -50,8 +45,7 @@ Audience outputs_audience(const Outputs *outputs, const char *path)
 
 static bool is_same_file(const char *path, const char *other)
 {
-    struct stat a, b;
-    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+    return os_is_same(os_status(OS_HERE, path, 0), os_status(OS_HERE, other, 0));
 }
 
 bool outputs_spare_inputs(const Outputs *outputs, const char *path, Diags *diags)
@@ -68,24 +62,24 @@ bool outputs_spare_inputs(const Outputs *outputs, const char *path, Diags *diags
 
 bool outputs_allow(const Outputs *outputs, const char *path, Diags *diags)
 {
-    struct stat status;
-    if (lstat(path, &status) != 0)
+    OsStatus status = os_status(OS_HERE, path, OS_NO_LINK);
+    if (!status.exists)
         return true;
     if (!outputs_spare_inputs(outputs, path, diags))
         return false;
-    if (!S_ISREG(status.st_mode))
+    if (!status.is_file)
         diag_error(diags, SPAN_NONE, "%s exists and is a folder, link or device, so it is never replaced",
                    path);
     else if (!outputs->overwrite)
         diag_error(diags, SPAN_NONE, "%s exists: remove it, choose another name, or give --overwrite to %s",
                    path, outputs->overwrite_help);
-    return S_ISREG(status.st_mode) && outputs->overwrite;
+    return status.is_file && outputs->overwrite;
 }
 
 bool outputs_remove(const Outputs *outputs, const char *path, Diags *diags)
 {
     return outputs_allow(outputs, path, diags) &&
-           (unlink(path) == 0 || errno == ENOENT || file_fault(diags, "remove", path));
+           (os_remove(OS_HERE, path) || file_fault(diags, "remove", path));
 }
 
 /* Those on the way hold nothing themselves, and others may need to reach their own files there. */
@@ -96,7 +90,7 @@ bool outputs_make_folder(const Outputs *outputs, const char *path, Diags *diags)
         folder[--length] = '\0';
     g_autofree char *parent = g_path_get_dirname(folder);
     return (g_mkdir_with_parents(parent, 0777) == 0 &&
-            (audience_make_folder(outputs_audience(outputs, folder), AT_FDCWD, folder) || errno == EEXIST)) ||
+            (audience_make_folder(outputs_audience(outputs, folder), OS_HERE, folder) || errno == EEXIST)) ||
            file_fault(diags, "create", path);
 }
 
@@ -104,7 +98,7 @@ void outputs_abandon(const Outputs *outputs)
 {
     for (const Partial *partial = outputs->partials; partial; partial = partial->next)
         if (partial->in_use)
-            unlinkat(partial->directory, partial->name, 0);
+            os_remove(partial->directory, partial->name);
 }
 
 static Partial *spare_partial(Outputs *outputs)
@@ -128,8 +122,8 @@ static bool begin(Output *output, Outputs *outputs, Audience audience, int direc
     partial->directory = directory;
     g_strlcpy(partial->name, temporary, sizeof partial->name);
     partial->in_use = true;
-    int file = audience_create(audience, directory, temporary, O_WRONLY);
-    if (file >= 0 && (output->stream = fdopen(file, "wb")))
+    output->handle = audience_create(audience, directory, temporary);
+    if (output->handle >= 0 && (output->stream = os_stream(output->handle)))
         return true;
     file_fault(diags, "write", output->path);
     partial->in_use = false;
@@ -157,7 +151,7 @@ bool output_create(Output *output, Outputs *outputs, const char *path, Diags *di
     g_ptr_array_add(outputs->begun, arena_printf(outputs->arena, "%s", path));
     *output = (Output){.path = g_strdup(path), .name = g_strdup(path), .guard = outputs};
     g_autofree char *temporary = g_strdup_printf("%s.%08x" OUTPUT_SUFFIX, path, g_random_int());
-    return begin(output, outputs, outputs_audience(outputs, path), AT_FDCWD, temporary, diags);
+    return begin(output, outputs, outputs_audience(outputs, path), OS_HERE, temporary, diags);
 }
 
 bool output_create_at(Output *output, Outputs *outputs, Audience audience, int directory, const char *name,
@@ -165,14 +159,14 @@ bool output_create_at(Output *output, Outputs *outputs, Audience audience, int d
 {
     *output = (Output){.path = g_strdup(path), .name = g_strdup(name)};
     g_autofree char *temporary = g_strconcat(name, OUTPUT_SUFFIX, NULL);
-    unlinkat(directory, temporary, 0); /* from a writer that was killed */
+    os_remove(directory, temporary); /* from a writer that was killed */
     return begin(output, outputs, audience, directory, temporary, diags);
 }
 
 bool output_flush(Output *output, Diags *diags)
 {
     return (fflush(output->stream) == 0 && !ferror(output->stream) &&
-            (!output->durable || fdatasync(fileno(output->stream)) == 0)) ||
+            (!output->durable || os_sync(output->handle))) ||
            file_fault(diags, "write", output->path);
 }
 
@@ -184,10 +178,10 @@ bool output_close(Output *output, bool keep, Diags *diags)
     /* A file may have come there while the work was done. */
     keep = keep && (closed || file_fault(diags, "write", output->path)) &&
            (!output->guard || outputs_allow(output->guard, output->path, diags)) &&
-           (renameat(partial->directory, partial->name, partial->directory, output->name) == 0 ||
+           (os_rename(partial->directory, partial->name, output->name) ||
             file_fault(diags, "write", output->path));
     if (!keep)
-        unlinkat(partial->directory, partial->name, 0);
+        os_remove(partial->directory, partial->name);
     partial->in_use = false;
     g_free(output->path);
     g_free(output->name);

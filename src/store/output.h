@@ -18,7 +18,7 @@ typedef struct {
     bool overwrite;
     const char *overwrite_help; /* what --overwrite does in this command */
     bool is_private;            /* some input is no file, so nothing says who else may read it */
-    mode_t umask;
+    unsigned umask;
     GPtrArray *inputs, *begun; /* paths */
     Partial *_Atomic partials;
 } Outputs;
@@ -51,6 +51,7 @@ typedef struct {
     char *path;   /* as messages give it */
     bool durable; /* wait until the disk has it */
 
+    int handle;
     char *name;
     Partial *partial;
     const Outputs *guard; /* NULL in a folder that the command has locked */

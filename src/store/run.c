@@ -3,11 +3,6 @@
 #include "graph/derive.h"
 #include "sample/columns.h"
 
-static void release_json(void *value)
-{
-    json_decref(value);
-}
-
 static bool load_columns(Run *run, Diags *diags)
 {
     size_t length = 0;
@@ -15,7 +10,7 @@ static bool load_columns(Run *run, Diags *diags)
         folder_get(run->arena, run->path, json_object_get(run->manifest, "columns"), &length, diags);
     if (!text)
         return false;
-    run->columns = arena_adopt(run->arena, json_loadb(text, length, 0, NULL), release_json);
+    run->columns = folder_adopt_json(run->arena, json_loadb(text, length, 0, NULL));
     /* Forward draws are made again from the seed, so it is held against this checksummed copy. */
     if (!json_equal(json_object_get(run->columns, "seed"), json_object_get(run->manifest, "seed")))
         return folder_damaged(run->path, "seed", diags);
@@ -114,7 +109,7 @@ static Run *open_as_of(const char *path, json_t *manifest, bool append, Diags *d
     Run *run = ARENA_NEW(arena, Run, 1);
     run->arena = arena;
     run->path = arena_printf(arena, "%s", path);
-    run->manifest = arena_adopt(arena, json_incref(manifest), release_json);
+    run->manifest = folder_adopt_json(arena, json_incref(manifest));
     if (load(run, append, diags))
         return run;
     run_free(run);

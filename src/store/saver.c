@@ -121,9 +121,9 @@ static json_t *store_draws(Draws *draws, Diags *diags)
         return NULL;
     json_t *chains = json_array();
     for (uint32_t c = 0; rows > 0 && c < draws->chains; c++)
-        json_array_append_new(chains,
-                              folder_entry(FOLDER_STATE, draws->chain[c].path,
-                                           rows * draws->width * sizeof(double), draws->chain[c].checksum));
+        json_array_append_new(chains, folder_entry(FOLDER_STATE, draws_file(draws, c)->path,
+                                                   rows * draws->width * sizeof(double),
+                                                   draws_file(draws, c)->checksum));
     return json_pack("{sI sI sI so}", "columns", (json_int_t)draws->width, "rows", (json_int_t)rows, "stride",
                      (json_int_t)draws->stride, "chains", chains);
 }

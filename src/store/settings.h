@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sample/fit.h"
+#include "store/draws_file.h"
 #include "store/folder.h"
 
 #define BCPC_VERSION "0.1.0"

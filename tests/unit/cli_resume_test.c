@@ -101,7 +101,7 @@ Test(cli_resume, a_stopped_writer_leaves_long_files_to_the_next)
     atomic_bool stop = true;
     folder_hurry_after(folder, &stop);
     cr_expect(folder_commit(folder, manifest, COMMIT_DURABLE, diags));
-    cr_expect(directory_sync(folder_directory(folder), "state/unknowns-1-long00.bin", NULL, diags));
+    cr_expect(directory_sync(folder_directory(folder), "state/unknowns-1-long00.bin", diags));
     folder_close(folder);
     expect_contains(desk_list(desk, "a/state"), "unknowns-1-long00.bin");
     cr_expect_null(desk_read(desk, "a/state/unknowns-1-short0.bin"));

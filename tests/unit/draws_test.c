@@ -1,6 +1,7 @@
+#include "runtime/base/hash.h"
 #include "runtime/math/rng.h"
 #include "sample/summarise.h"
-#include "store/checksum.h"
+#include "store/draws_file.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -73,10 +74,11 @@ Test(draws, a_failed_write_is_reported)
 {
     Diags *diags = diags_new();
     Draws *draws = numbered_draws(2, 5, false);
-    draws_spill_to(draws, NULL, "Makefile/draws", 1000);
+    Directory here = {.path = ".", .handle = OS_HERE};
+    draws_spill_to(draws, &here, "Makefile/draws", 1000);
     cr_expect(!draws_flush(draws, diags));
     g_autofree char *said = diags_take_text(diags);
-    cr_expect(strstr(said, "cannot write Makefile/draws-"), "%s", said);
+    cr_expect(strstr(said, "cannot write ./Makefile/draws-"), "%s", said);
     draws_free(draws);
     diags_free(diags);
 }
@@ -139,7 +141,6 @@ Test(draws, a_very_long_run_keeps_its_exact_mean_and_sd)
 
 Test(draws, the_checksum_is_that_of_format_1)
 {
-    cr_expect_eq(checksum_add(CHECKSUM_START, "change point", 12), UINT64_C(0xf7de5285acba2b09));
-    cr_expect_eq(checksum_add(checksum_add(CHECKSUM_START, "change p", 8), "oint", 4),
-                 UINT64_C(0xf7de5285acba2b09));
+    cr_expect_eq(hash_bytes(HASH_START, "change point", 12), UINT64_C(0xf7de5285acba2b09));
+    cr_expect_eq(hash_bytes(hash_bytes(HASH_START, "change p", 8), "oint", 4), UINT64_C(0xf7de5285acba2b09));
 }

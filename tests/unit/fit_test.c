@@ -42,7 +42,7 @@ Test(fit, runs_to_convergence_with_no_folder)
     cr_expect_eq(fit_iterations(fit), 2200); /* the third check: 1000, 1500, 2200 */
     cr_expect_float_eq(fit->statistics[0].mean, 2, 4 * fit->statistics[0].mcse_mean);
     cr_expect_float_eq(fit->statistics[0].sd, sqrt(0.5), 0.02);
-    cr_expect_null(fit->monitored->chain[0].path);
+    cr_expect_null(fit->monitored->sink);
     fit_free(fit);
     bench_free(&bench);
 }

@@ -1,11 +1,10 @@
 #include "tools/study/study_folder.h"
 
+#include "diag/file.h"
+#include "store/folder.h"
 #include "tools/study/generator.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define RECORDS "replications.jsonl"
 #define LOCK "study.lock"
@@ -14,11 +13,6 @@ enum { STUDY_FORMAT = 1, TEXT_CHUNK = 4096, SYNC_MICROSECONDS = G_USEC_PER_SEC }
 
 static const char *const tables[] = {STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
 static const char *const own_files[] = {STUDY_MANIFEST, RECORDS, STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
-
-static void release_json(void *value)
-{
-    json_decref(value);
-}
 
 static StudyFolder *new_folder(const char *path)
 {
@@ -36,8 +30,7 @@ void study_folder_close(StudyFolder *folder)
 {
     if (!folder)
         return;
-    if (folder->file >= 0)
-        close(folder->file);
+    os_close(folder->file);
     directory_close(folder->directory);
     arena_free(folder->arena);
 }
@@ -62,7 +55,7 @@ static bool take_part(StudyFolder *folder, const StudyPart *part)
         part->shard > part->shards || part->shards > part->replications || !json_is_integer(seed))
         return false;
     folder->part = *part;
-    arena_adopt(folder->arena, json_incref(part->identity), release_json);
+    folder_adopt_json(folder->arena, json_incref(part->identity));
     folder->seed = (uint64_t)json_integer_value(seed);
     folder->by_number = ARENA_NEW(folder->arena, const Replication *, part->replications + 1);
     folder->model_count = json_array_size(models);
@@ -116,35 +109,30 @@ static bool remember(StudyFolder *folder, json_t *record)
 }
 
 /* Sets *whole to the length of the whole lines. What follows them was cut off as it was written. */
-static bool load_records(StudyFolder *folder, off_t *whole, Diags *diags)
+static bool load_records(StudyFolder *folder, size_t *whole, Diags *diags)
 {
     const char *path = file_in(folder, RECORDS);
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return errno == ENOENT || file_fault(diags, "read", path);
-    char *line = NULL;
-    size_t room = 0;
-    ssize_t length = 0;
-    bool ok = true;
-    for (uint32_t number = 1; ok && (length = getline(&line, &room, file)) > 0 && line[length - 1] == '\n';
-         number++) {
-        json_auto_t *record = json_loadb(line, (size_t)length, 0, NULL);
-        ok = remember(folder, record);
-        if (!ok)
+    if (!g_file_test(path, G_FILE_TEST_EXISTS))
+        return true;
+    Bytes bytes = file_read(path, SIZE_MAX / 2, diags);
+    g_autofree char *text = bytes.data;
+    const char *end = NULL;
+    for (uint32_t number = 1; text && (end = memchr(text + *whole, '\n', bytes.length - *whole)); number++) {
+        json_auto_t *record = json_loadb(text + *whole, (size_t)(end - text) - *whole, 0, NULL);
+        if (!remember(folder, record)) {
             diag_file_error(diags, path, number,
                             "this is no replication of the study; delete the line, and run the study again");
-        *whole += length;
+            return false;
+        }
+        *whole = (size_t)(end + 1 - text);
     }
-    ok = ok && (!ferror(file) || file_fault(diags, "read", path));
-    free(line);
-    (void)fclose(file);
-    return ok;
+    return text != NULL;
 }
 
 StudyFolder *study_folder_read(const char *path, Diags *diags)
 {
     StudyFolder *folder = new_folder(path);
-    off_t whole = 0;
+    size_t whole = 0;
     return kept_if(load_manifest(folder, diags) && load_records(folder, &whole, diags), folder);
 }
 
@@ -176,18 +164,13 @@ void study_folder_note_inputs(Outputs *outputs, const char *path)
 
 static bool check_empty(const char *path, Diags *diags)
 {
-    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-    const char *name = NULL;
-    while (directory && (name = g_dir_read_name(directory))) {
-        if (strcmp(name, STUDY_MANIFEST OUTPUT_SUFFIX) != 0 && strcmp(name, LOCK) != 0) {
-            diag_error(
-                diags, SPAN_NONE,
-                "%s exists and is not the folder of a study, so it is never replaced: choose another --out",
-                path);
-            return false;
-        }
-    }
-    return true;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR) ||
+        directory_is_empty(path, (const char *[]){STUDY_MANIFEST OUTPUT_SUFFIX, LOCK, NULL}))
+        return true;
+    diag_error(diags, SPAN_NONE,
+               "%s exists and is not the folder of a study, so it is never replaced: choose another --out",
+               path);
+    return false;
 }
 
 static bool check_same_study(const char *path, const StudyPart *part, Diags *diags)
@@ -230,7 +213,7 @@ static bool lock_folder(StudyFolder *folder, Outputs *outputs, const StudyPart *
 
 static bool remove_file(StudyFolder *folder, const char *name, Diags *diags)
 {
-    return directory_remove(folder->directory, name) || file_fault(diags, "remove", file_in(folder, name));
+    return os_remove(folder->directory->handle, name) || file_fault(diags, "remove", file_in(folder, name));
 }
 
 /* The tables go first, so that those in a folder always belong to its manifest. */
@@ -240,16 +223,16 @@ static bool make_way(StudyFolder *folder, bool overwrite, Diags *diags)
         if (!remove_file(folder, tables[k], diags))
             return false;
     return (!overwrite || remove_file(folder, RECORDS, diags)) &&
-           directory_sync(folder->directory, ".", NULL, diags);
+           directory_sync(folder->directory, ".", diags);
 }
 
 static bool open_records(StudyFolder *folder, Diags *diags)
 {
-    off_t whole = 0;
+    size_t whole = 0;
     if (!load_records(folder, &whole, diags))
         return false;
     folder->file = directory_append(folder->directory, RECORDS);
-    return (folder->file >= 0 && ftruncate(folder->file, whole) == 0) ||
+    return (folder->file >= 0 && os_truncate(folder->file, whole)) ||
            file_fault(diags, "write", file_in(folder, RECORDS));
 }
 
@@ -280,12 +263,12 @@ const GArray *study_folder_pending(StudyFolder *folder)
 bool study_folder_add(StudyFolder *folder, const Replication *replication, Diags *diags)
 {
     json_auto_t *record = replication_to_json(replication);
-    g_autofree char *text = json_dumps(record, JSON_COMPACT);
+    g_autofree char *text = json_dumps(record, JSON_COMPACT), *line = g_strconcat(text, "\n", NULL);
     if (!directory_check_held(folder->directory, diags))
         return false;
     /* On NFS a write may fail only when it is synced. Quick replications share one wait for the disk. */
     bool due = g_get_monotonic_time() - folder->synced_at >= SYNC_MICROSECONDS;
-    if (dprintf(folder->file, "%s\n", text) < 0 || (due && fdatasync(folder->file) != 0))
+    if (!os_write(folder->file, line, strlen(line)) || (due && !os_sync(folder->file)))
         return file_fault(diags, "add a replication to", folder->path);
     if (due)
         folder->synced_at = g_get_monotonic_time();
@@ -294,6 +277,6 @@ bool study_folder_add(StudyFolder *folder, const Replication *replication, Diags
 
 bool study_folder_sync(const StudyFolder *folder, Diags *diags)
 {
-    return (fdatasync(folder->file) == 0 || file_fault(diags, "add a replication to", folder->path)) &&
-           directory_sync(folder->directory, ".", NULL, diags);
+    return (os_sync(folder->file) || file_fault(diags, "add a replication to", folder->path)) &&
+           directory_sync(folder->directory, ".", diags);
 }

@@ -36,7 +36,8 @@ static json_t *describe_run(const Run *run)
 {
     json_t *checksums = json_array();
     for (uint32_t c = 0; run && c < run->unknowns->chains; c++)
-        json_array_append_new(checksums, json_integer((json_int_t)(run->unknowns->chain[c].checksum >> 1)));
+        json_array_append_new(checksums,
+                              json_integer((json_int_t)(draws_file(run->unknowns, c)->checksum >> 1)));
     return checksums;
 }
 
