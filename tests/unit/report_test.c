@@ -136,6 +136,54 @@ Test(report, curves_are_the_models_own_on_any_clock)
     diags_free(diags);
 }
 
+/* The subjects' levels are u - v / 10, whose mean is 3.5 - 10.7. */
+static Desk *desk_with_covariates(const char *location)
+{
+    Desk *desk = desk_new();
+    g_autoptr(GString) table = g_string_new("who,day,u,v,y\n");
+    for (int i = 0; i < 8; i++)
+        for (int day = 0; day < 4; day++)
+            g_string_append_printf(table, "s%d,%d,%d,%d,%g\n", i, day, i, 100 + 2 * i,
+                                   i - (100 + 2 * i) / 10.0 + day);
+    desk_write(desk, "data.csv", table->str);
+    desk_write(desk, "model.bcp",
+               arena_printf(desk->arena,
+                            "data { n <- factor(who); x <- cbind(per(n, u), per(n, v)); across <- t(x)\n"
+                            "  w <- c(1, -0.1); both <- 1:2; for (i in 1:8) { last[i] <- 2 * i; z[(2 * i - "
+                            "1):(2 * i)] <- x[i, ] } }\n"
+                            "model { for (r in 1:length(y)) { y[r] ~ dnorm(a[n[r]] + day[r], sd = 0.1) }\n"
+                            "  for (i in 1:8) { a[i] ~ dnorm(a0 + %s, sd = 0.1) }; a0 ~ dnorm(0, 1) }\n",
+                            location));
+    desk_run(desk, 0, DESK_FIT "--iter 200 --out run");
+    return desk;
+}
+
+Test(report, the_population_has_each_covariate_of_a_row_at_its_own_mean)
+{
+    const char *const locations[] = {"inprod(w, x[i, ])", "sum(w * x[i, 1:2])", "w %*% x[i, both]",
+                                     "inprod(across[, i], w)"};
+    for (size_t k = 0; k < G_N_ELEMENTS(locations); k++) {
+        g_autoptr(Desk) desk = desk_with_covariates(locations[k]);
+        Diags *diags = arena_adopt(desk->arena, diags_new(), (GDestroyNotify)diags_free);
+        Run *run =
+            arena_adopt(desk->arena, run_open(desk_path(desk, "run"), diags), (GDestroyNotify)run_free);
+        const Fitted *fitted = fitted_new(desk->arena, run, 1, 1, diags);
+        const Cohort *cohort = cohort_find(desk->arena, fitted->model, &(CohortOptions){0}, diags);
+        const Curves *curves = curves_compute(run, cohort, cohort_plots_choose(cohort, NULL), diags);
+        cr_assert(curves, "%s", diags_take_text(diags));
+        cr_assert_gt(curves->series->typical.means.count, 0);
+        cr_expect_float_eq(*curves_bands(desk->arena, curves, curves->series->typical.means).mean, -7.2, 0.02,
+                           "%s", locations[k]);
+    }
+}
+
+Test(report, a_mean_that_cannot_be_averaged_has_no_population_curve_and_says_so)
+{
+    g_autoptr(Desk) desk = desk_with_covariates("sum(w * z[(last[i] - 1):last[i]])");
+    desk_run(desk, 0, "report run --out page.html");
+    expect_contains(desk_read(desk, "page.html"), "cannot be averaged over the subjects");
+}
+
 static void add_text(void *text, const char *part, int length)
 {
     g_string_append_len(text, part, length);

@@ -257,6 +257,7 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
 {
     Cohort *cohort = ARENA_NEW(arena, Cohort, 1);
     *cohort = (Cohort){.arena = arena,
+                       .graph = model->graph,
                        .outline = outline_new(arena, model->tree),
                        .series = arena_pointers(arena),
                        .ids = arena_pointers(arena),

@@ -40,6 +40,7 @@ typedef struct {
 
 typedef struct {
     Arena *arena;
+    const Graph *graph;
     const Outline *outline;
     GPtrArray *series;
     const char *time_label, *subject_label; /* the second is NULL if all is one series */

@@ -43,12 +43,11 @@ static bool is_hierarchical(const Outline *outline, const AstStatement *statemen
 /* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
 static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
 {
-    static const char *const located[] = {"dnorm",  "dt",          "dcauchy", "dlogis", "ddexp",
-                                          "dmnorm", "dmnorm.vcov", "dmt",     NULL};
     const Definition *definition = outline_definer(outline, effect);
     const AstStatement *statement = definition ? definition->statement : NULL;
-    if (!statement || statement->kind != AST_STOCHASTIC ||
-        !g_strv_contains(located, statement->value->name) || statement->value->args[0]->label ||
+    const Dist *dist =
+        statement && statement->kind == AST_STOCHASTIC ? dist_find(statement->value->name) : NULL;
+    if (!dist || !dist->symmetric || statement->value->args[0]->label ||
         statement->bounds.kind != AST_UNBOUNDED || !is_hierarchical(outline, statement))
         return NULL;
     const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
@@ -59,6 +58,7 @@ static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
 typedef struct {
     const Writer *w;
     unsigned depth;
+    bool *failed;
 } Centring;
 
 static bool has_counter(const Series *series, const AstExpr *expr)
@@ -69,22 +69,65 @@ static bool has_counter(const Series *series, const AstExpr *expr)
     return found;
 }
 
-static const AstExpr *centre(void *context, const AstExpr *part)
+static bool picks_several(const Graph *graph, const AstExpr *subscript)
+{
+    const Variable *variable = subscript->kind == AST_NAME ? graph_variable(graph, subscript->name) : NULL;
+    if (subscript->kind == AST_CALL)
+        return g_strv_contains((const char *[]){"c", "rep", NULL}, subscript->name);
+    bool several = ast_is_slice(subscript) || (variable && variable->length > 1);
+    for (uint32_t k = 0; k < subscript->arg_count; k++)
+        several |= picks_several(graph, subscript->args[k]);
+    return several;
+}
+
+/* The mean over the dimensions that follow the subject. A slice, as x[i, ] is, keeps its length: it becomes a
+ * matrix times equal weights. NULL if that cannot be written. */
+static const AstExpr *average(const Writer *w, const AstExpr *part)
 {
     static const AstExpr blank = {.kind = AST_BLANK};
+    const Variable *variable = graph_variable(w->cohort->graph, part->name);
+    uint32_t owns = 0, own = 0, slices = 0, slice = 0;
+    for (uint32_t d = 0; d < part->arg_count; d++) {
+        bool several = picks_several(w->cohort->graph, part->args[d]);
+        if (has_counter(w->series, part->args[d])) {
+            if (several)
+                return NULL;
+            part = rewrite_with_argument(w->arena, part, d, &blank);
+            own = d;
+            owns++;
+        } else if (several) {
+            slice = d;
+            slices++;
+        }
+    }
+    if (slices == 0)
+        return rewrite_call(w->arena, "mean", part);
+    if (slices > 1 || owns > 1 || !variable)
+        return NULL;
+    const AstExpr *size = rewrite_number(w->arena, variable->dims[own]),
+                  *pair[] = {rewrite_number(w->arena, 1), size};
+    AstExpr rep = {
+        .kind = AST_CALL, .name = "rep", .args = arena_copy(w->arena, pair, 1, sizeof pair), .arg_count = 2};
+    const AstExpr *ones = arena_copy(w->arena, &rep, 1, sizeof rep);
+    const AstExpr *sums = own < slice ? rewrite_binary(w->arena, AST_MATRIX_PRODUCT, ones, part)
+                                      : rewrite_binary(w->arena, AST_MATRIX_PRODUCT, part, ones);
+    return rewrite_binary(w->arena, AST_DIVIDE, sums, size);
+}
+
+static const AstExpr *centre(void *context, const AstExpr *part)
+{
     const Centring *centring = context;
     const Writer *w = centring->w;
-
+    *centring->failed |= part->kind == AST_NAME && has_counter(w->series, part);
     if (part->kind != AST_INDEX || !has_counter(w->series, part) ||
         ast_contains(part, series_any_time(w->arena)))
         return NULL;
     const AstExpr *location = centring->depth < GRAPH_MAX_RANK ? location_of(w->cohort->outline, part) : NULL;
     if (location)
-        return rewrite(w->arena, location, centre, &(Centring){w, centring->depth + 1});
-    for (uint32_t d = 0; d < part->arg_count; d++)
-        if (has_counter(w->series, part->args[d]))
-            part = rewrite_with_argument(w->arena, part, d, &blank);
-    return rewrite_call(w->arena, "mean", part);
+        return rewrite(w->arena, location, centre, &(Centring){w, centring->depth + 1, centring->failed});
+    const AstExpr *mean = average(w, part);
+    *centring->failed |= !mean;
+    return mean ? mean : part;
 }
 
 static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, const AstExpr *mean)
@@ -123,9 +166,12 @@ static void add_typical(Writer *w, Curve *curve)
     bool alone = !w->cohort->subject_label;
     if (!alone && !series->curve)
         return;
-    Centring centring = {w, 0};
-    add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS,
-              alone ? best_mean(series) : rewrite(w->arena, series->curve, centre, &centring));
+    bool failed = false;
+    Centring centring = {w, 0, &failed};
+    const AstExpr *mean = alone ? best_mean(series) : rewrite(w->arena, series->curve, centre, &centring);
+    if (failed)
+        return;
+    add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS, mean);
     for (guint k = 0; k < series->changes->len; k++)
         add_column(w, &curve->changes, all.visits,
                    alone ? change_place(series, k)

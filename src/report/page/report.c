@@ -153,6 +153,14 @@ static void write_curves(const Reporter *r)
             page_paragraph(r->page, "%s has no curves here: %s.", fitted->name,
                            alike ? "its mean cannot be worked out at other times than the data's"
                                  : "its time or its subjects are not the first run's");
+        for (guint s = 0; fitted->curves && s < fitted->cohort->series->len; s++) {
+            const SeriesCurves *curves = &fitted->curves->series[s];
+            if (curves->series->mean && curves->typical.means.count == 0)
+                page_paragraph(r->page, "%s has no population curve of %s: its mean has parts that %s.",
+                               fitted->name, curves->series->label,
+                               curves->series->curve ? "cannot be averaged over the subjects"
+                                                     : "may change between visits, apart from time");
+        }
     }
     GPtrArray *figures = arena_pointers(r->arena);
     cohort_plots_add(&view, figures);
