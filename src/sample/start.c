@@ -1,6 +1,6 @@
 #include "sample/start.h"
 
-#include "sample/start_guess.h"
+#include "sample/columns.h"
 #include "sample/start_state.h"
 
 #include <math.h>
@@ -46,7 +46,7 @@ static bool counts_towards_fit(const Graph *graph, uint32_t node)
         return false;
     if (graph->slot_kind[graph->table.nodes[node].slot] == SLOT_OBSERVED)
         return true;
-    return start_guess_is_location(shape->dist) && shape_has_fixed_prior(shape);
+    return shape->dist->symmetric && shape_has_fixed_prior(shape);
 }
 
 static double fit_of(const Graph *graph, Chain *chain)
@@ -118,13 +118,12 @@ static bool is_hopeless(const Trials *trials, double fit)
 }
 
 /* The fit of a posterior draw varies with an sd of at most sqrt(unknowns / 2). */
-static double hopeless_margin(const Plan *plan)
+static double hopeless_margin(const Graph *graph)
 {
-    double unknowns = 0;
-    for (Slot slot = 0; slot < plan->graph->slot_count; slot++)
-        unknowns +=
-            plan->graph->slot_kind[slot] == SLOT_UNKNOWN && plan->graph->live[plan->graph->slot_node[slot]];
-    return 12 + 1.5 * sqrt(unknowns);
+    Arena *arena = arena_new();
+    size_t unknowns = columns_sampled(arena, graph).count;
+    arena_free(arena);
+    return 12 + 1.5 * sqrt((double)unknowns);
 }
 
 static uint32_t extreme_chain(const double *fits, uint32_t count, bool best)
@@ -162,7 +161,7 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
                      .options = options,
                      .diags = diags,
                      .best = -INFINITY,
-                     .margin = hopeless_margin(plan),
+                     .margin = hopeless_margin(plan->graph),
                      .sweeps = trial_sweeps(plan, options->warmup)};
     size_t errors = diags_error_count(diags);
     g_autofree double *fits = g_new0(double, options->chains);

@@ -3,16 +3,11 @@
 #include <math.h>
 
 /* A prior this many times wider than its centre, or than 1, says nothing of the scale. */
-static const double VAGUE = 15, SHRINK = 0.6, LEAST_SHAPE = 5;
+static const double VAGUE = 15, SHRINK = 0.6;
 
 static double central_probability(Rng *rng)
 {
     return 0.2 + 0.6 * rng_uniform(rng);
-}
-
-bool start_guess_is_location(const Dist *dist)
-{
-    return dist->symmetric;
 }
 
 static void guess_location(const Shape *shape, bool modest, Rng *rng, double *x, const double *p)
@@ -27,56 +22,19 @@ static void guess_location(const Shape *shape, bool modest, Rng *rng, double *x,
     }
 }
 
-/* Makes the distribution narrower about the same centre. */
-static void concentrate(const Shape *shape, double *p)
-{
-    size_t n = shape->size;
-    switch (shape->dist->id) {
-    case DIST_GAMMA:
-    case DIST_INVGAMMA:
-        p[1] *= fmax(p[0], LEAST_SHAPE) / p[0];
-        p[0] = fmax(p[0], LEAST_SHAPE);
-        break;
-    case DIST_WISH:
-    case DIST_INVWISH:
-        /* The degrees of freedom come last, so they are scaled last. */
-        for (size_t k = 0; k <= n * n; k++)
-            p[k] *= 1 + 2 * (LEAST_SHAPE + (double)n) / p[n * n];
-        break;
-    case DIST_LNORM: p[1] = fmax(p[1], 1); break;
-    default:
-        for (size_t k = 0; k < dist_params_length(shape->dist, n); k++)
-            p[k] += p[k] > 0 ? 2 : 0;
-    }
-}
-
 static void guess_unbounded(const Shape *shape, bool modest, Rng *rng, double *x, double *p)
 {
     const Dist *dist = shape->dist;
-    if (start_guess_is_location(dist)) {
+    if (dist->concentrate)
+        dist->concentrate(p, shape->size);
+    if (dist->symmetric)
         guess_location(shape, modest, rng, x, p);
-        return;
-    }
-    switch (dist->id) {
-    case DIST_GAMMA:
-    case DIST_INVGAMMA:
-    case DIST_LNORM:
-    case DIST_BETA:
-    case DIST_DIRCH:
-    case DIST_LKJ:
-    case DIST_WISH:
-    case DIST_INVWISH:
-        concentrate(shape, p);
+    else if (dist->quantile && !dist->concentrate)
+        *x = dist->quantile(log(central_probability(rng)), p, false);
+    else if (dist->draw)
         dist->draw(rng, x, p, shape->size);
-        break;
-    default:
-        if (dist->quantile)
-            *x = dist->quantile(log(central_probability(rng)), p, false);
-        else if (dist->draw)
-            dist->draw(rng, x, p, shape->size);
-        else
-            *x = 2 * rng_uniform(rng) - 1;
-    }
+    else
+        *x = 2 * rng_uniform(rng) - 1;
 }
 
 static double guess_between(const Dist *dist, bool modest, Rng *rng, const double *p, const double *bounds)

@@ -5,9 +5,6 @@
 
 #include "runtime/exec/node.h"
 
-/* Whether the distribution is over all numbers, and centred on its first parameter. */
-bool start_guess_is_location(const Dist *dist);
-
 /* Returns the node's elements, in `scratch`; NaN if its parameters are invalid. A modest guess stays
  * within about 1 of the prior's centre, or of 0 for a positive node, whatever the prior's scale. */
 const double *start_guess(const NodeTable *table, uint32_t node, bool modest, Rng *rng, const double *values,

@@ -44,15 +44,12 @@ static void guess_node(const StartState *state, uint32_t node, bool modest)
 /* What the node's elements, or an observed sum's terms, lack of their total; 0 for other nodes. */
 static double shortfall(const Shape *shape, const double *roots)
 {
-    DistId id = shape->dist->id;
-    if (id != DIST_SUM && id != DIST_MULTI && id != DIST_SAMPLE && id != DIST_DIRCH && id != DIST_RW1)
+    const Dist *dist = shape->dist;
+    if (!dist->adds && !dist->total)
         return 0;
-    double missing = id == DIST_SUM     ? *roots
-                     : id == DIST_DIRCH ? 1
-                     : id == DIST_RW1   ? 0
-                                        : roots[2 * (size_t)shape->size];
+    double missing = dist->adds ? *roots : dist->total(roots + shape->value_count, shape->size);
     for (uint32_t k = 0; k < shape->size; k++)
-        missing -= roots[k + (id == DIST_SUM)];
+        missing -= roots[k + dist->adds];
     return missing;
 }
 
@@ -110,7 +107,7 @@ static double proposal(const Repair *repair, uint32_t failing, Slot slot, int tr
     if (missing != 0 && isfinite(missing))
         return x + (rng_below(rng, 2) ? missing : missing * rng_uniform(rng));
     switch (rng_below(rng, 4)) {
-    case 0: return isfinite(landmark) ? landmark + (shape->dist->id == DIST_ROUND ? 0 : step) : x;
+    case 0: return isfinite(landmark) ? landmark + (dist_rounds(shape->dist) ? 0 : step) : x;
     case 1: return x * exp(rng_normal(rng) * (1 + tries / 40.0));
     default: return x + step;
     }

@@ -115,6 +115,17 @@ bool dist_is_location_scale(const Dist *dist);
 /* A vector with a centre and a matrix, any part of which has the same family: the normal and Student's t. */
 bool dist_is_elliptical(const Dist *dist);
 
+/* Of the observable functions: its value counts the cuts below its first parameter, or is that rounded. */
+static inline bool dist_cuts(const Dist *dist)
+{
+    return dist->observable && dist->discrete && !dist->adds;
+}
+
+static inline bool dist_rounds(const Dist *dist)
+{
+    return dist->observable && !dist->discrete && !dist->adds && !dist->ignores_value;
+}
+
 size_t dist_rank_length(Rank rank, size_t n);
 size_t dist_params_length(const Dist *dist, size_t n);
 

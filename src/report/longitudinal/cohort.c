@@ -16,19 +16,23 @@ typedef struct {
     bool found_subject, found_change;
 } Builder;
 
+static bool has_trials(const Dist *dist)
+{
+    return dist->params[0].role == PARAM_PROPORTION && dist->params[1].role == PARAM_TRIALS;
+}
+
 /* The mean or, where that is awkward, the median. */
 static const AstExpr *centre_of(Arena *arena, const AstExpr *call, const Dist *dist)
 {
-    for (uint32_t k = 0; k < MIN(call->arg_count, dist->id == DIST_BIN ? 2U : 1U); k++)
+    for (uint32_t k = 0; k < MIN(call->arg_count, has_trials(dist) ? 2U : 1U); k++)
         if (call->args[k]->label && strcmp(call->args[k]->label, dist->params[k].name) != 0)
             return NULL;
-    if (dist->params[0].role == PARAM_CENTRE || dist->id == DIST_BERN)
-        return call->args[0];
-    switch (dist->id) {
-    case DIST_LNORM: return rewrite_call(arena, "exp", call->args[0]);
-    case DIST_BIN: return rewrite_binary(arena, AST_MULTIPLY, call->args[0], call->args[1]);
-    default: return NULL;
-    }
+    if (has_trials(dist))
+        return rewrite_binary(arena, AST_MULTIPLY, call->args[0], call->args[1]);
+    ParamRole role = dist->params[0].role;
+    if (role == PARAM_LOG_CENTRE)
+        return rewrite_call(arena, "exp", call->args[0]);
+    return role == PARAM_CENTRE || role == PARAM_PROPORTION ? call->args[0] : NULL;
 }
 
 const char *cohort_label(Arena *arena, const Model *model, const char *name)
@@ -87,7 +91,7 @@ static Series *new_series(const Builder *b, const Definition *definition, const 
     const AstExpr *mean = centre_of(arena, definition->statement->value, dist);
     mean = mean ? outline_apply(b->cohort->outline, definition, element, mean) : NULL;
     series->mean = mean ? outline_expand(b->cohort->outline, mean, NULL) : NULL;
-    if (series->mean && dist->id == DIST_BIN)
+    if (series->mean && has_trials(dist))
         series->trials =
             outline_apply(b->cohort->outline, definition, element, definition->statement->value->args[1]);
     return series;

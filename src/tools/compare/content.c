@@ -1,5 +1,7 @@
 #include "tools/compare/content.h"
 
+#include "graph/support.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -21,10 +23,8 @@ uint64_t content_number(double number, uint64_t role)
 /* The node that a dinterval constrains; NODE_NONE if that is a formula or data. */
 static uint32_t constrained_node(const Graph *graph, uint32_t node)
 {
-    const Shape *shape = node_shape(&graph->table, node);
-    const Instr *instr = &shape->code[shape->roots[1]];
-    Slot slot = instr->op == OP_VAR ? node_row(&graph->table, node)[instr->index] : 0;
-    return instr->op == OP_VAR && graph->slot_kind[slot] == SLOT_UNKNOWN ? graph->slot_node[slot] : NODE_NONE;
+    Slot slot = support_root_slot(graph, node, 1);
+    return slot != SLOT_NONE && graph->slot_kind[slot] == SLOT_UNKNOWN ? graph->slot_node[slot] : NODE_NONE;
 }
 
 const double *content_categories(Arena *arena, const Graph *graph)
@@ -38,8 +38,7 @@ const double *content_categories(Arena *arena, const Graph *graph)
         categories[node] = NAN;
         const Shape *shape = node_shape(&graph->table, node);
         Slot slot = graph->table.nodes[node].slot;
-        if (shape->kind != SHAPE_RANDOM || shape->dist->id != DIST_INTERVAL ||
-            !graph_slot_variable(graph, slot))
+        if (shape->kind != SHAPE_RANDOM || !dist_cuts(shape->dist) || !graph_slot_variable(graph, slot))
             continue;
         uint32_t latent = constrained_node(graph, node);
         if (latent == NODE_NONE)
@@ -59,7 +58,7 @@ static Content interval_content(double lower, double upper, double category)
 
 static bool has_fixed_cuts(const Shape *shape)
 {
-    bool fixed = shape->dist->id == DIST_INTERVAL;
+    bool fixed = dist_cuts(shape->dist);
     for (uint32_t k = 0; fixed && k < shape->size; k++)
         fixed = shape_root_is_constant(shape, 2 + k);
     return fixed;
@@ -97,7 +96,7 @@ Content content_of(const Graph *graph, const double *categories, uint32_t node)
     /* Tied values have a density in fewer dimensions than free ones. */
     const Dist *dist = shape->dist;
     uint64_t tie = dist->tie == TIE_NONE ? 0 : content_number(dist->tie, ROLE_TIE);
-    bool is_density = !dist->discrete && !dist->observable && dist->id != DIST_PICK;
+    bool is_density = !dist->discrete && !dist->observable && !dist->listed;
     return (Content){{values, values}, is_density ? values + tie : 0, size};
 }
 

@@ -1,5 +1,7 @@
 #include "tools/compare/trick.h"
 
+#include "graph/support.h"
+
 #include <math.h>
 
 enum { MOST_EQUAL_BY_CHANCE = 4 }; /* values of a continuous outcome */
@@ -32,27 +34,23 @@ static bool is_usual_parameter(const Shape *shape, bool is_mean)
     return usual[shape->roots[1]];
 }
 
-/* A long formula is stored, so a bare hole may hide one. */
-static bool reads_formula(const Graph *graph, uint32_t node)
-{
-    const Shape *shape = node_shape(&graph->table, node);
-    const Instr *root = &shape->code[shape->roots[1]];
-    return root->op == OP_VAR && graph->slot_kind[node_row(&graph->table, node)[root->index]] == SLOT_STORED;
-}
-
 /* Given that all `count` observed values of its array are equal. */
 static bool is_dummy(const Graph *graph, uint32_t node, uint32_t count)
 {
     const Shape *shape = node_shape(&graph->table, node);
-    DistId id = shape->dist->id;
+    ParamRole role = shape->dist->params[0].role;
+    bool is_count = shape->dist->discrete && role == PARAM_CENTRE;
     if (shape->dist->observable || shape->dist->rank != RANK_SCALAR || shape_has_fixed_prior(shape))
         return false;
-    if (id != DIST_POIS && id != DIST_BERN && id != DIST_BIN)
+    if (!is_count && role != PARAM_PROPORTION)
         return count > MOST_EQUAL_BY_CHANCE;
     double value = graph->values[graph->table.nodes[node].slot];
-    if (value != 0 && (id == DIST_POIS || value != 1))
+    if (value != 0 && (is_count || value != 1))
         return false;
-    return reads_formula(graph, node) || !is_usual_parameter(shape, id == DIST_POIS);
+    /* A long formula is stored, so a bare hole may hide one. */
+    Slot hole = support_root_slot(graph, node, 1);
+    return (hole != SLOT_NONE && graph->slot_kind[hole] == SLOT_STORED) ||
+           !is_usual_parameter(shape, is_count);
 }
 
 /* The number of an array's observed values if they are all equal; else 0. */
@@ -78,7 +76,7 @@ uint32_t trick_find(const Graph *graph, const GArray *observations)
     for (guint k = 0; k < observations->len; k++) {
         uint32_t node = list_at(case_at(observations, k)->outcomes, 0);
         uint32_t count = equal[graph->statements[graph->table.nodes[node].statement].variable];
-        if (node_shape(&graph->table, node)->dist->id == DIST_LOGLIK ||
+        if (node_shape(&graph->table, node)->dist->ignores_value ||
             (count > 0 && graph_node_is_observed(graph, node) && is_dummy(graph, node, count)))
             return node;
     }

@@ -211,8 +211,7 @@ static double plain_log_density(Bench *bench, size_t state, const double *point)
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
             node_compute(&graph->table, node, bench->values, bench->scratch);
-        else if (integrand->has_unknowns ? shape->dist->id == DIST_MT && scope_is_self_contained(graph, node)
-                                         : derive_is_outcome(graph, node))
+        else if (integrand->has_unknowns ? scope_takes_marginal(graph, node) : derive_is_outcome(graph, node))
             sum += derive_log_likelihood(graph, node, bench->values, bench->scratch);
         else
             sum += node_log_density(&graph->table, node, bench->values, bench->scratch);

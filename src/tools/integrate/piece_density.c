@@ -84,7 +84,7 @@ static void write_normal(Writer *w, uint32_t node, const Expr *roots)
         g_array_append_vals(w->residuals, &(Residual){rows[k], derive_is_outcome(w->graph, node)}, 1);
         g_array_append_val(w->barred, rows[k].weight);
     }
-    if (shape->dist->id == DIST_LNORM)
+    if (shape->dist->gaussian == GAUSSIAN_LOG)
         add_other(w, NEG(LOG(*roots)));
     const Expr *bounds = roots + shape_bounds_root(shape);
     if (shape->bounds == BOUNDS_CENSORED)

@@ -42,9 +42,9 @@ static Scale prior_scale(const Shape *shape, const double *roots, size_t element
     const Dist *dist = shape->dist;
     const double *p = roots + shape->value_count, *bounds = roots + shape_bounds_root(shape);
     size_t n = shape->size;
-    if (dist->id == DIST_MNORM_VCOV)
+    if (dist->params[1].role == PARAM_COVARIANCE)
         return (Scale){.centre = p[element], .spread = sqrt(p[n + element * (n + 1)])};
-    if (dist->id == DIST_MNORM || dist->id == DIST_MT) {
+    if (dist_is_elliptical(dist)) {
         SCRATCH(covariance, n * n);
         linalg_inverse(covariance, p + n, n);
         return (Scale){.centre = p[element], .spread = sqrt(covariance[element * (n + 1)])};

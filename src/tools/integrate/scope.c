@@ -22,13 +22,17 @@ bool scope_is_self_contained(const Graph *graph, uint32_t node)
     return contained;
 }
 
-/* The missing elements of a multivariate t stay out, since its density is taken without them. */
+bool scope_takes_marginal(const Graph *graph, uint32_t node)
+{
+    const Dist *dist = node_shape(&graph->table, node)->dist;
+    return dist_is_elliptical(dist) && !dist->gaussian && scope_is_self_contained(graph, node);
+}
+
 static void add_moved(const Graph *graph, uint32_t node, GArray *moving)
 {
     const Shape *shape = node_shape(&graph->table, node);
     bool stored = shape->kind != SHAPE_RANDOM;
-    if (!stored && (!derive_is_outcome(graph, node) ||
-                    (shape->dist->id == DIST_MT && scope_is_self_contained(graph, node))))
+    if (!stored && (!derive_is_outcome(graph, node) || scope_takes_marginal(graph, node)))
         return;
     for (uint32_t k = 0; k < shape->value_count; k++) {
         Slot slot = node_element(&graph->table, node, k);
@@ -62,15 +66,17 @@ static GArray *find_edges(Arena *arena, const Graph *graph, Scope scope)
     return edges;
 }
 
-GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope)
+static GArray *nodes_of(Arena *arena, const GArray *edges)
 {
-    const GArray *edges = find_edges(arena, graph, scope);
     GArray *nodes = list_new(arena);
     for (guint k = 0; k < edges->len; k++)
-        g_array_append_val(nodes, g_array_index(edges, Edge, k).node);
-    list_append(nodes, scope.outcomes);
-    list_sort(nodes);
+        list_add(nodes, g_array_index(edges, Edge, k).node);
     return nodes;
+}
+
+GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope)
+{
+    return list_sort(list_append(nodes_of(arena, find_edges(arena, graph, scope)), scope.outcomes));
 }
 
 static Piece *add_piece(Arena *arena, GArray *pieces)
@@ -83,10 +89,7 @@ GArray *scope_pieces(Arena *arena, const Graph *graph, Scope scope)
 {
     const GArray *edges = find_edges(arena, graph, scope);
     const Edge *first = (const Edge *)(const void *)edges->data;
-    GArray *nodes = list_new(arena), *pieces = arena_list(arena, sizeof(Piece));
-    for (guint k = 0; k < edges->len; k++)
-        g_array_append_val(nodes, first[k].node);
-    list_sort(nodes);
+    GArray *nodes = list_sort(nodes_of(arena, edges)), *pieces = arena_list(arena, sizeof(Piece));
     uint32_t *sets = ARENA_NEW(arena, uint32_t, nodes->len), *places = ARENA_NEW(arena, uint32_t, nodes->len);
     disjoint_reset(sets, nodes->len);
     for (guint k = 0; k < edges->len; k++)

@@ -22,3 +22,5 @@ GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope);
 
 /* Whether the node is an outcome whose unknown elements, if it has any, no other node reads. */
 bool scope_is_self_contained(const Graph *graph, uint32_t node);
+/* Whether, further, it is a multivariate t, whose density is taken without its missing elements. */
+bool scope_takes_marginal(const Graph *graph, uint32_t node);

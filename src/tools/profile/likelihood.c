@@ -172,11 +172,11 @@ static void refuse_effect(Arena *arena, const Graph *graph, Slot slot, Diags *di
 {
     uint32_t node = graph->slot_node[slot];
     const Shape *shape = node_shape(&graph->table, node);
-    DistId id = shape->dist->id;
+
     const char *reason = "it enters the model otherwise than linearly in the mean of a normal";
     if (shape->bounds != BOUNDS_NONE)
         reason = shape->bounds == BOUNDS_CENSORED ? "it is censored" : "it is truncated";
-    else if (id != DIST_NORM && id != DIST_MNORM && id != DIST_MNORM_VCOV)
+    else if (shape->dist->gaussian != GAUSSIAN_IDENTITY)
         reason = arena_printf(arena, "it has the distribution %s, which is not normal", shape->dist->name);
     diag_note(diag_error(diags, graph->statements[graph->table.nodes[node].statement].target,
                          "profile cannot integrate out %s: %s", graph_slot_name(graph, arena, slot), reason),
