@@ -5,6 +5,13 @@
 #include "runtime/base/compare.h"
 
 #include <stdbool.h>
+#include <string.h>
+
+/* A plain array in which every number is UINT32_MAX, which stands for none. */
+static inline uint32_t *list_of_nones(Arena *arena, size_t count)
+{
+    return memset(ARENA_NEW(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
+}
 
 static inline GArray *list_new(Arena *arena)
 {

@@ -18,11 +18,6 @@ struct Forward {
     uint64_t seed;
 };
 
-static bool is_random(const Graph *graph, uint32_t node)
-{
-    return node_shape(&graph->table, node)->kind == SHAPE_RANDOM;
-}
-
 static uint64_t node_key(const Graph *graph, uint32_t node)
 {
     Slot slot = node_element(&graph->table, node, 0);
@@ -32,30 +27,17 @@ static uint64_t node_key(const Graph *graph, uint32_t node)
     return hash_bytes(HASH_START, variable->name, strlen(variable->name)) + (slot - variable->first);
 }
 
-static Part part_of(const Derivation *whole, uint32_t first, uint32_t end)
-{
-    Part part = {.derivation = *whole};
-    Derivation *own = &part.derivation;
-    own->nodes += first;
-    own->node_count = end - first;
-    own->draws = first < end && is_random(whole->graph, whole->nodes[first]);
-    part.key = own->draws ? node_key(whole->graph, whole->nodes[first]) : 0;
-    return part;
-}
-
 const Forward *forward_plan(Arena *arena, const Graph *graph, SlotList wanted, uint64_t seed)
 {
     const Derivation *whole = derive_plan(arena, graph, wanted.slots, wanted.count);
     GArray *parts = arena_list(arena, sizeof(Part));
-    uint32_t first = 0;
-    do {
-        uint32_t end = MIN(first + 1, whole->node_count);
-        while (end < whole->node_count && !is_random(graph, whole->nodes[end]))
-            end++;
-        Part part = part_of(whole, first, end);
-        g_array_append_val(parts, part);
-        first = end;
-    } while (first < whole->node_count);
+    for (const uint32_t *node = whole->nodes; node < whole->nodes + whole->node_count; node++) {
+        bool draws = node_shape(&graph->table, *node)->kind == SHAPE_RANDOM;
+        if (draws || parts->len == 0)
+            g_array_append_vals(parts, &(Part){{graph, node, 0, draws}, draws ? node_key(graph, *node) : 0},
+                                1);
+        g_array_index(parts, Part, parts->len - 1).derivation.node_count++;
+    }
     Forward forward = {
         .parts = (Part *)parts->data, .count = parts->len, .draws = whole->draws, .seed = seed};
     return arena_copy(arena, &forward, 1, sizeof forward);

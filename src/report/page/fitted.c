@@ -1,5 +1,6 @@
 #include "report/page/fitted.h"
 
+#include "runtime/base/list.h"
 #include "sample/summarise.h"
 
 enum { MOST_DRAWS = 20000 };
@@ -19,17 +20,11 @@ static const Model *with_outcomes(const Fitted *fitted)
 
 static int worst_first(const void *left, const void *right, void *statistics)
 {
-    double a = ((const Statistics *)statistics)[*(const size_t *)left].ess_bulk;
-    double b = ((const Statistics *)statistics)[*(const size_t *)right].ess_bulk;
+    double a = ((const Statistics *)statistics)[*(const uint32_t *)left].ess_bulk;
+    double b = ((const Statistics *)statistics)[*(const uint32_t *)right].ess_bulk;
     a = isnan(a) ? INFINITY : a;
     b = isnan(b) ? INFINITY : b;
     return (a > b) - (a < b);
-}
-
-static int in_order(const void *left, const void *right)
-{
-    return (*(const size_t *)left > *(const size_t *)right) -
-           (*(const size_t *)left < *(const size_t *)right);
 }
 
 static gboolean have_same_draws(gconstpointer left, gconstpointer right)
@@ -40,16 +35,16 @@ static gboolean have_same_draws(gconstpointer left, gconstpointer right)
 
 static void choose_plotted(Fitted *fitted, size_t most)
 {
-    GArray *plotted = fitted->plotted = arena_list(fitted->arena, sizeof(size_t));
+    GArray *plotted = fitted->plotted = list_new(fitted->arena);
     /* Of monitors that are one number under several names, as in a symmetric matrix, the last stands for all.
      */
     g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, have_same_draws);
     for (size_t k = fitted->monitors.count; k-- > 0;)
         if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
-            g_array_append_val(plotted, k);
+            list_add(plotted, (uint32_t)k);
     fitted->varying = plotted->len;
     g_array_sort_with_data(plotted, worst_first, (void *)fitted->statistics);
-    g_array_sort(g_array_set_size(plotted, MIN(plotted->len, most)), in_order);
+    list_sort(g_array_set_size(plotted, MIN(plotted->len, most)));
 }
 
 static bool read_draws(Fitted *fitted, Diags *diags)

@@ -15,7 +15,7 @@ typedef struct {
     const Statistics *statistics; /* of each monitor */
 
     /* The monitors that are plotted, and some of their draws: one monitor after another, chain by chain. */
-    GArray *plotted; /* of size_t */
+    GArray *plotted; /* of uint32_t */
     size_t varying;  /* how many there were to choose from */
     const double *draws;
     size_t chains, length;
@@ -36,5 +36,5 @@ static inline const double *fitted_draws(const Fitted *fitted, size_t plotted, s
 
 static inline size_t fitted_monitor(const Fitted *fitted, size_t plotted)
 {
-    return g_array_index(fitted->plotted, size_t, plotted);
+    return g_array_index(fitted->plotted, uint32_t, plotted);
 }

@@ -14,11 +14,6 @@ typedef struct {
     double *draws, *x, *density;
 } Monitor;
 
-static bool is_unknown(const Graph *graph, Slot slot)
-{
-    return graph->slot_kind[slot] >= SLOT_UNKNOWN;
-}
-
 /* The unknown nodes that the monitors are made from, and their own, parents first. */
 static const GArray *ancestry(Arena *arena, const Graph *graph, const Monitor *monitors, size_t count)
 {
@@ -57,7 +52,7 @@ static size_t draw_priors(const Fitted *fitted, Monitor *monitors, size_t count)
     Rng rng = rng_stream(fitted->run->options.sampler.seed, STREAM_FORWARD, UINT64_MAX, 0);
     for (size_t draw = 0; draw < draws; draw++) {
         for (guint k = 0; k < nodes->len; k++) {
-            uint32_t node = g_array_index(nodes, uint32_t, k);
+            uint32_t node = list_at(nodes, k);
             if (node_shape(table, node)->kind == SHAPE_RANDOM)
                 node_draw(table, node, &rng, values, scratch);
             else
@@ -89,12 +84,8 @@ static Monitor new_monitor(const Fitted *fitted, size_t plotted)
     if (!fitted->prior_only && !sorted_is_discrete(monitor.posterior, monitor.window))
         monitor.window = (Extent){monitor.window.low - margin, monitor.window.high + margin};
     monitor.x = extent_grid(arena, monitor.window, GRID);
-    monitor.has_density =
-        shape->kind == SHAPE_RANDOM && shape->value_count == 1 && !shape->dist->discrete && shape->dist->draw;
-    for (uint32_t h = 0; h < shape->hole_count; h++) {
-        Slot hole = node_row(&graph->table, monitor.node)[h];
-        monitor.has_density &= hole == monitor.slot || !is_unknown(graph, hole);
-    }
+    monitor.has_density = shape->kind == SHAPE_RANDOM && shape->value_count == 1 && !shape->dist->discrete &&
+                          shape->dist->draw && shape_has_fixed_prior(shape);
     return monitor;
 }
 
@@ -131,7 +122,7 @@ Figure *prior_plots_figure(const Fitted *fitted)
     size_t count = 0;
     for (size_t k = 0; k < fitted->plotted->len; k++) {
         Slot slot = fitted->monitors.slots[fitted_monitor(fitted, k)];
-        if (!is_unknown(graph, slot) || graph->slot_node[slot] == graph->deviance_node)
+        if (graph->slot_kind[slot] < SLOT_UNKNOWN || graph->slot_node[slot] == graph->deviance_node)
             continue;
         names[count] = fitted->run->names[fitted_monitor(fitted, k)];
         monitors[count++] = new_monitor(fitted, k);

@@ -1,8 +1,9 @@
 #include "report/plot/sorted.h"
 
+#include "runtime/base/hash.h"
+
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
-#include <stdint.h>
 
 enum { CURVE_POINTS = 64, MOST_VALUES = 60, FINE_BINS = 512 };
 
@@ -157,9 +158,5 @@ Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t column
 
 guint double_hash(gconstpointer number)
 {
-    union {
-        double value;
-        uint64_t bits;
-    } key = {*(const double *)number + 0.0};
-    return (guint)((key.bits ^ key.bits >> 32) * 0x9E3779B97F4A7C15U >> 32);
+    return hash_key(&(double){*(const double *)number + 0.0}, sizeof(double)); /* -0 is 0 */
 }

@@ -4,9 +4,6 @@
 #include "graph/derive.h"
 #include "sample/columns.h"
 
-#define OWNER_NONE UINT32_MAX
-#define OWNER_MANY (UINT32_MAX - 1)
-
 /* A constraint that the data alone satisfy, as dinterval on a time that was seen, observes nothing. */
 static bool is_observation(const Graph *graph, uint32_t node)
 {
@@ -41,11 +38,6 @@ static Case *add_case(Arena *arena, GArray *cases, const char *name)
     return &g_array_index(g_array_append_val(cases, added), Case, cases->len - 1);
 }
 
-static uint32_t merged(uint32_t a, uint32_t b)
-{
-    return a == OWNER_NONE || a == b ? b : b == OWNER_NONE ? a : OWNER_MANY;
-}
-
 /* Given the owners of the observations, gives every other node the one that all its readers have. */
 static void spread_owners(const Graph *graph, uint32_t *owners)
 {
@@ -56,17 +48,9 @@ static void spread_owners(const Graph *graph, uint32_t *owners)
         for (uint32_t k = 0; k < node_shape(&graph->table, node)->value_count; k++) {
             Slot slot = node_element(&graph->table, node, k);
             for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++)
-                owners[node] = merged(owners[node], owners[graph->readers[r]]);
+                owners[node] = owners_joined(owners[node], owners[graph->readers[r]]);
         }
     }
-}
-
-static uint32_t *new_owners(Arena *arena, const Graph *graph)
-{
-    uint32_t *owners = ARENA_NEW(arena, uint32_t, graph->table.node_count);
-    for (uint32_t node = 0; node < graph->table.node_count; node++)
-        owners[node] = OWNER_NONE;
-    return owners;
 }
 
 static Diag *fault_at(Arena *arena, const Graph *graph, uint32_t node, const char *fault, Diags *diags)
@@ -119,7 +103,7 @@ GArray *cases_by_observation(Arena *arena, const Model *model, Diags *diags)
     const Graph *graph = model->graph;
     const double *categories = content_categories(arena, graph);
     GArray *cases = arena_list(arena, sizeof(Case));
-    uint32_t *owners = new_owners(arena, graph);
+    uint32_t *owners = list_of_nones(arena, graph->table.node_count);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         if (!is_observation(graph, node))
             continue;
@@ -180,7 +164,7 @@ static uint32_t subject_by_parents(const Graph *graph, const uint32_t *owners, u
     uint32_t owner = OWNER_NONE;
     for (guint k = 0; k < reads->len; k++) {
         uint32_t parent = owners[graph->slot_node[list_at(reads, k)]];
-        owner = parent == OWNER_MANY ? owner : merged(owner, parent);
+        owner = parent == OWNER_MANY ? owner : owners_joined(owner, parent);
     }
     return owner;
 }
@@ -188,7 +172,7 @@ static uint32_t subject_by_parents(const Graph *graph, const uint32_t *owners, u
 static uint32_t *find_owners(Arena *arena, const Subjects *subjects, const char *column, Diags *diags)
 {
     const Graph *graph = subjects->model->graph;
-    uint32_t *owners = new_owners(arena, graph);
+    uint32_t *owners = list_of_nones(arena, graph->table.node_count);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (is_observation(graph, node))
             owners[node] = subject_by_place(subjects, node);
@@ -268,7 +252,7 @@ GArray *cases_by_subject(Arena *arena, const Model *model, const char *column, D
 
 const uint32_t *cases_of_nodes(Arena *arena, const Graph *graph, const GArray *cases)
 {
-    uint32_t *owners = new_owners(arena, graph);
+    uint32_t *owners = list_of_nones(arena, graph->table.node_count);
     for (guint c = 0; c < cases->len; c++) {
         const Case *one = case_at(cases, c);
         for (guint k = 0; k < one->outcomes->len; k++)

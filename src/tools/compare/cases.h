@@ -42,3 +42,12 @@ static inline Scope case_scope(const Case *one)
 {
     return (Scope){one->unknowns, one->outcomes, NULL};
 }
+
+/* The owner of a node or slot is the number of a case, or one of these. */
+#define OWNER_NONE UINT32_MAX
+#define OWNER_MANY (UINT32_MAX - 1)
+
+static inline uint32_t owners_joined(uint32_t a, uint32_t b)
+{
+    return a == OWNER_NONE || a == b ? b : b == OWNER_NONE ? a : OWNER_MANY;
+}

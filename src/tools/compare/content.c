@@ -1,9 +1,9 @@
 #include "tools/compare/content.h"
 
 #include "graph/support.h"
+#include "tools/integrate/scope.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { ROLE_VALUE, ROLE_LOWER, ROLE_UPPER, ROLE_TIE };
 
@@ -30,10 +30,7 @@ static uint32_t constrained_node(const Graph *graph, uint32_t node)
 const double *content_categories(Arena *arena, const Graph *graph)
 {
     double *categories = ARENA_NEW(arena, double, graph->table.node_count);
-    bool *seen = ARENA_NEW(arena, bool, graph->variable_count);
-    for (uint32_t v = 0; v < graph->variable_count; v++)
-        seen[v] =
-            memchr(graph->slot_kind + graph->variables[v].first, SLOT_OBSERVED, graph->variables[v].length);
+    const bool *seen = scope_observed_variables(arena, graph);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         categories[node] = NAN;
         const Shape *shape = node_shape(&graph->table, node);

@@ -7,8 +7,6 @@
 
 enum { PILOT_DRAWS = 400, MOST_NODES = 512 };
 
-#define OWNER_MANY (NODE_NONE - 1)
-
 struct Feedback {
     Arena *arena;
     const Graph *own;
@@ -36,10 +34,8 @@ static uint32_t open_node(const Feedback *f, uint32_t node)
 static bool match_slots(Feedback *f, double *values)
 {
     const Graph *own = f->own;
-    f->slots = ARENA_NEW(f->arena, Slot, own->slot_count);
-    f->copies = ARENA_NEW(f->arena, Slot, own->slot_count);
-    for (Slot slot = 0; slot < own->slot_count; slot++)
-        f->slots[slot] = f->copies[slot] = NODE_NONE;
+    f->slots = list_of_nones(f->arena, own->slot_count);
+    f->copies = list_of_nones(f->arena, own->slot_count);
     for (const Variable *variable = own->variables; variable < own->variables + own->variable_count;
          variable++) {
         const Variable *same = graph_variable(&f->open, variable->name);
@@ -287,7 +283,7 @@ static bool is_read_outside(const Linker *l, uint32_t number, const GArray *slot
 
 static void claim(uint32_t *behind, Slot slot, uint32_t number)
 {
-    behind[slot] = behind[slot] == NODE_NONE || behind[slot] == number ? number : OWNER_MANY;
+    behind[slot] = owners_joined(behind[slot], number);
 }
 
 /* Claims the twins that were not merged: the element's own, and those of the data that it is computed from.
@@ -312,9 +308,7 @@ static void claim_twins(const Linker *l, uint32_t number, Slot slot, uint32_t *b
 static const Case *find_bypassed(const Linker *l)
 {
     const Feedback *f = l->feedback;
-    uint32_t *behind = ARENA_NEW(l->arena, uint32_t, f->open.slot_count);
-    for (Slot slot = 0; slot < f->open.slot_count; slot++)
-        behind[slot] = NODE_NONE;
+    uint32_t *behind = list_of_nones(l->arena, f->open.slot_count);
     for (guint c = 0; c < l->cases->len; c++) {
         const GArray *outcomes = case_at(l->cases, c)->outcomes;
         for (guint n = 0; n < outcomes->len; n++)
@@ -399,9 +393,7 @@ static const char *link_cases(Linker *l)
 {
     Feedback *f = l->feedback;
     const uint32_t *owners = cases_of_nodes(l->arena, f->own, l->cases);
-    l->owners = ARENA_NEW(l->arena, uint32_t, f->open.table.node_count);
-    for (uint32_t node = 0; node < f->open.table.node_count; node++)
-        l->owners[node] = NODE_NONE;
+    l->owners = list_of_nones(l->arena, f->open.table.node_count);
     for (uint32_t node = 0; node < f->own->table.node_count; node++)
         if (owners[node] != NODE_NONE && open_node(f, node) != NODE_NONE)
             l->owners[open_node(f, node)] = owners[node];

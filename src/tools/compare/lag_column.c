@@ -1,15 +1,10 @@
 #include "tools/compare/lag_column.h"
 
-#include <string.h>
+#include "tools/integrate/scope.h"
 
 /* Each subject's first row is no copy, and with two rows a subject that is half of them. */
 static const double MOST_DIFFERING = 0.55;
 enum { LEAST_GAP = 10 };
-
-static bool has_kind(const Graph *graph, const Variable *variable, SlotKind kind)
-{
-    return memchr(graph->slot_kind + variable->first, (int)kind, variable->length) != NULL;
-}
 
 /* A column that merely resembles the outcome differs no more from this row's or the next's. */
 static bool is_lagged(const double *column, const double *outcome, uint32_t rows)
@@ -28,13 +23,13 @@ const char *lag_column_find(Arena *arena, const Model *model)
 {
     const Graph *graph = model->graph;
     const Dataset *table = model->table;
+    const bool *observed = scope_observed_variables(arena, graph);
     for (const Variable *y = graph->variables; table && y < graph->variables + graph->variable_count; y++) {
-        if (y->rank != 1 || y->length != table->row_count || !has_kind(graph, y, SLOT_OBSERVED))
+        if (y->rank != 1 || y->length != table->row_count || !observed[y - graph->variables])
             continue;
         for (const DataArray *column = table->arrays; column < table->arrays + table->count; column++) {
             const Variable *read = graph_variable(graph, column->name);
-            if (read && !column->fault && column->length == y->length &&
-                !has_kind(graph, read, SLOT_OBSERVED) &&
+            if (read && !column->fault && column->length == y->length && !observed[read - graph->variables] &&
                 is_lagged(column->values, graph->values + y->first, y->length))
                 return arena_printf(arena,
                                     "the column %s holds the previous row's %s, which would not be left out "

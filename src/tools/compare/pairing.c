@@ -1,5 +1,7 @@
 #include "tools/compare/pairing.h"
 
+#include "runtime/base/hash.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,10 +20,7 @@ typedef struct {
 
 static uint64_t text_key(const char *text)
 {
-    uint64_t key = 1;
-    for (const char *at = text; at && *at; at++)
-        key = (key ^ (unsigned char)*at) * 0x100000001b3; /* FNV-1a's step */
-    return key;
+    return hash_bytes(HASH_START, text, text ? strlen(text) : 0);
 }
 
 static Keys content_keys(const Matcher *m)

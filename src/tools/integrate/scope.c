@@ -9,6 +9,15 @@ typedef struct {
     uint32_t node;
 } Edge;
 
+const bool *scope_observed_variables(Arena *arena, const Graph *graph)
+{
+    bool *observed = ARENA_NEW(arena, bool, graph->variable_count);
+    for (uint32_t v = 0; v < graph->variable_count; v++)
+        observed[v] =
+            memchr(graph->slot_kind + graph->variables[v].first, SLOT_OBSERVED, graph->variables[v].length);
+    return observed;
+}
+
 static bool is_unread(const Graph *graph, Slot slot)
 {
     return walk_readers(graph, slot).count <= 1;

@@ -24,3 +24,6 @@ GArray *scope_nodes(Arena *arena, const Graph *graph, Scope scope);
 bool scope_is_self_contained(const Graph *graph, uint32_t node);
 /* Whether, further, it is a multivariate t, whose density is taken without its missing elements. */
 bool scope_takes_marginal(const Graph *graph, uint32_t node);
+
+/* By variable: whether the data give some of it, so that the rest is missing. */
+const bool *scope_observed_variables(Arena *arena, const Graph *graph);

@@ -36,16 +36,6 @@ static bool *find_exchangeable(Arena *arena, const Graph *graph)
     return exchangeable;
 }
 
-/* By variable: whether the data give some of it, so that the rest is missing. */
-static bool *find_observed(Arena *arena, const Graph *graph)
-{
-    bool *observed = ARENA_NEW(arena, bool, graph->variable_count);
-    for (uint32_t v = 0; v < graph->variable_count; v++)
-        observed[v] =
-            memchr(graph->slot_kind + graph->variables[v].first, SLOT_OBSERVED, graph->variables[v].length);
-    return observed;
-}
-
 static bool is_standard_normal(const Graph *graph, uint32_t node)
 {
     const Shape *shape = node_shape(&graph->table, node);
@@ -110,7 +100,7 @@ static GArray *find_effects(Arena *arena, const Model *model, bool named, SlotLi
         if (graph->slot_kind[listed.slots[k]] == SLOT_UNKNOWN)
             is_listed[graph->slot_node[listed.slots[k]]] = true;
     const bool *guessed = named ? NULL : guess_effects(arena, graph, is_listed);
-    const bool *observed = find_observed(arena, graph);
+    const bool *observed = scope_observed_variables(arena, graph);
     GArray *effects = list_new(arena);
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         uint32_t statement = graph->table.nodes[node].statement;
@@ -134,10 +124,8 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
             g_array_append_val(outcomes, node);
     roles->effects = find_effects(arena, model, random != NULL, listed);
     roles->pieces = scope_pieces(arena, graph, (Scope){roles->effects, outcomes, NULL});
-    for (guint p = 0; p < roles->pieces->len; p++) {
-        const GArray *own = g_array_index(roles->pieces, Piece, p).nodes;
-        g_array_append_vals(nodes, own->data, own->len);
-    }
+    for (guint p = 0; p < roles->pieces->len; p++)
+        list_append(nodes, g_array_index(roles->pieces, Piece, p).nodes);
     list_sort(nodes);
     const GArray *parents = walk_parents(arena, graph, list_items(nodes), nodes->len);
     roles->parameters = list_new(arena);
