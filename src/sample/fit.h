@@ -1,5 +1,4 @@
-/* fit.h: drives a model's chains until they converge, recording their draws. It touches no file
- * unless its draws are told to spill, and prints nothing.
+/* fit.h: drives a model's chains until they converge, recording their draws. It prints nothing.
  *
  *     Fit *fit = fit_new(graph, monitors, &options, diags);
  *     if (fit && fit_start(fit, NULL, diags) && fit_run(fit, diags) != FIT_FAILED)
@@ -7,7 +6,9 @@
  *     fit_free(fit);
  *
  * Chains advance together in rounds of about a tenth of a second. The lengths of the rounds depend
- * on the clock, but no draw does, and convergence is checked at fixed iterations. */
+ * on the clock, but no draw does, and convergence is checked at fixed iterations.
+ *
+ * This folder takes a plan to draws and a verdict. It opens no file. */
 #pragma once
 
 #include "sample/forward.h"

@@ -1,4 +1,6 @@
-/* diagnostics.h: the summary of one scalar's draws, as R's posterior package defines it. */
+/* diagnostics.h: the summary of one scalar's draws, as R's posterior package defines it.
+ *
+ * This folder holds statistics of plain arrays of draws. It knows nothing of models or files. */
 #pragma once
 
 #include <stddef.h>

@@ -1,5 +1,10 @@
-/* mixing.h: R-hat and the effective sample size of sequences of equal length, as defined by
- * Vehtari, Gelman, Simpson, Carpenter and Buerkner (2021). Both are NaN for a constant. */
+/* mixing.h: R-hat and the effective sample size of m sequences of length n, as defined by Vehtari, Gelman,
+ * Simpson, Carpenter and Buerkner (2021). Both are NaN for a constant.
+ *
+ * With W the variance within sequences, B that of their means, and V = W (n - 1) / n + B:
+ *
+ *     R-hat = sqrt(V / W),   rho[t] = 1 - (W - mean autocovariance at lag t) / V,
+ *     ESS = m n / (1 + 2 (rho[1] + rho[2] + ...)). */
 #pragma once
 
 #include <stddef.h>

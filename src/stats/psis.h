@@ -1,6 +1,8 @@
 /* psis.h: importance sampling from a posterior to the posterior without one case.
  *
- * Vehtari, Simpson, Gelman, Yao and Gabry (2024), Pareto smoothed importance sampling. */
+ * With p[s] the case's likelihood at draw s, and weights w[s] = 1 / p[s], elpd = log(sum w p / sum w). The
+ * largest weights are replaced by quantiles of a generalised Pareto distribution, whose shape k tells whether
+ * to trust them: Vehtari, Simpson, Gelman, Yao and Gabry (2024), Pareto smoothed importance sampling. */
 #pragma once
 
 #include <stdbool.h>

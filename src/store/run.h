@@ -7,7 +7,9 @@
  *         use(reader->values);
  *     bool ok = run_reader_free(reader);
  *     model_free(model);
- *     run_free(run); */
+ *     run_free(run);
+ *
+ * This folder is all that writes files, and the format of a run: docs/run-folder.md. */
 #pragma once
 
 #include "store/settings.h"

@@ -9,20 +9,20 @@ typedef struct {
     Arena *arena;
     Diags *diags;
     Model *model;
-} Bench;
+} Workspace;
 
-static Bench bench_new(const char *text)
+static Workspace bench_new(const char *text)
 {
-    return (Bench){arena_new(), diags_new(), test_model((TestModel){.model = text, .data = "y <- 3"})};
+    return (Workspace){arena_new(), diags_new(), test_model((TestModel){.model = text, .data = "y <- 3"})};
 }
 
-static void bench_free(Bench *bench)
+static void bench_free(Workspace *bench)
 {
     diags_free(bench->diags);
     arena_free(bench->arena);
 }
 
-static Fit *fitted(Bench *bench, const FitOptions *options, FitStatus status)
+static Fit *fitted(Workspace *bench, const FitOptions *options, FitStatus status)
 {
     Fit *fit = fit_new(bench->model->graph, model_default_monitors(bench->model), options, bench->diags);
     cr_assert(fit && fit_start(fit, NULL, bench->diags));
@@ -34,7 +34,7 @@ static Fit *fitted(Bench *bench, const FitOptions *options, FitStatus status)
 
 Test(fit, runs_to_convergence_with_no_folder)
 {
-    Bench bench = bench_new(ONE_MEAN);
+    Workspace bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     options.ess = 7500;
     Fit *fit = fitted(&bench, &options, FIT_DONE);
@@ -50,7 +50,7 @@ Test(fit, runs_to_convergence_with_no_folder)
 Test(fit, keeps_from_the_asked_number_of_draws_to_twice_that)
 {
     static const uint64_t cases[][2] = {{7, 1}, {200, 1}, {201, 2}, {401, 2}, {402, 4}, {30000, 256}};
-    Bench bench = bench_new(ONE_MEAN);
+    Workspace bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     options.kept_draws = 100;
     for (size_t k = 0; k < G_N_ELEMENTS(cases); k++) {
@@ -71,7 +71,7 @@ Test(fit, keeps_from_the_asked_number_of_draws_to_twice_that)
 Test(fit, thinning_does_not_cut_the_stored_draws)
 {
     static const uint64_t cases[][2] = {{1000, 100}, {999, 124}, {150, 150}, {4000, 200}};
-    Bench bench = bench_new(ONE_MEAN);
+    Workspace bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     options.kept_draws = 100;
     options.thin = 10;
@@ -87,7 +87,7 @@ Test(fit, thinning_does_not_cut_the_stored_draws)
 
 Test(fit, a_run_that_never_converges_thins_itself)
 {
-    Bench bench = bench_new(ONE_MEAN);
+    Workspace bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     options.sampler.chains = 1;
     Fit *fit = fit_new(bench.model->graph, model_default_monitors(bench.model), &options, bench.diags);
@@ -102,7 +102,7 @@ Test(fit, a_run_that_never_converges_thins_itself)
 
 Test(fit, stops_when_asked)
 {
-    Bench bench = bench_new(ONE_MEAN);
+    Workspace bench = bench_new(ONE_MEAN);
     FitOptions options = fit_default_options();
     atomic_bool stop = true;
     options.sampler.stop = &stop;
@@ -119,7 +119,7 @@ Test(fit, stops_when_asked)
 
 Test(fit, only_a_continuous_node_that_never_moves_in_some_chain_is_named)
 {
-    Bench bench =
+    Workspace bench =
         bench_new("model { y ~ dnorm(a + b[1] + b[2] + c + k, 1)\n a ~ dnorm(0, 1)\n c ~ dnorm(0, 1)\n"
                   "b[1:2] ~ ddirch(c(1, 1))\n k ~ dbern(0.5) }");
     const Graph *graph = bench.model->graph;
@@ -142,12 +142,12 @@ Test(fit, only_a_continuous_node_that_never_moves_in_some_chain_is_named)
 
 Test(fit, columns_are_found_by_name_when_slots_move)
 {
-    Bench first = bench_new("model { y ~ dnorm(b[1, 2] + b[2, 1] + b[2, 2] + m, 1)\n m ~ dnorm(0, 1)\n"
-                            "b[1, 2] ~ dnorm(0, 1)\n b[2, 1] ~ dnorm(0, 1)\n b[2, 2] ~ dnorm(0, 1) }");
-    Bench moved =
+    Workspace first = bench_new("model { y ~ dnorm(b[1, 2] + b[2, 1] + b[2, 2] + m, 1)\n m ~ dnorm(0, 1)\n"
+                                "b[1, 2] ~ dnorm(0, 1)\n b[2, 1] ~ dnorm(0, 1)\n b[2, 2] ~ dnorm(0, 1) }");
+    Workspace moved =
         bench_new("model { a ~ dnorm(0, 1)\n for (i in 1:2) { for (j in 1:2) { b[i, j] ~ dnorm(0, 1) } }\n"
                   "m ~ dnorm(0, 1)\n y ~ dnorm(m, 1) }");
-    Bench other =
+    Workspace other =
         bench_new("model { for (i in 1:4) { b[i] ~ dnorm(0, 1) }\n m ~ dnorm(0, 1)\n y ~ dnorm(m, 1) }");
     SlotList slots = columns_sampled(first.arena, first.model->graph), found;
     json_auto_t *description = columns_to_json(first.model->graph, slots);

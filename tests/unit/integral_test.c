@@ -52,7 +52,7 @@ static Integral integrate(const Graph *graph, const Sample *sample, const char *
     GArray *unknowns = arena_list(arena, sizeof(Slot));
     for (; *names; names++)
         g_array_append_vals(unknowns, &(Slot){test_slot(graph, *names)}, 1);
-    Integration integration = {graph, sample, sample, *benches_new(arena, graph, 1), 1, false};
+    Integration integration = {graph, sample, sample, *workspaces_new(arena, graph, 1), 1, false};
     return integral_compute(arena, &integration,
                             (Scope){unknowns, arena_list(arena, sizeof(uint32_t)), NULL});
 }

@@ -58,7 +58,7 @@ static const Cohort *cohort_of(const char *mean, CohortOptions options)
 
 static const char *change_text(const Cohort *cohort)
 {
-    const Series *series = cohort->series->pdata[0];
+    const TimeSeries *series = cohort->series->pdata[0];
     cr_assert_eq(series->changes->len, 1);
     return ast_expr_text(cohort->arena, g_array_index(series->changes, ChangePoint, 0).place);
 }
@@ -81,7 +81,8 @@ Test(report, a_doubtful_time_is_asked_for)
     const char *mean = "a[who.n[r]] + b * day[r] + at0 * dose[r]";
     expect_contains(cohort_of(mean, (CohortOptions){0})->doubt, "(day or dose)");
     const Cohort *cohort = cohort_of(mean, (CohortOptions){.time = "day"});
-    cr_expect_null(((const Series *)cohort->series->pdata[0])->curve, "the dose is unknown between visits");
+    cr_expect_null(((const TimeSeries *)cohort->series->pdata[0])->curve,
+                   "the dose is unknown between visits");
     cr_expect_null(cohort_of(mean, (CohortOptions){.time = "month"}));
 }
 

@@ -56,7 +56,7 @@ static const char *subject_label(const Builder *b, const Role *subject)
     return subject->name;
 }
 
-static bool is_part_of(const Series *series, uint32_t element)
+static bool is_part_of(const TimeSeries *series, uint32_t element)
 {
     for (uint32_t d = 0; d < series->element->arg_count; element /= series->variable->dims[d++]) {
         const AstExpr *subscript = series->element->args[d];
@@ -66,16 +66,16 @@ static bool is_part_of(const Series *series, uint32_t element)
     return true;
 }
 
-static Series *new_series(const Builder *b, const Definition *definition, const AstExpr *element)
+static TimeSeries *new_series(const Builder *b, const Definition *definition, const AstExpr *element)
 {
     Arena *arena = b->cohort->arena;
     const Graph *graph = b->model->graph;
-    Series *series = ARENA_NEW(arena, Series, 1);
-    *series = (Series){.name = element->name,
-                       .variable = graph_variable(graph, element->name),
-                       .element = element,
-                       .changes = arena_list(arena, sizeof(ChangePoint)),
-                       .visits = arena_list(arena, sizeof(Visit))};
+    TimeSeries *series = ARENA_NEW(arena, TimeSeries, 1);
+    *series = (TimeSeries){.name = element->name,
+                           .variable = graph_variable(graph, element->name),
+                           .element = element,
+                           .changes = arena_list(arena, sizeof(ChangePoint)),
+                           .visits = arena_list(arena, sizeof(Visit))};
     const Dist *dist = NULL;
     for (uint32_t k = 0; k < series->variable->length; k++) {
         Slot slot = series->variable->first + k;
@@ -118,7 +118,7 @@ static int by_subject_and_time(const void *left, const void *right)
                                     : (a->time > b->time) - (a->time < b->time);
 }
 
-static void find_changes(Builder *b, Series *series)
+static void find_changes(Builder *b, TimeSeries *series)
 {
     Arena *arena = b->cohort->arena;
     if (!b->options->change && series->curve)
@@ -134,7 +134,7 @@ static void find_changes(Builder *b, Series *series)
     b->found_change |= series->changes->len > 0;
 }
 
-static void add_series(Builder *b, Series *series, const Roles *roles)
+static void add_series(Builder *b, TimeSeries *series, const Roles *roles)
 {
     Cohort *cohort = b->cohort;
     const char *time_label = label_of(b, roles->time.name);
@@ -168,7 +168,7 @@ static bool mentions(const Role *role, const AstExpr *counter)
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */
 static bool try_series(Builder *b, const Definition *definition, const AstExpr *element)
 {
-    Series *series = new_series(b, definition, element);
+    TimeSeries *series = new_series(b, definition, element);
     if (!series)
         return false;
     Roles roles = roles_find(b->cohort->outline, b->model, series, b->options);
@@ -247,7 +247,7 @@ static bool options_are_met(const Builder *b, Diags *diags)
     for (const char *const *name = options->outcomes; name && *name; name++) {
         bool found = false;
         for (guint k = 0; k < all->len; k++) {
-            const Series *series = all->pdata[k];
+            const TimeSeries *series = all->pdata[k];
             found |= strcmp(series->variable->name, *name) == 0 || strcmp(series->label, *name) == 0;
         }
         if (!found)
@@ -277,7 +277,7 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
     return options_are_met(&b, diags) ? cohort : NULL;
 }
 
-static size_t first_visit_from(const Series *series, uint32_t subject)
+static size_t first_visit_from(const TimeSeries *series, uint32_t subject)
 {
     size_t low = 0, high = series->visits->len;
     while (low < high) {
@@ -290,7 +290,7 @@ static size_t first_visit_from(const Series *series, uint32_t subject)
     return low;
 }
 
-Visits cohort_visits(const Cohort *cohort, const Series *series, const char *id)
+Visits cohort_visits(const Cohort *cohort, const TimeSeries *series, const char *id)
 {
     uint32_t number = GPOINTER_TO_UINT(g_hash_table_lookup(cohort->numbers, id));
     size_t first = number ? first_visit_from(series, number - 1) : 0;
@@ -302,7 +302,7 @@ const AstExpr *series_any_time(Arena *arena)
     return rewrite_name(arena, "`time");
 }
 
-const AstExpr *series_at(Arena *arena, const Series *series, const Visit *visit, const AstExpr *expr)
+const AstExpr *series_at(Arena *arena, const TimeSeries *series, const Visit *visit, const AstExpr *expr)
 {
     const AstExpr *counters[GRAPH_MAX_RANK], *numbers[GRAPH_MAX_RANK];
     size_t count = 0;

@@ -2,7 +2,9 @@
  *
  * An outcome's mean is written out in full. The subject is the subscript with most levels that picks among
  * its unknowns; time is the datum in it that varies within a subject; a change point is where an unknown
- * meets time within min, max, abs, step, tanh or a comparison. */
+ * meets time within min, max, abs, step, tanh or a comparison.
+ *
+ * This folder finds the subjects, times and curves in a model, and draws nothing. */
 #pragma once
 
 #include "front/model/model.h"
@@ -36,7 +38,7 @@ typedef struct {
         *curve; /* the mean at series_any_time; NULL if more than time changes it within a subject */
     GArray *changes;
     GArray *visits; /* those observed, by subject and then time */
-} Series;
+} TimeSeries;
 
 typedef struct {
     Arena *arena;
@@ -56,7 +58,7 @@ typedef struct {
     const Visit *visits;
     size_t count;
 } Visits;
-Visits cohort_visits(const Cohort *cohort, const Series *series, const char *id);
+Visits cohort_visits(const Cohort *cohort, const TimeSeries *series, const char *id);
 
 /* What to call a name on an axis: "age - 65", if --set made it so. */
 const char *cohort_label(Arena *arena, const Model *model, const char *name);
@@ -65,4 +67,4 @@ const char *cohort_label(Arena *arena, const Model *model, const char *name);
 const AstExpr *series_any_time(Arena *arena);
 
 /* An expression as it reads at a visit. */
-const AstExpr *series_at(Arena *arena, const Series *series, const Visit *visit, const AstExpr *expr);
+const AstExpr *series_at(Arena *arena, const TimeSeries *series, const Visit *visit, const AstExpr *expr);

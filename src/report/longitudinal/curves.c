@@ -16,7 +16,7 @@ enum {
 typedef struct {
     Arena *arena;
     const Cohort *cohort;
-    const Series *series;
+    const TimeSeries *series;
     GString *text;
     size_t width;
 } Writer;
@@ -61,7 +61,7 @@ typedef struct {
     bool *failed;
 } Centring;
 
-static bool has_counter(const Series *series, const AstExpr *expr)
+static bool has_counter(const TimeSeries *series, const AstExpr *expr)
 {
     bool found = false;
     for (uint32_t d = 0; d < series->element->arg_count; d++)
@@ -132,7 +132,7 @@ static const AstExpr *centre(void *context, const AstExpr *part)
 
 static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, const AstExpr *mean)
 {
-    const Series *series = w->series;
+    const TimeSeries *series = w->series;
     Extent span = EXTENT_EMPTY;
     for (size_t v = 0; v < visits.count; v++)
         extent_add(&span, &visits.visits[v].time, 1);
@@ -149,19 +149,19 @@ static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, con
     curve->times = times;
 }
 
-static const AstExpr *best_mean(const Series *series)
+static const AstExpr *best_mean(const TimeSeries *series)
 {
     return series->curve ? series->curve : series->mean;
 }
 
-static const AstExpr *change_place(const Series *series, guint k)
+static const AstExpr *change_place(const TimeSeries *series, guint k)
 {
     return g_array_index(series->changes, ChangePoint, k).place;
 }
 
 static void add_typical(Writer *w, Curve *curve)
 {
-    const Series *series = w->series;
+    const TimeSeries *series = w->series;
     Visits all = {(const Visit *)series->visits->data, series->visits->len};
     bool alone = !w->cohort->subject_label;
     if (!alone && !series->curve)
@@ -178,9 +178,9 @@ static void add_typical(Writer *w, Curve *curve)
                          : rewrite(w->arena, change_place(series, k), centre, &centring));
 }
 
-static SeriesCurves add_series(Writer *w, Wanted wanted)
+static SeriesCurves add_series(Writer *w, SubjectChoice wanted)
 {
-    const Series *series = w->series;
+    const TimeSeries *series = w->series;
     SeriesCurves curves = {.series = series,
                            .shown = ARENA_NEW(w->arena, Curve, wanted.shown->len),
                            .sampled = ARENA_NEW(w->arena, Columns, wanted.sampled->len)};
@@ -225,7 +225,7 @@ static bool read_draws(Arena *arena, const Run *run, const Model *model, Curves 
     return run_reader_free(reader);
 }
 
-Curves *curves_compute(const Run *run, const Cohort *cohort, Wanted wanted, Diags *diags)
+Curves *curves_compute(const Run *run, const Cohort *cohort, SubjectChoice wanted, Diags *diags)
 {
     Arena *arena = cohort->arena;
     g_autoptr(GString) text = g_string_new("c(");

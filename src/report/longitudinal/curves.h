@@ -18,16 +18,16 @@ typedef struct {
 } Curve;
 
 typedef struct {
-    const Series *series;
+    const TimeSeries *series;
     Curve
         typical; /* of a subject whose effects are at their centres and whose covariates are at their means */
-    Curve *shown;     /* one for each of Wanted.shown */
-    Columns *sampled; /* the first change point of each of Wanted.sampled, if it has one */
+    Curve *shown;     /* one for each of SubjectChoice.shown */
+    Columns *sampled; /* the first change point of each of SubjectChoice.sampled, if it has one */
 } SeriesCurves;
 
 typedef struct {
     const GPtrArray *shown, *sampled; /* of ids */
-} Wanted;
+} SubjectChoice;
 
 typedef struct {
     SeriesCurves *series; /* as in the cohort */
@@ -36,6 +36,6 @@ typedef struct {
 } Curves;
 
 /* NULL, with the reason, on a fault. */
-Curves *curves_compute(const Run *run, const Cohort *cohort, Wanted wanted, Diags *diags);
+Curves *curves_compute(const Run *run, const Cohort *cohort, SubjectChoice wanted, Diags *diags);
 
 Bands curves_bands(Arena *arena, const Curves *curves, Columns columns);

@@ -12,7 +12,7 @@ typedef struct {
     Arena *arena;
     const Outline *outline;
     const Model *model;
-    const Series *series;
+    const TimeSeries *series;
     const Visit *visits;
     size_t count;
     const size_t *firsts;
@@ -32,7 +32,7 @@ const AstStatement *roles_data_formula(const Model *model, const char *name)
 
 static bool read_counter(const Finder *f, const AstExpr *expr, double *values)
 {
-    const Series *series = f->series;
+    const TimeSeries *series = f->series;
     for (uint32_t d = 0, stride = 1; d < series->element->arg_count; stride *= series->variable->dims[d++]) {
         if (!ast_same(expr, series->element->args[d]))
             continue;
@@ -298,7 +298,7 @@ static void choose_time(const Finder *f, Roles *roles)
                          f->series->name);
 }
 
-Roles roles_find(const Outline *outline, const Model *model, const Series *series,
+Roles roles_find(const Outline *outline, const Model *model, const TimeSeries *series,
                  const CohortOptions *options)
 {
     Arena *arena = outline->arena;

@@ -14,12 +14,12 @@ typedef struct {
 
 typedef struct {
     Role time, subject;
-    const AstExpr *curve; /* see Series */
+    const AstExpr *curve; /* see TimeSeries */
     const char *doubt;
 } Roles;
 
 /* The series needs its element, mean and visits, though not their times or subjects. */
-Roles roles_find(const Outline *outline, const Model *model, const Series *series,
+Roles roles_find(const Outline *outline, const Model *model, const TimeSeries *series,
                  const CohortOptions *options);
 
 /* The data block's formula for a whole name; NULL if it has none. */

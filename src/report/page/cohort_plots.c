@@ -15,12 +15,12 @@ static GPtrArray *evenly(Arena *arena, const GPtrArray *ids, size_t most)
     return chosen;
 }
 
-Wanted cohort_plots_choose(const Cohort *cohort, const char *const *ids)
+SubjectChoice cohort_plots_choose(const Cohort *cohort, const char *const *ids)
 {
     Arena *arena = cohort->arena;
     GPtrArray *named = arena_pointers(arena), *well_seen = arena_pointers(arena);
     if (!cohort->subject_label)
-        return (Wanted){named, named};
+        return (SubjectChoice){named, named};
     for (; ids && *ids; ids++)
         g_ptr_array_add(named, (void *)*ids);
     double *counts = ARENA_NEW(arena, double, cohort->ids->len);
@@ -30,12 +30,12 @@ Wanted cohort_plots_choose(const Cohort *cohort, const char *const *ids)
     for (guint k = 0; k < cohort->ids->len; k++)
         if (counts[k] >= median || cohort->ids->len <= SHOWN)
             g_ptr_array_add(well_seen, cohort->ids->pdata[k]);
-    return (Wanted){named->len ? named : evenly(arena, well_seen, SHOWN),
-                    evenly(arena, cohort->ids, MOST_SAMPLED)};
+    return (SubjectChoice){named->len ? named : evenly(arena, well_seen, SHOWN),
+                           evenly(arena, cohort->ids, MOST_SAMPLED)};
 }
 
 /* A run's curves for the outcome that has this label; NULL if it has none. */
-static const SeriesCurves *curves_of(const Fitted *fitted, const Series *series)
+static const SeriesCurves *curves_of(const Fitted *fitted, const TimeSeries *series)
 {
     for (guint k = 0; fitted->curves && k < fitted->cohort->series->len; k++)
         if (strcmp(fitted->curves->series[k].series->label, series->label) == 0)
@@ -63,7 +63,7 @@ static Mark points_of(Arena *arena, Visits visits, Pen pen)
         .kind = MARK_POINTS, .pen = pen, .x = (double *)x->data, .y = (double *)y->data, .count = x->len};
 }
 
-static Visits all_visits(const Series *series)
+static Visits all_visits(const TimeSeries *series)
 {
     return (Visits){(const Visit *)series->visits->data, series->visits->len};
 }
@@ -84,7 +84,7 @@ static Figure *trajectories(const Cohort *cohort)
             : arena_printf(arena, "The data: a line for each of %u evenly spaced subjects (%s) out of %u.",
                            ids->len, cohort->subject_label, cohort->ids->len);
     for (guint s = 0; s < cohort->series->len; s++) {
-        const Series *series = cohort->series->pdata[s];
+        const TimeSeries *series = cohort->series->pdata[s];
         Panel *panel = figure_add_panel(figure, NULL, cohort->time_label, series->label);
         for (guint k = 0; k < ids->len; k++) {
             Mark mark = points_of(arena, cohort_visits(cohort, series, ids->pdata[k]), pen_faint);
@@ -144,7 +144,7 @@ static Figure *population(const CohortView *view)
                           : "The data, and their fitted mean.";
     bool change = false, thinned = false;
     for (guint s = 0; s < cohort->series->len; s++) {
-        const Series *series = cohort->series->pdata[s];
+        const TimeSeries *series = cohort->series->pdata[s];
         Panel *panel = NULL;
         thinned |= series->visits->len > MOST_POINTS;
         for (size_t r = 0; r < view->count; r++) {
@@ -179,7 +179,7 @@ static void share_axes(const Figure *figure, bool both)
     }
 }
 
-static Figure *subjects(const CohortView *view, const Series *series)
+static Figure *subjects(const CohortView *view, const TimeSeries *series)
 {
     const Cohort *cohort = view->runs[0]->cohort;
     Arena *arena = cohort->arena;
@@ -208,7 +208,7 @@ static Figure *subjects(const CohortView *view, const Series *series)
 
 /* One outcome's change points against another's, and how far apart they are. */
 typedef struct {
-    const Series *series[2];
+    const TimeSeries *series[2];
     Figure *scatter, *lag;
     Panel *density, *shares;
     GString *findings;
@@ -294,7 +294,7 @@ static void add_lag(Pair *pair, const CohortView *view, size_t r, const SeriesCu
         figure_add_key(pair->lag, view->runs[r]->name, MARK_LINE, pen_series(r));
 }
 
-static void add_pair(const CohortView *view, const Series *a, const Series *b, GPtrArray *figures)
+static void add_pair(const CohortView *view, const TimeSeries *a, const TimeSeries *b, GPtrArray *figures)
 {
     const Cohort *cohort = view->runs[0]->cohort;
     Arena *arena = cohort->arena;

@@ -6,12 +6,12 @@
 typedef struct {
     Fitted *const *runs; /* the first gives the data; those whose cohorts are like its own have curves */
     size_t count;
-    Wanted wanted;
+    SubjectChoice wanted;
 } CohortView;
 
 /* Evenly spaced subjects: a few with at least the median number of visits, unless `ids` names some, and many
  * of all. */
-Wanted cohort_plots_choose(const Cohort *cohort, const char *const *ids);
+SubjectChoice cohort_plots_choose(const Cohort *cohort, const char *const *ids);
 
 /* Adds figures to the list. */
 void cohort_plots_add(const CohortView *view, GPtrArray *figures);

@@ -1,4 +1,6 @@
-/* report.h: all that a colleague needs to judge one run or several, as one page. */
+/* report.h: all that a colleague needs to judge one run or several, as one page.
+ *
+ * This folder chooses the figures, tables and words of each section, and writes the page. */
 #pragma once
 
 #include "report/longitudinal/cohort.h"

@@ -1,6 +1,8 @@
 /* figure.h: plots as values: a figure is panels and a key, and a panel is marks on two axes.
  *
- * A figure lives in its arena, and borrows every array and text. */
+ * A figure lives in its arena, and borrows every array and text.
+ *
+ * This folder turns numbers into SVG. It knows nothing of models or runs. */
 #pragma once
 
 #include "runtime/base/arena.h"
@@ -15,7 +17,7 @@ typedef struct {
     unsigned shape; /* of points: a dot, a square, a triangle, a diamond */
 } Pen;
 
-/* Series differ in dashes and shapes as well as in colours that the colour-blind can tell apart. */
+/* TimeSeries differ in dashes and shapes as well as in colours that the colour-blind can tell apart. */
 Pen pen_series(size_t number);
 /* Solid and thin, for traces: these colours differ in lightness. */
 Pen pen_chain(size_t number);

@@ -95,7 +95,7 @@ static Mark probabilities(Arena *arena, Sorted sample, Extent window, Pen pen)
     return sorted_steps(arena, window, heights, bins, pen);
 }
 
-/* Silverman's rule. */
+/* 0.9 min(sd, IQR / 1.34) n^-0.2: Silverman (1986). */
 static double bandwidth(Sorted sample)
 {
     double sd = gsl_stats_sd(sample.values, 1, sample.count);

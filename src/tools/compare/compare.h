@@ -1,4 +1,6 @@
-/* compare.h: how well each of several runs predicts the same observations. */
+/* compare.h: how well each of several runs predicts the same observations.
+ *
+ * This folder finds what can be left out of a run, and scores it by DIC, WAIC and cross-validation. */
 #pragma once
 
 #include "output/table.h"

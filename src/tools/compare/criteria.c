@@ -29,6 +29,8 @@ double criteria_standard_error(const double *terms, size_t count)
     return sqrt((double)count * series_variance((Series){terms, count, 1}));
 }
 
+/* With the deviance D: p_d = mean D - D at the means, and dic = mean D + p_d (Spiegelhalter, Best, Carlin and
+ * van der Linde 2002). p_v = var D / 2 takes its place in dic_v. */
 static void set_deviances(const Judge *judge, const Sample *sample, Scored scored)
 {
     RunScore *score = judge->score;
@@ -46,6 +48,7 @@ static void set_deviances(const Judge *judge, const Sample *sample, Scored score
         note(judge, "p_d is negative, so dic means little; see dic_v.");
 }
 
+/* waic = -2 sum over cases of (log mean p - var log p) (Watanabe 2010). */
 static void set_waic(const Judge *judge, const CaseScore *scores, size_t count)
 {
     const double most_p_waic = 0.4; /* Vehtari, Gelman and Gabry (2017) */
@@ -150,15 +153,15 @@ static void judge_run(Judge *judge, Entrant entrant)
     score->cases = ARENA_NEW(judge->arena, CaseScore, cases->len);
     scorer->feedback =
         feedback_new(scorer->arena, &entrant.run->inputs.model, entrant.model, scorer->posterior);
-    Wanted wanted = {.scores = score->cases,
-                     .leave_out = true,
-                     .obstacle = scorer_prepare(scorer, cases, cases == observations)};
+    ScoreRequest wanted = {.scores = score->cases,
+                           .leave_out = true,
+                           .obstacle = scorer_prepare(scorer, cases, cases == observations)};
     if (out)
         wanted.kept = ARENA_NEW(scorer->arena, double, (scorer->posterior->count + 1) * cases->len);
-    Wanted single = wanted;
+    ScoreRequest single = wanted;
     if (cases != observations)
-        single = (Wanted){.scores = ARENA_NEW(scorer->arena, CaseScore, observations->len),
-                          .obstacle = scorer_prepare(scorer, observations, true)};
+        single = (ScoreRequest){.scores = ARENA_NEW(scorer->arena, CaseScore, observations->len),
+                                .obstacle = scorer_prepare(scorer, observations, true)};
 
     const Sample *sample = scorer_affordable(scorer, observations, scorer->posterior);
     Scored scored = scorer_score(scorer, observations, sample, single);
@@ -197,7 +200,7 @@ bool criteria_compute(Arena *arena, Entrant entrant, const CompareOptions *optio
                      .model = entrant.model,
                      .posterior = posterior_of_run(scratch, entrant.run, entrant.model, diags),
                      .threads = MAX(options->threads, 1)};
-    scorer.benches = benches_new(scratch, entrant.model->graph, scorer.threads);
+    scorer.workspaces = workspaces_new(scratch, entrant.model->graph, scorer.threads);
     *score = (RunScore){.run = arena_printf(arena, "%s", entrant.run->path)};
     if (scorer.posterior)
         judge_run(&(Judge){arena, scorer, options, score, notes}, entrant);

@@ -110,7 +110,7 @@ static const double *weigh_shrunk(const Scorer *scorer, const GArray *cases, con
                          .scratch = ARENA_NEW(arena, double, graph->table.scratch_length),
                          .point = ARENA_NEW(arena, double, slots->len)};
     double *log_weights = ARENA_NEW(arena, double, sample->count);
-    Scored shrunk = scorer_score(scorer, cases, shrink(arena, &shrinker, log_weights), (Wanted){0});
+    Scored shrunk = scorer_score(scorer, cases, shrink(arena, &shrinker, log_weights), (ScoreRequest){0});
     for (size_t s = 0; s < sample->count; s++)
         log_weights[s] += 2 * shrunk.totals[s] - totals[s];
     return log_weights;

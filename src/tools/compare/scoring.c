@@ -14,7 +14,7 @@ Integration scorer_integration(const Scorer *scorer, const Sample *sample, uint3
     return (Integration){.graph = scorer->model->graph,
                          .sample = sample,
                          .pilot = scorer->posterior,
-                         .bench = scorer->benches[worker],
+                         .workspace = scorer->workspaces[worker],
                          .seed = scorer->run->options.sampler.seed};
 }
 
@@ -40,7 +40,7 @@ static Integral linked_conditional(Arena *arena, const Scorer *scorer, Integrati
     integration.sample = feedback_sample(scorer->feedback, integration.sample);
     integration.graph = integration.sample->graph;
     integration.pilot = feedback_pilot(scorer->feedback);
-    integration.bench = scorer->open_benches[worker];
+    integration.workspace = scorer->open_workspaces[worker];
     return ratio_of_integrals(
         arena, &integration, (Scope){unknowns, link->nodes, NULL},
         (Scope){list_append(list_copy(arena, unknowns), link->values), link->nodes, link->unread});
@@ -71,8 +71,8 @@ const char *scorer_prepare(Scorer *scorer, GArray *cases, bool single)
         obstacle = feedback_link(scorer->feedback, cases);
     if (obstacle)
         return obstacle;
-    if (scorer->feedback && feedback_pilot(scorer->feedback) && !scorer->open_benches)
-        scorer->open_benches = benches_new(
+    if (scorer->feedback && feedback_pilot(scorer->feedback) && !scorer->open_workspaces)
+        scorer->open_workspaces = workspaces_new(
             scorer->arena, feedback_sample(scorer->feedback, scorer->posterior)->graph, scorer->threads);
     pinning_find(scorer->arena, scorer->posterior, cases);
     return NULL;
@@ -105,7 +105,7 @@ typedef struct {
     const Scorer *scorer;
     const GArray *cases;
     const Sample *sample;
-    Wanted wanted;
+    ScoreRequest wanted;
     double *totals[CHUNKS];
     char *failures[CHUNKS];
     atomic_size_t failed; /* some chunk that has failed, which makes the later ones pointless; else CHUNKS */
@@ -168,7 +168,7 @@ static void withhold_all(const Job *job)
             (CaseScore){case_at(job->cases, k)->name, NAN, NAN, NAN, NAN, NAN, NAN, NAN, ESTIMATE_WITHHELD};
 }
 
-Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, Wanted wanted)
+Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, ScoreRequest wanted)
 {
     Job job = {.scorer = scorer, .cases = cases, .sample = sample, .wanted = wanted, .failed = CHUNKS};
     withhold_all(&job);

@@ -14,9 +14,9 @@ typedef struct {
     const Model *model;
     const Sample *posterior;
     uint32_t threads;
-    Bench **benches; /* one a thread */
+    Workspace **workspaces; /* one a thread */
     Feedback *feedback;
-    Bench **open_benches; /* likewise, for its graph, if some case has a link */
+    Workspace **open_workspaces; /* likewise, for its graph, if some case has a link */
 } Scorer;
 
 Integration scorer_integration(const Scorer *scorer, const Sample *sample, uint32_t worker);
@@ -38,14 +38,14 @@ typedef struct {
     bool leave_out;       /* the scores include the leave-out estimates */
     double *kept;         /* if not NULL, gets the log likelihoods of each case in turn, in all the states */
     const char *obstacle; /* if not NULL, why all is to be withheld */
-} Wanted;
+} ScoreRequest;
 
 typedef struct {
     double *totals;      /* over the cases: for each draw, and then at the means */
     const char *failure; /* why some case has no log likelihood, and so all is withheld; or NULL */
 } Scored;
 
-Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, Wanted wanted);
+Scored scorer_score(const Scorer *scorer, const GArray *cases, const Sample *sample, ScoreRequest wanted);
 
 /* Sets a score's leave-out estimates from the integral that they were made of; withholds them if unreliable.
  */

@@ -66,8 +66,8 @@ static void add_exact(const Integration *in, const Integrand *integrand, double 
 {
     for (size_t first = 0; first <= in->sample->count; first += INTEGRAND_LANES) {
         size_t count = MIN(INTEGRAND_LANES, in->sample->count + 1 - first);
-        bench_load(in->bench, integrand, in->sample, first, count);
-        const double *values = bench_evaluate(in->bench, NULL);
+        workspace_load(in->workspace, integrand, in->sample, first, count);
+        const double *values = workspace_evaluate(in->workspace, NULL);
         for (size_t s = 0; s < count; s++)
             sums[first + s] += values[s];
     }

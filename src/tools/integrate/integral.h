@@ -1,7 +1,9 @@
 /* integral.h: the log likelihood of a scope in each state of a sample, with its unknowns integrated out.
  *
  * Linear unknowns are integrated exactly, and discrete ones with few values are summed. The others are
- * integrated on lattices that grow until their error is small. */
+ * integrated on lattices that grow until their error is small.
+ *
+ * This folder integrates unknowns out of a likelihood, for the tools that score or maximise it. */
 #pragma once
 
 #include "tools/integrate/integrand.h"
@@ -10,7 +12,7 @@ typedef struct {
     const Graph *graph;
     const Sample *sample;
     const Sample *pilot; /* posterior draws that hold the unknowns; they steer the points */
-    Bench *bench;
+    Workspace *workspace;
     uint64_t seed;
     bool quick; /* give up early */
 } Integration;

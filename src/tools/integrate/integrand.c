@@ -18,7 +18,7 @@ struct Integrand {
     bool has_unknowns;
 };
 
-struct Bench {
+struct Workspace {
     const Graph *graph;
     double *values, *scratch;
     double *memory;
@@ -136,98 +136,102 @@ const GArray *integrand_coordinates(const Integrand *integrand)
     return integrand->coordinates;
 }
 
-static void release_bench(void *object)
+static void release_workspace(void *object)
 {
-    Bench *bench = object;
-    g_aligned_free(bench->memory);
-    if (bench->runner)
-        runner_free(bench->runner);
+    Workspace *workspace = object;
+    g_aligned_free(workspace->memory);
+    if (workspace->runner)
+        runner_free(workspace->runner);
 }
 
-Bench **benches_new(Arena *arena, const Graph *graph, uint32_t count)
+Workspace **workspaces_new(Arena *arena, const Graph *graph, uint32_t count)
 {
-    Bench **benches = ARENA_NEW(arena, Bench *, count);
+    Workspace **workspaces = ARENA_NEW(arena, Workspace *, count);
     for (uint32_t k = 0; k < count; k++) {
-        Bench bench = {.graph = graph,
-                       .values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double)),
-                       .scratch = ARENA_NEW(arena, double, graph->table.scratch_length)};
-        benches[k] = arena_adopt(arena, arena_copy(arena, &bench, 1, sizeof bench), release_bench);
+        Workspace workspace = {.graph = graph,
+                               .values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double)),
+                               .scratch = ARENA_NEW(arena, double, graph->table.scratch_length)};
+        workspaces[k] =
+            arena_adopt(arena, arena_copy(arena, &workspace, 1, sizeof workspace), release_workspace);
     }
-    return benches;
+    return workspaces;
 }
 
-static void make_room(Bench *bench, const KernelSet *kernels)
+static void make_room(Workspace *workspace, const KernelSet *kernels)
 {
     size_t length = kernel_set_memory_length(kernels);
-    if (bench->runner && length <= bench->memory_length && kernels->needs.scratch <= bench->runner_scratch)
+    if (workspace->runner && length <= workspace->memory_length &&
+        kernels->needs.scratch <= workspace->runner_scratch)
         return;
-    release_bench(bench);
+    release_workspace(workspace);
     RunnerNeeds needs = kernels->needs;
-    needs.scratch = bench->runner_scratch = MAX(needs.scratch, bench->runner_scratch);
-    bench->memory_length = MAX(length, bench->memory_length);
-    bench->memory = g_aligned_alloc0(bench->memory_length, sizeof(double), LANES * sizeof(double));
-    bench->runner = runner_new(&needs, runner_native_width(), 1);
+    needs.scratch = workspace->runner_scratch = MAX(needs.scratch, workspace->runner_scratch);
+    workspace->memory_length = MAX(length, workspace->memory_length);
+    workspace->memory = g_aligned_alloc0(workspace->memory_length, sizeof(double), LANES * sizeof(double));
+    workspace->runner = runner_new(&needs, runner_native_width(), 1);
 }
 
-static void run_kernel(Bench *bench, Kernel kernel)
+static void run_kernel(Workspace *workspace, Kernel kernel)
 {
-    kernel.blocks = (uint32_t)(bench->count + LANES - 1) / LANES;
-    runner_run(bench->runner, &kernel, bench->memory, NULL, NULL);
+    kernel.blocks = (uint32_t)(workspace->count + LANES - 1) / LANES;
+    runner_run(workspace->runner, &kernel, workspace->memory, NULL, NULL);
 }
 
-void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, size_t first, size_t count)
+void workspace_load(Workspace *workspace, const Integrand *integrand, const Sample *sample, size_t first,
+                    size_t count)
 {
-    make_room(bench, integrand->kernels);
-    bench->integrand = integrand;
-    bench->sample = sample;
-    bench->first = first;
-    bench->count = count;
-    kernel_set_fill_reserved(integrand->kernels, bench->memory);
+    make_room(workspace, integrand->kernels);
+    workspace->integrand = integrand;
+    workspace->sample = sample;
+    workspace->first = first;
+    workspace->count = count;
+    kernel_set_fill_reserved(integrand->kernels, workspace->memory);
     for (guint k = 0; k < integrand->inputs->len; k++) {
         Slot slot = list_at(integrand->inputs, k);
-        double *lanes = bench->memory + column(1 + k);
+        double *lanes = workspace->memory + column(1 + k);
         if (sample->columns[slot])
             memcpy(lanes, sample->columns[slot] + first, count * sizeof(double));
         for (size_t lane = 0; !sample->columns[slot] && lane < count; lane++)
             lanes[lane] = sample->means[slot];
     }
     if (integrand->hoisted)
-        run_kernel(bench, *integrand->hoisted);
+        run_kernel(workspace, *integrand->hoisted);
 }
 
-static double plain_log_density(Bench *bench, size_t state, const double *point)
+static double plain_log_density(Workspace *workspace, size_t state, const double *point)
 {
-    const Integrand *integrand = bench->integrand;
-    const Graph *graph = bench->graph;
+    const Integrand *integrand = workspace->integrand;
+    const Graph *graph = workspace->graph;
     for (guint k = 0; k < integrand->plain_inputs->len; k++) {
         Slot slot = list_at(integrand->plain_inputs, k);
-        bench->values[slot] = sample_value(bench->sample, slot, state);
+        workspace->values[slot] = sample_value(workspace->sample, slot, state);
     }
     for (guint k = 0; k < integrand->coordinates->len; k++)
-        bench->values[list_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
+        workspace->values[list_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
     double sum = 0;
     for (guint k = 0; k < integrand->plain->len; k++) {
         uint32_t node = list_at(integrand->plain, k);
         const Shape *shape = node_shape(&graph->table, node);
         if (shape->kind != SHAPE_RANDOM)
-            node_compute(&graph->table, node, bench->values, bench->scratch);
+            node_compute(&graph->table, node, workspace->values, workspace->scratch);
         else if (integrand->has_unknowns ? scope_takes_marginal(graph, node) : derive_is_outcome(graph, node))
-            sum += derive_log_likelihood(graph, node, bench->values, bench->scratch);
+            sum += derive_log_likelihood(graph, node, workspace->values, workspace->scratch);
         else
-            sum += node_log_density(&graph->table, node, bench->values, bench->scratch);
+            sum += node_log_density(&graph->table, node, workspace->values, workspace->scratch);
     }
     return sum;
 }
 
-const double *bench_evaluate(Bench *bench, const double *point)
+const double *workspace_evaluate(Workspace *workspace, const double *point)
 {
-    const Integrand *integrand = bench->integrand;
+    const Integrand *integrand = workspace->integrand;
     if (point)
-        memcpy(bench->memory + integrand->point, point,
+        memcpy(workspace->memory + integrand->point, point,
                integrand->coordinates->len * integrand->point_stride * sizeof *point);
-    run_kernel(bench, *integrand->rest);
-    for (size_t lane = 0; integrand->plain->len > 0 && lane < bench->count; lane++)
-        bench->memory[lane] += plain_log_density(
-            bench, bench->first + lane, bench->memory + integrand->point + lane % integrand->point_stride);
-    return bench->memory;
+    run_kernel(workspace, *integrand->rest);
+    for (size_t lane = 0; integrand->plain->len > 0 && lane < workspace->count; lane++)
+        workspace->memory[lane] +=
+            plain_log_density(workspace, workspace->first + lane,
+                              workspace->memory + integrand->point + lane % integrand->point_stride);
+    return workspace->memory;
 }

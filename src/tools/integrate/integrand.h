@@ -19,11 +19,12 @@ Integrand *integrand_new(Arena *arena, const Graph *graph, Piece piece, const do
 const GArray *integrand_coordinates(const Integrand *integrand); /* of Slot: those of a point */
 
 /* One thread's working memory, for any integrand of one graph. It lives in the arena. */
-typedef struct Bench Bench;
-Bench **benches_new(Arena *arena, const Graph *graph, uint32_t count);
+typedef struct Workspace Workspace;
+Workspace **workspaces_new(Arena *arena, const Graph *graph, uint32_t count);
 
 /* Takes up to INTEGRAND_LANES states, from `first` on. */
-void bench_load(Bench *bench, const Integrand *integrand, const Sample *sample, size_t first, size_t count);
+void workspace_load(Workspace *workspace, const Integrand *integrand, const Sample *sample, size_t first,
+                    size_t count);
 /* The log density in each loaded state; it lasts until the next call. With POINTS_BY_LANE, each
  * coordinate has INTEGRAND_LANES numbers. */
-const double *bench_evaluate(Bench *bench, const double *point);
+const double *workspace_evaluate(Workspace *workspace, const double *point);

@@ -45,7 +45,7 @@ static void add_point(const Lattices *l, size_t side, uint32_t number, size_t fi
         jacobians[s] = shared && s > 0 ? *jacobians
                                        : proposal_place(l->proposal, coordinates, first + s, l->point + s,
                                                         shared ? 1 : INTEGRAND_LANES);
-    const double *values = bench_evaluate(l->integration->bench, l->point);
+    const double *values = workspace_evaluate(l->integration->workspace, l->point);
     for (size_t s = 0; s < count; s++)
         log_sum_add(&l->sums[side][first + s], values[s] + log_weight + jacobians[s]);
 }
@@ -70,7 +70,7 @@ void lattices_double(Lattices *lattices)
     lattices->size = MAX(FIRST_SIZE, 2 * done);
     for (size_t first = 0; first < states; first += batch) {
         size_t count = MIN(batch, states - first);
-        bench_load(in->bench, lattices->integrand, in->sample, first, count);
+        workspace_load(in->workspace, lattices->integrand, in->sample, first, count);
         for (size_t side = 0; side < 2; side++)
             for (uint32_t number = done; number < lattices->size; number++)
                 add_point(lattices, side, number, first, count);

@@ -1,5 +1,8 @@
 /* lattice.h: importance sampling of a piece's unknowns on two randomly shifted lattices, whose disagreement
- * measures the error. Each batch of states has its own shifts, so that errors average out over a sample. */
+ * measures the error. Each batch of states has its own shifts, so that errors average out over a sample.
+ *
+ * Point i of n is the fractional part of i (1, a, a^2, ...) / n + shift (Korobov 1959; Cranley and Patterson
+ * 1976). The proposal maps it to x with the density q, and the integral is the mean of f(x) / q(x). */
 #pragma once
 
 #include "tools/integrate/integral.h"

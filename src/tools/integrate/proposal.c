@@ -19,49 +19,50 @@ static const double DEFENCE = 0.25;
 /* Of a prior, in free coordinates. */
 typedef struct {
     double centre, spread, log_spread;
-} Scale;
+} PriorScale;
 
 typedef struct {
-    const Scale *scales; /* for each of the target's states, or NULL */
+    const PriorScale *scales; /* for each of the target's states, or NULL */
     Range range;
     bool discrete;
     const GArray *stick; /* of an element of a simplex: the axes of all its elements; else NULL */
     double mean;
     double below[CELLS + 1]; /* the probability below each cell; cells are equally likely under a t(2) */
-} Axis;
+} Marginal;
 
 struct Proposal {
     size_t size;
-    Axis *axes;
+    Marginal *axes;
     double *root; /* the Cholesky factor of the covariance */
     double log_determinant;
 };
 
-static Scale prior_scale(const Shape *shape, const double *roots, size_t element, Range range)
+static PriorScale prior_scale(const Shape *shape, const double *roots, size_t element, Range range)
 {
     const Dist *dist = shape->dist;
     const double *p = roots + shape->value_count, *bounds = roots + shape_bounds_root(shape);
     size_t n = shape->size;
     if (dist->params[1].role == PARAM_COVARIANCE)
-        return (Scale){.centre = p[element], .spread = sqrt(p[n + element * (n + 1)])};
+        return (PriorScale){.centre = p[element], .spread = sqrt(p[n + element * (n + 1)])};
     if (dist_is_elliptical(dist)) {
         SCRATCH(covariance, n * n);
         linalg_inverse(covariance, p + n, n);
-        return (Scale){.centre = p[element], .spread = sqrt(covariance[element * (n + 1)])};
+        return (PriorScale){.centre = p[element], .spread = sqrt(covariance[element * (n + 1)])};
     }
     if (dist->discrete || !dist->quantile)
-        return (Scale){.centre = 0, .spread = 1};
+        return (PriorScale){.centre = 0, .spread = 1};
     bool bounded = shape->bounds != BOUNDS_NONE;
     double quartiles[2];
     for (size_t k = 0; k < 2; k++)
         quartiles[k] = range_to_free(
             range, bounded ? dist_quantile_between(dist, p, bounds[0], bounds[1], k ? 0.75 : 0.25)
                            : dist->quantile(log(0.25), p, k));
-    return (Scale){.centre = (quartiles[0] + quartiles[1]) / 2, .spread = quartiles[1] - quartiles[0]};
+    return (PriorScale){.centre = (quartiles[0] + quartiles[1]) / 2, .spread = quartiles[1] - quartiles[0]};
 }
 
 /* Any scale gives the right integral, so one that cannot be had is left at 1. */
-static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, Range range, double *values)
+static const PriorScale *prior_scales(Arena *arena, const Sample *sample, Slot slot, Range range,
+                                      double *values)
 {
     const Graph *graph = sample->graph;
     uint32_t node = graph->slot_node[slot], element = 0;
@@ -70,14 +71,14 @@ static const Scale *prior_scales(Arena *arena, const Sample *sample, Slot slot, 
     GArray *reads = list_new(arena);
     walk_add_reads(graph, node, reads);
     double *scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
-    Scale *scales = ARENA_NEW(arena, Scale, sample->count + 1);
+    PriorScale *scales = ARENA_NEW(arena, PriorScale, sample->count + 1);
     for (size_t s = 0; s <= sample->count; s++) {
         for (guint k = 0; k < reads->len; k++)
             values[list_at(reads, k)] = sample_value(sample, list_at(reads, k), s);
-        Scale scale = prior_scale(node_shape(&graph->table, node),
-                                  node_roots(&graph->table, node, values, scratch), element, range);
+        PriorScale scale = prior_scale(node_shape(&graph->table, node),
+                                       node_roots(&graph->table, node, values, scratch), element, range);
         scale.log_spread = log(scale.spread);
-        scales[s] = isfinite(scale.centre + scale.log_spread) ? scale : (Scale){0, 1, 0};
+        scales[s] = isfinite(scale.centre + scale.log_spread) ? scale : (PriorScale){0, 1, 0};
     }
     return scales;
 }
@@ -105,8 +106,8 @@ static double share_of_stick(const Sample *pilot, const GArray *slots, const GAr
 }
 
 /* Returns the draws in free coordinates, less their mean. */
-static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, const GArray *slots, uint32_t number,
-                          const Sample *target)
+static double *begin_axis(Arena *arena, Marginal *axis, const Sample *pilot, const GArray *slots,
+                          uint32_t number, const Sample *target)
 {
     const Graph *graph = pilot->graph;
     Slot slot = list_at(slots, number);
@@ -115,7 +116,7 @@ static double *begin_axis(Arena *arena, Axis *axis, const Sample *pilot, const G
     axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
     axis->range = axis->stick ? (Range){0, 1} : (Range){ends.lower, ends.upper + axis->discrete};
     g_autofree double *values = target ? g_memdup2(graph->values, graph->slot_count * sizeof *values) : NULL;
-    const Scale *scales = target ? prior_scales(arena, pilot, slot, axis->range, values) : NULL;
+    const PriorScale *scales = target ? prior_scales(arena, pilot, slot, axis->range, values) : NULL;
     axis->scales =
         target && target != pilot ? prior_scales(arena, target, slot, axis->range, values) : scales;
     Rng rng = rng_stream(0, STREAM_FORWARD, slot, 0);
@@ -148,7 +149,7 @@ static bool factor_covariance(Proposal *proposal, double *const *draws, size_t c
     return linalg_cholesky(proposal->root, n);
 }
 
-static void fill_histogram(Axis *axis, const double *whitened, size_t count, double defence)
+static void fill_histogram(Marginal *axis, const double *whitened, size_t count, double defence)
 {
     double cells[CELLS] = {0};
     for (size_t s = 0; s < count; s++) {
@@ -169,7 +170,7 @@ Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots, c
 {
     size_t n = slots->len;
     Proposal *proposal = ARENA_NEW(arena, Proposal, 1);
-    *proposal = (Proposal){n, ARENA_NEW(arena, Axis, n), ARENA_NEW(arena, double, n *n), 0};
+    *proposal = (Proposal){n, ARENA_NEW(arena, Marginal, n), ARENA_NEW(arena, double, n *n), 0};
     double **draws = ARENA_NEW(arena, double *, n);
     for (size_t i = 0; i < n; i++)
         draws[i] = begin_axis(arena, &proposal->axes[i], pilot, slots, (uint32_t)i, target);
@@ -188,7 +189,7 @@ Proposal *proposal_new(Arena *arena, const Sample *pilot, const GArray *slots, c
 }
 
 /* Returns the whitened coordinate, and multiplies `weight` by 1 over its density. */
-static double axis_quantile(const Axis *axis, double u, double *weight)
+static double axis_quantile(const Marginal *axis, double u, double *weight)
 {
     size_t c = 0;
     for (size_t half = CELLS / 2; half > 0; half /= 2)
@@ -233,8 +234,8 @@ double proposal_place(const Proposal *proposal, const double *coordinates, size_
 {
     double jacobian = 0;
     for (size_t i = 0; i < proposal->size; i++) {
-        const Axis *axis = &proposal->axes[i];
-        Scale scale = axis->scales ? axis->scales[state] : (Scale){0, 1, 0};
+        const Marginal *axis = &proposal->axes[i];
+        PriorScale scale = axis->scales ? axis->scales[state] : (PriorScale){0, 1, 0};
         double x = scale.centre + scale.spread * coordinates[i];
         jacobian += scale.log_spread;
         if (isfinite(axis->range.lower) || isfinite(axis->range.upper)) {

@@ -23,7 +23,7 @@ double summation_count_values(const Graph *graph, Slot slot)
 }
 
 typedef struct {
-    Bench *bench;
+    Workspace *workspace;
     size_t count;
     LogSum sums[INTEGRAND_LANES];
 } Batch;
@@ -32,7 +32,7 @@ typedef struct {
 static bool add_point(Batch *batch, const double *point)
 {
     const double negligible = -16;
-    const double *terms = bench_evaluate(batch->bench, point);
+    const double *terms = workspace_evaluate(batch->workspace, point);
     bool matters = false;
     for (size_t s = 0; s < batch->count; s++) {
         log_sum_add(&batch->sums[s], terms[s]);
@@ -87,10 +87,10 @@ bool summation_add(const Integration *in, const Integrand *integrand, double *va
     size_t states = in->sample->count + 1;
     g_autofree double *totals = g_new(double, states);
     for (size_t first = 0; first < states; first += INTEGRAND_LANES) {
-        Batch batch = {.bench = in->bench, .count = MIN(INTEGRAND_LANES, states - first)};
+        Batch batch = {.workspace = in->workspace, .count = MIN(INTEGRAND_LANES, states - first)};
         for (size_t s = 0; s < batch.count; s++)
             batch.sums[s].top = -INFINITY;
-        bench_load(in->bench, integrand, in->sample, first, batch.count);
+        workspace_load(in->workspace, integrand, in->sample, first, batch.count);
         add_box(&batch, box, slots->len);
         if (!add_tail(&batch, box->lower, ends.lower) || !add_tail(&batch, box->upper, ends.upper))
             return false;

@@ -112,7 +112,8 @@ static GArray *find_effects(Arena *arena, const Model *model, bool named, SlotLi
     return effects;
 }
 
-bool likelihood_find_roles(Arena *arena, const Model *model, const char *random, Roles *roles, Diags *diags)
+bool likelihood_find_effects(Arena *arena, const Model *model, const char *random, MixedModel *mixed,
+                             Diags *diags)
 {
     const Graph *graph = model->graph;
     SlotList listed = model_default_monitors(model);
@@ -122,19 +123,19 @@ bool likelihood_find_roles(Arena *arena, const Model *model, const char *random,
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (derive_is_outcome(graph, node))
             g_array_append_val(outcomes, node);
-    roles->effects = find_effects(arena, model, random != NULL, listed);
-    roles->pieces = scope_pieces(arena, graph, (Scope){roles->effects, outcomes, NULL});
-    for (guint p = 0; p < roles->pieces->len; p++)
-        list_append(nodes, g_array_index(roles->pieces, Piece, p).nodes);
+    mixed->effects = find_effects(arena, model, random != NULL, listed);
+    mixed->pieces = scope_pieces(arena, graph, (Scope){mixed->effects, outcomes, NULL});
+    for (guint p = 0; p < mixed->pieces->len; p++)
+        list_append(nodes, g_array_index(mixed->pieces, Piece, p).nodes);
     list_sort(nodes);
     const GArray *parents = walk_parents(arena, graph, list_items(nodes), nodes->len);
-    roles->parameters = list_new(arena);
+    mixed->parameters = list_new(arena);
     for (guint k = 0; k < parents->len; k++) {
         Slot slot = list_at(parents, k);
         uint32_t node = graph->slot_node[slot];
-        if (list_has(roles->effects, slot) || derive_is_outcome(graph, node))
+        if (list_has(mixed->effects, slot) || derive_is_outcome(graph, node))
             continue;
-        g_array_append_val(roles->parameters, slot);
+        g_array_append_val(mixed->parameters, slot);
         if (list_has(nodes, node)) {
             diag_note(diag_error(diags, graph->statements[graph->table.nodes[node].statement].target,
                                  "%s depends on a random effect, so it cannot be a population parameter",
@@ -151,7 +152,7 @@ struct Likelihood {
     const Integrand **integrands;
     size_t piece_count, lanes;
     uint32_t threads;
-    Bench **benches;
+    Workspace **workspaces;
     double *scratch;
     double totals[CHUNKS][INTEGRAND_LANES];
 };
@@ -171,14 +172,14 @@ static void refuse_effect(Arena *arena, const Graph *graph, Slot slot, Diags *di
               SPAN_NONE, "it needs random effects that are normal and linear; `bcpc fit` has no such limit");
 }
 
-Likelihood *likelihood_new(Arena *arena, const Graph *graph, const Roles *roles, const double *anchors,
+Likelihood *likelihood_new(Arena *arena, const Graph *graph, const MixedModel *mixed, const double *anchors,
                            uint32_t threads, Diags *diags)
 {
     Likelihood *likelihood = ARENA_NEW(arena, Likelihood, 1);
-    likelihood->piece_count = roles->pieces->len;
-    likelihood->integrands = ARENA_NEW(arena, const Integrand *, roles->pieces->len);
-    for (guint p = 0; p < roles->pieces->len; p++) {
-        Piece piece = g_array_index(roles->pieces, Piece, p);
+    likelihood->piece_count = mixed->pieces->len;
+    likelihood->integrands = ARENA_NEW(arena, const Integrand *, mixed->pieces->len);
+    for (guint p = 0; p < mixed->pieces->len; p++) {
+        Piece piece = g_array_index(mixed->pieces, Piece, p);
         const Integrand *integrand = likelihood->integrands[p] =
             integrand_new(arena, graph, piece, anchors, POINTS_SHARED);
         if (!integrand) {
@@ -195,7 +196,7 @@ Likelihood *likelihood_new(Arena *arena, const Graph *graph, const Roles *roles,
     likelihood->states = sample_new(arena, graph, INTEGRAND_LANES, 1);
     likelihood->scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
     likelihood->threads = CLAMP(threads, 1, CHUNKS);
-    likelihood->benches = benches_new(arena, graph, likelihood->threads);
+    likelihood->workspaces = workspaces_new(arena, graph, likelihood->threads);
     return likelihood;
 }
 
@@ -210,9 +211,9 @@ static void add_chunk(void *context, size_t chunk, uint32_t worker)
     Likelihood *likelihood = context;
     double *totals = memset(likelihood->totals[chunk], 0, likelihood->lanes * sizeof *totals);
     for (size_t p = chunk; p < likelihood->piece_count; p += CHUNKS) {
-        bench_load(likelihood->benches[worker], likelihood->integrands[p], likelihood->states, 0,
-                   likelihood->lanes);
-        const double *values = bench_evaluate(likelihood->benches[worker], NULL);
+        workspace_load(likelihood->workspaces[worker], likelihood->integrands[p], likelihood->states, 0,
+                       likelihood->lanes);
+        const double *values = workspace_evaluate(likelihood->workspaces[worker], NULL);
         for (size_t lane = 0; lane < likelihood->lanes; lane++)
             totals[lane] += values[lane];
     }

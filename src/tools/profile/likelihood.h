@@ -8,16 +8,17 @@ typedef struct {
     GArray *effects;    /* of Slot, sorted: random effects and missing values */
     GArray *parameters; /* likewise: the other unknowns that the likelihood depends on */
     GArray *pieces;     /* of Piece */
-} Roles;
+} MixedModel;
 
 /* `random` names the random effects, or is NULL. False, with the reason, if the names will not do. */
-bool likelihood_find_roles(Arena *arena, const Model *model, const char *random, Roles *roles, Diags *diags);
+bool likelihood_find_effects(Arena *arena, const Model *model, const char *random, MixedModel *mixed,
+                             Diags *diags);
 
 typedef struct Likelihood Likelihood;
 
 /* `anchors` holds a plausible value of each unknown, by slot. NULL, with the reason, unless every effect
  * integrates out exactly. */
-Likelihood *likelihood_new(Arena *arena, const Graph *graph, const Roles *roles, const double *anchors,
+Likelihood *likelihood_new(Arena *arena, const Graph *graph, const MixedModel *mixed, const double *anchors,
                            uint32_t threads, Diags *diags);
 
 /* Sets one of INTEGRAND_LANES states from the parameters in `values`, whose stored nodes it updates. */

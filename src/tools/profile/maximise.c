@@ -1,4 +1,8 @@
-/* Derivatives are differences over probes. Each coordinate's probe is sized to bend the function by a set
+/* A damped Newton method (Levenberg 1944, Marquardt 1963). With the gradient g, and -H = Q L Q' for the
+ * Hessian, it tries the steps t Q (|L| + d)^-1 Q' g for several lengths t and dampings d at once, and takes
+ * the best.
+ *
+ * Derivatives are differences over probes. Each coordinate's probe is sized to bend the function by a set
  * amount, so nothing depends on units; a coordinate that has run off to a flat extreme gets a long probe,
  * which finds the way back. */
 #include "tools/profile/maximise.h"
@@ -11,13 +15,13 @@
 
 enum { MOST_STEPS = 300, SIZING_ROUNDS = 12, DAMPINGS = 10, LENGTHS = 3, SCAN_DOUBLINGS = 16 };
 
-static const double BEND = 1e-4, LEAST_GAIN = 1e-7, RUNAWAY_GAIN = 1e-3, LONGEST_PROBE = 1e12;
+static const double PROBE_DROP = 1e-4, LEAST_GAIN = 1e-7, RUNAWAY_GAIN = 1e-3, LONGEST_PROBE = 1e12;
 
 typedef struct {
     Problem problem;
     double *point, height;
     double *probes;
-    double *slopes, *bends; /* by probes, and of the function's negative for `bends` */
+    double *slopes, *curvature; /* by probes, and of the function's negative for `curvature` */
     double *trials, *values;
     size_t count; /* of the trials */
 } Search;
@@ -60,8 +64,8 @@ static void size_probes(Search *search)
         search->count = 0;
         bool resized = false;
         for (size_t i = 0; i < width && round < SIZING_ROUNDS; i++) {
-            double bend = fabs(search->values[2 * i] + search->values[2 * i + 1] - 2 * search->height);
-            double factor = isfinite(bend) ? pow(BEND / bend, round <= 2 ? 0.5 : 1.0 / round) : 0;
+            double drop = fabs(search->values[2 * i] + search->values[2 * i + 1] - 2 * search->height);
+            double factor = isfinite(drop) ? pow(PROBE_DROP / drop, round <= 2 ? 0.5 : 1.0 / round) : 0;
             if (factor < 0.4 || (factor > 2.5 && search->probes[i] < LONGEST_PROBE)) {
                 search->probes[i] *= fmin(fmax(factor, 0.01), round <= 4 ? 30 : 3);
                 resized = true;
@@ -86,7 +90,7 @@ static void differentiate(Search *search)
         double up = search->values[2 * i] - search->height, down = search->values[2 * i + 1] - search->height;
         ahead[i] = up;
         search->slopes[i] = finite_or((up - down) / 2, 0);
-        search->bends[i * width + i] = finite_or(-up - down, 1);
+        search->curvature[i * width + i] = finite_or(-up - down, 1);
         for (size_t j = 0; j < i; j++) {
             double *trial = add_trial(search);
             trial[i] += search->probes[i];
@@ -98,7 +102,7 @@ static void differentiate(Search *search)
     const double *value = search->values;
     for (size_t i = 0; i < width; i++)
         for (size_t j = 0; j < i; j++)
-            search->bends[i * width + j] = search->bends[j * width + i] =
+            search->curvature[i * width + j] = search->curvature[j * width + i] =
                 finite_or(ahead[i] + ahead[j] - (*value++ - search->height), 0);
 }
 
@@ -108,14 +112,14 @@ static double step_newton(Search *search)
     size_t width = search->problem.width;
     differentiate(search);
     g_autofree double *axes = g_new(double, width *width), *curvatures = g_new(double, width);
-    gsl_matrix_view bends = gsl_matrix_view_array(search->bends, width, width);
+    gsl_matrix_view curvature = gsl_matrix_view_array(search->curvature, width, width);
     gsl_matrix_view vectors = gsl_matrix_view_array(axes, width, width);
     gsl_vector_view values = gsl_vector_view_array(curvatures, width);
     gsl_eigen_symmv_workspace *work = gsl_eigen_symmv_alloc(width);
-    gsl_eigen_symmv(&bends.matrix, &values.vector, &vectors.matrix, work);
+    gsl_eigen_symmv(&curvature.matrix, &values.vector, &vectors.matrix, work);
     gsl_eigen_symmv_free(work);
     for (int k = 0; k < DAMPINGS * LENGTHS; k++) {
-        double *trial = add_trial(search), damping = BEND * pow(10, k % DAMPINGS - 7);
+        double *trial = add_trial(search), damping = PROBE_DROP * pow(10, k % DAMPINGS - 7);
         for (size_t e = 0; e < width; e++) {
             double slope = 0;
             for (size_t i = 0; i < width; i++)
@@ -146,7 +150,7 @@ double maximise(Problem problem, double *point)
                      .height = -INFINITY,
                      .probes = ARENA_NEW(arena, double, width),
                      .slopes = ARENA_NEW(arena, double, width),
-                     .bends = ARENA_NEW(arena, double, width *width),
+                     .curvature = ARENA_NEW(arena, double, width *width),
                      .trials = ARENA_NEW(arena, double, most *width),
                      .values = ARENA_NEW(arena, double, most)};
     for (size_t i = 0; i < width; i++)

@@ -27,7 +27,7 @@ static const Dist *dist_of(const Graph *graph, Slot slot)
     return node_shape(&graph->table, graph->slot_node[slot])->dist;
 }
 
-static const char *why_not_profiled(const Graph *graph, const Roles *roles, SlotList named)
+static const char *why_not_profiled(const Graph *graph, const MixedModel *mixed, SlotList named)
 {
     if (named.count != 1)
         return "has several elements; choose one, with its subscripts";
@@ -36,27 +36,28 @@ static const char *why_not_profiled(const Graph *graph, const Roles *roles, Slot
         return "is data; to profile it, give it any distribution";
     if (graph->slot_kind[slot] != SLOT_UNKNOWN)
         return "follows from other nodes; choose one that has a distribution of its own";
-    if (list_find(roles->effects, slot) != NODE_NONE)
+    if (list_find(mixed->effects, slot) != NODE_NONE)
         return "is a random effect, not a population parameter; --random overrules that";
-    if (list_find(roles->parameters, slot) == NODE_NONE)
+    if (list_find(mixed->parameters, slot) == NODE_NONE)
         return "does not enter the likelihood";
     return dist_of(graph, slot)->tie == TIE_NONE ? NULL : "is tied to the other elements of its node";
 }
 
-static bool choose_slots(Nuisance *n, const Model *model, const Roles *roles, const char *over, Diags *diags)
+static bool choose_slots(Nuisance *n, const Model *model, const MixedModel *mixed, const char *over,
+                         Diags *diags)
 {
     SlotList named;
     if (!model_find_monitors(model, source_from_text(n->arena, "--over", over), &named, diags))
         return false;
-    const char *reason = why_not_profiled(n->graph, roles, named);
+    const char *reason = why_not_profiled(n->graph, mixed, named);
     if (reason) {
         diag_error(diags, SPAN_NONE, "%s cannot be profiled: it %s", over, reason);
         return false;
     }
     n->over = *named.slots;
     n->slots = list_new(n->arena);
-    for (guint k = 0; k < roles->parameters->len; k++) {
-        Slot slot = list_at(roles->parameters, k);
+    for (guint k = 0; k < mixed->parameters->len; k++) {
+        Slot slot = list_at(mixed->parameters, k);
         uint32_t node = n->graph->slot_node[slot];
         if (slot != n->over && dist_of(n->graph, slot)->discrete) {
             diag_error(diags, n->graph->statements[n->graph->table.nodes[node].statement].target,
@@ -194,14 +195,14 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
     const Graph *graph = model->graph;
     Nuisance *n = ARENA_NEW(arena, Nuisance, 1);
     *n = (Nuisance){.arena = arena, .graph = graph, .starts = arena_list(arena, sizeof(double))};
-    Roles roles;
+    MixedModel mixed;
     double *states[CHAINS];
-    if (!likelihood_find_roles(arena, model, options->random, &roles, diags) ||
-        !choose_slots(n, model, &roles, options->over, diags) ||
+    if (!likelihood_find_effects(arena, model, options->random, &mixed, diags) ||
+        !choose_slots(n, model, &mixed, options->over, diags) ||
         !draw_states(n, options->seed, states, diags))
         return NULL;
     n->values = *states;
-    n->likelihood = likelihood_new(arena, graph, &roles, n->values, options->threads, diags);
+    n->likelihood = likelihood_new(arena, graph, &mixed, n->values, options->threads, diags);
     if (!n->likelihood)
         return NULL;
     Range *ends = ARENA_NEW(arena, Range, n->slots->len);
@@ -216,7 +217,7 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
             add_spread_starts(n, list_at(n->slots, k), &rng);
     profile->name = graph_slot_name(graph, lasting, n->over);
     profile->maximised = list_names(lasting, graph, n->slots);
-    profile->integrated = list_names(lasting, graph, roles.effects);
+    profile->integrated = list_names(lasting, graph, mixed.effects);
     return n;
 }
 

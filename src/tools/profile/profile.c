@@ -13,35 +13,35 @@ static const double LEAST_IMPROVEMENT = 1e-4;
 typedef struct {
     ProfilePoint at;
     double *point; /* where the other parameters are at their best */
-} Summit;
+} Maximum;
 
 typedef struct {
     Arena *arena;
     Nuisance *nuisance;
     size_t width;
-    GArray *summits; /* the grid's; then the refined peaks are put among them */
+    GArray *maxima; /* the grid's; then the refined peaks are put among them */
 } Tracer;
 
-static Summit *summit_at(const Tracer *tracer, size_t k)
+static Maximum *maximum_at(const Tracer *tracer, size_t k)
 {
-    return &g_array_index(tracer->summits, Summit, k);
+    return &g_array_index(tracer->maxima, Maximum, k);
 }
 
-static Summit new_summit(const Tracer *tracer, double value)
+static Maximum new_maximum(const Tracer *tracer, double value)
 {
-    return (Summit){{value, -INFINITY}, ARENA_NEW(tracer->arena, double, tracer->width)};
+    return (Maximum){{value, -INFINITY}, ARENA_NEW(tracer->arena, double, tracer->width)};
 }
 
 /* Returns whether the start led to a clearly higher maximum. */
-static bool climb(const Tracer *tracer, Summit *summit, const double *start)
+static bool climb(const Tracer *tracer, Maximum *maximum, const double *start)
 {
     g_autofree double *point = g_new(double, tracer->width + 1);
     memcpy(point, start, tracer->width * sizeof *point);
-    double before = summit->at.loglik,
-           height = maximise(nuisance_problem(tracer->nuisance, summit->at.value), point);
+    double before = maximum->at.loglik,
+           height = maximise(nuisance_problem(tracer->nuisance, maximum->at.value), point);
     if (height > before) {
-        summit->at.loglik = height;
-        memcpy(summit->point, point, tracer->width * sizeof *point);
+        maximum->at.loglik = height;
+        memcpy(maximum->point, point, tracer->width * sizeof *point);
     }
     return height > before + LEAST_IMPROVEMENT;
 }
@@ -49,11 +49,11 @@ static bool climb(const Tracer *tracer, Summit *summit, const double *start)
 /* Carries a maximum to the neighbouring values for as long as it improves on theirs. */
 static void spread(const Tracer *tracer, size_t from)
 {
-    for (size_t k = from; k + 1 < tracer->summits->len && isfinite(summit_at(tracer, k)->at.loglik) &&
-                          climb(tracer, summit_at(tracer, k + 1), summit_at(tracer, k)->point);)
+    for (size_t k = from; k + 1 < tracer->maxima->len && isfinite(maximum_at(tracer, k)->at.loglik) &&
+                          climb(tracer, maximum_at(tracer, k + 1), maximum_at(tracer, k)->point);)
         k++;
-    for (size_t k = from; k > 0 && isfinite(summit_at(tracer, k)->at.loglik) &&
-                          climb(tracer, summit_at(tracer, k - 1), summit_at(tracer, k)->point);)
+    for (size_t k = from; k > 0 && isfinite(maximum_at(tracer, k)->at.loglik) &&
+                          climb(tracer, maximum_at(tracer, k - 1), maximum_at(tracer, k)->point);)
         k--;
 }
 
@@ -63,7 +63,7 @@ static void start_afresh(const Tracer *tracer, size_t k, size_t most)
     const double *starts = nuisance_starts(tracer->nuisance, &count);
     bool improved = false;
     for (size_t s = 0; s < MIN(count, most); s++)
-        improved |= climb(tracer, summit_at(tracer, k), starts + s * tracer->width);
+        improved |= climb(tracer, maximum_at(tracer, k), starts + s * tracer->width);
     if (improved)
         spread(tracer, k);
 }
@@ -71,18 +71,18 @@ static void start_afresh(const Tracer *tracer, size_t k, size_t most)
 static size_t highest(const Tracer *tracer)
 {
     size_t best = 0;
-    for (size_t k = 0; k < tracer->summits->len; k++)
-        best = summit_at(tracer, k)->at.loglik > summit_at(tracer, best)->at.loglik ? k : best;
+    for (size_t k = 0; k < tracer->maxima->len; k++)
+        best = maximum_at(tracer, k)->at.loglik > maximum_at(tracer, best)->at.loglik ? k : best;
     return best;
 }
 
 static void trace_grid(const Tracer *tracer)
 {
-    size_t count = tracer->summits->len, fresh = MIN(count, FRESH_POINTS);
+    size_t count = tracer->maxima->len, fresh = MIN(count, FRESH_POINTS);
     for (size_t k = 0; k < fresh; k++)
         start_afresh(tracer, (2 * k + 1) * count / (2 * fresh), SIZE_MAX);
     for (size_t k = 0; k < count; k++)
-        if (summit_at(tracer, k)->at.loglik == -INFINITY)
+        if (maximum_at(tracer, k)->at.loglik == -INFINITY)
             start_afresh(tracer, k, 1);
     start_afresh(tracer, highest(tracer), SIZE_MAX);
     /* Each value has been reached from one side; the other may lead higher. */
@@ -90,23 +90,23 @@ static void trace_grid(const Tracer *tracer)
         spread(tracer, k);
 }
 
-static Summit summit_between(const Tracer *tracer, double value, const Summit *near)
+static Maximum maximum_between(const Tracer *tracer, double value, const Maximum *near)
 {
-    Summit summit = new_summit(tracer, value);
-    climb(tracer, &summit, near->point);
-    return summit;
+    Maximum maximum = new_maximum(tracer, value);
+    climb(tracer, &maximum, near->point);
+    return maximum;
 }
 
 /* A golden section search, which needs no smoothness. */
-static Summit refine_peak(const Tracer *tracer, size_t k)
+static Maximum refine_peak(const Tracer *tracer, size_t k)
 {
     const double cut = 0.3819660112501051;
-    Summit best = *summit_at(tracer, k);
-    double low = summit_at(tracer, k - (k > 0))->at.value;
-    double high = summit_at(tracer, k + (k + 1 < tracer->summits->len))->at.value;
+    Maximum best = *maximum_at(tracer, k);
+    double low = maximum_at(tracer, k - (k > 0))->at.value;
+    double high = maximum_at(tracer, k + (k + 1 < tracer->maxima->len))->at.value;
     for (unsigned round = 0; round < GOLDEN_CUTS; round++) {
         double x = best.at.value, far = high - x > x - low ? high : low;
-        Summit trial = summit_between(tracer, x + cut * (far - x), &best);
+        Maximum trial = maximum_between(tracer, x + cut * (far - x), &best);
         bool better = trial.at.loglik > best.at.loglik && isfinite(trial.at.loglik);
         *((far > x) == better ? &low : &high) = better ? x : trial.at.value;
         best = better ? trial : best;
@@ -122,38 +122,38 @@ static int by_height(gconstpointer left, gconstpointer right)
 
 static int by_value(gconstpointer left, gconstpointer right)
 {
-    double a = ((const Summit *)left)->at.value, b = ((const Summit *)right)->at.value;
+    double a = ((const Maximum *)left)->at.value, b = ((const Maximum *)right)->at.value;
     return (a > b) - (a < b);
 }
 
 /* Refines each local maximum that might reach the interval. */
 static void find_peaks(const Tracer *tracer, GArray *peaks, double drop)
 {
-    GArray *refined = arena_list(tracer->arena, sizeof(Summit));
-    size_t count = tracer->summits->len;
-    double top = summit_at(tracer, highest(tracer))->at.loglik;
+    GArray *refined = arena_list(tracer->arena, sizeof(Maximum));
+    size_t count = tracer->maxima->len;
+    double top = maximum_at(tracer, highest(tracer))->at.loglik;
     for (size_t k = 0; k < count; k++) {
-        double height = summit_at(tracer, k)->at.loglik;
-        double before = k > 0 ? summit_at(tracer, k - 1)->at.loglik : -INFINITY;
-        double after = k + 1 < count ? summit_at(tracer, k + 1)->at.loglik : -INFINITY;
+        double height = maximum_at(tracer, k)->at.loglik;
+        double before = k > 0 ? maximum_at(tracer, k - 1)->at.loglik : -INFINITY;
+        double after = k + 1 < count ? maximum_at(tracer, k + 1)->at.loglik : -INFINITY;
         bool is_peak = k == highest(tracer) || (height > before + LEAST_IMPROVEMENT && height >= after);
         if (!is_peak || height + (height - fmin(before, after)) < top - drop)
             continue;
-        Summit peak =
-            nuisance_profiles_count(tracer->nuisance) ? *summit_at(tracer, k) : refine_peak(tracer, k);
+        Maximum peak =
+            nuisance_profiles_count(tracer->nuisance) ? *maximum_at(tracer, k) : refine_peak(tracer, k);
         g_array_append_val(peaks, peak.at);
         g_array_append_val(refined, peak);
     }
-    g_array_sort(g_array_append_vals(tracer->summits, refined->data, refined->len), by_value);
+    g_array_sort(g_array_append_vals(tracer->maxima, refined->data, refined->len), by_value);
     g_array_sort(peaks, by_height);
 }
 
-static double find_crossing(const Tracer *tracer, Summit inside, double outside, double cutoff)
+static double find_crossing(const Tracer *tracer, Maximum inside, double outside, double cutoff)
 {
     if (nuisance_profiles_count(tracer->nuisance))
         return inside.at.value;
     for (unsigned round = 0; round < BISECTIONS; round++) {
-        Summit middle = summit_between(tracer, (inside.at.value + outside) / 2, &inside);
+        Maximum middle = maximum_between(tracer, (inside.at.value + outside) / 2, &inside);
         if (middle.at.loglik >= cutoff)
             inside = middle;
         else
@@ -164,8 +164,8 @@ static double find_crossing(const Tracer *tracer, Summit inside, double outside,
 
 static void find_intervals(const Tracer *tracer, double cutoff, GArray *intervals)
 {
-    const Summit *first = summit_at(tracer, 0), *last = summit_at(tracer, tracer->summits->len - 1);
-    for (const Summit *low = first, *high = NULL; low <= last; low = high + 1) {
+    const Maximum *first = maximum_at(tracer, 0), *last = maximum_at(tracer, tracer->maxima->len - 1);
+    for (const Maximum *low = first, *high = NULL; low <= last; low = high + 1) {
         high = low;
         if (!(low->at.loglik >= cutoff))
             continue;
@@ -181,9 +181,9 @@ static void find_intervals(const Tracer *tracer, double cutoff, GArray *interval
 
 static void conclude(Arena *arena, const Tracer *tracer, Profile *profile)
 {
-    ProfilePoint *points = ARENA_NEW(arena, ProfilePoint, tracer->summits->len);
-    for (; profile->count < tracer->summits->len; profile->count++) {
-        ProfilePoint at = summit_at(tracer, profile->count)->at;
+    ProfilePoint *points = ARENA_NEW(arena, ProfilePoint, tracer->maxima->len);
+    for (; profile->count < tracer->maxima->len; profile->count++) {
+        ProfilePoint at = maximum_at(tracer, profile->count)->at;
         points[profile->count] = (ProfilePoint){at.value, isfinite(at.loglik) ? at.loglik : NAN};
     }
     profile->points = points;
@@ -212,11 +212,11 @@ static bool trace(Tracer *tracer, const ProfileOptions *options, Diags *diags)
     size_t count = 1 + (size_t)((options->to - options->from) / options->step + 1e-9);
     for (size_t k = 0; k < count; k++) {
         double value = options->from + (double)k * options->step;
-        Summit summit = new_summit(tracer, fabs(value) < 1e-9 * options->step ? 0 : value);
-        g_array_append_val(tracer->summits, summit);
+        Maximum maximum = new_maximum(tracer, fabs(value) < 1e-9 * options->step ? 0 : value);
+        g_array_append_val(tracer->maxima, maximum);
     }
     trace_grid(tracer);
-    ProfilePoint top = summit_at(tracer, highest(tracer))->at;
+    ProfilePoint top = maximum_at(tracer, highest(tracer))->at;
     if (top.loglik == INFINITY)
         diag_error(diags, SPAN_NONE,
                    "the likelihood has no maximum at %s = %g: it goes on rising, as when a "
@@ -235,7 +235,7 @@ Profile *profile_compute(Arena *arena, const Model *model, const ProfileOptions 
     profile->level = options->level;
     Tracer tracer = {.arena = scratch,
                      .nuisance = nuisance_new(scratch, arena, model, options, profile, diags),
-                     .summits = arena_list(scratch, sizeof(Summit))};
+                     .maxima = arena_list(scratch, sizeof(Maximum))};
     bool traced = tracer.nuisance && trace(&tracer, options, diags);
     if (traced)
         conclude(arena, &tracer, profile);

@@ -1,7 +1,9 @@
 /* profile.h: the profile likelihood of one population parameter.
  *
  * At each value the random effects are integrated out exactly, and the other population parameters
- * are maximised over. Their priors serve only to find starting values. */
+ * are maximised over. Their priors serve only to find starting values.
+ *
+ * This folder is the one tool that maximises a likelihood, where the others sample a posterior. */
 #pragma once
 
 #include "front/model/model.h"

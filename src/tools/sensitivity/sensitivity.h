@@ -1,4 +1,6 @@
-/* sensitivity.h: how far each parameter moves between fits of one model under several priors. */
+/* sensitivity.h: how far each parameter moves between fits of one model under several priors.
+ *
+ * This folder measures and words the moves. Its caller makes the fits. */
 #pragma once
 
 #include "output/table.h"
