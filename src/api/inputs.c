@@ -149,6 +149,17 @@ bool inputs_load(bcpc_job *job, uint64_t seed, FitInputs *inputs)
     return loaded && inputs->model.model;
 }
 
+const Model *inputs_compile(bcpc_job *job, uint64_t seed, bool data_optional, const FitInputs **inputs)
+{
+    FitInputs *loaded = ARENA_NEW(job->arena, FitInputs, 1);
+    if (inputs)
+        *inputs = loaded;
+    if (!inputs_load(job, seed, loaded))
+        return NULL;
+    loaded->model.data_optional = data_optional;
+    return arena_adopt(job->arena, model_compile(&loaded->model, job->diags), (GDestroyNotify)model_free);
+}
+
 static SlotList every_unknown(const Model *model)
 {
     GArray *slots = arena_list(model->arena, sizeof(Slot));
@@ -196,13 +207,13 @@ bool inputs_inits(bcpc_job *job, const Model *model, const FitInputs *inputs, ui
 Run *inputs_run(bcpc_job *job, const char *path)
 {
     folder_note_inputs(job->outputs, path);
-    Run *run = run_open(path, job->diags);
+    Run *run =
+        job->misused ? NULL : arena_adopt(job->arena, run_open(path, job->diags), (GDestroyNotify)run_free);
     if (!run)
         return NULL;
     if (draws_rows(run->monitored) == 0) {
         diag_error(job->diags, SPAN_NONE,
                    "the run %s is incomplete, and has no draws yet: `bcpc resume` continues it", path);
-        run_free(run);
         return NULL;
     }
     if (!run->finished)
@@ -213,4 +224,13 @@ Run *inputs_run(bcpc_job *job, const char *path)
     else if (!run->converged)
         diag_warning(job->diags, SPAN_NONE, "the run %s has not converged", path);
     return run;
+}
+
+Run *const *inputs_runs(bcpc_job *job)
+{
+    Run **runs = ARENA_NEW(job->arena, Run *, job->operand_count);
+    for (size_t k = 0; k < job->operand_count; k++)
+        if (!(runs[k] = inputs_run(job, job->operands[k])))
+            return NULL;
+    return runs;
 }

@@ -18,6 +18,9 @@ bool inputs_load(bcpc_job *job, uint64_t seed, FitInputs *inputs);
 /* The same, without the operand. */
 bool inputs_load_options(bcpc_job *job, uint64_t seed, FitInputs *inputs);
 
+/* Loads and compiles; NULL on a fault. The job owns the model, and *inputs if that is not NULL. */
+const Model *inputs_compile(bcpc_job *job, uint64_t seed, bool data_optional, const FitInputs **inputs);
+
 /* Its raw bytes. */
 const Source *inputs_file(bcpc_job *job, const char *path);
 /* A model's text from a file, or a shipped model's by its name. */
@@ -39,5 +42,7 @@ bool inputs_monitors(bcpc_job *job, const Model *model, SlotList *monitors);
 bool inputs_inits(bcpc_job *job, const Model *model, const FitInputs *inputs, uint32_t chains,
                   const Inits **inits);
 
-/* run_open, with a warning if the run was cut short or did not converge. */
+/* run_open, with a warning if the run was cut short or did not converge. The job owns it. */
 Run *inputs_run(bcpc_job *job, const char *path);
+/* Of every operand. NULL on a fault or wrong usage. */
+Run *const *inputs_runs(bcpc_job *job);

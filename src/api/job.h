@@ -7,7 +7,7 @@
 
 typedef struct {
     bcpc_command help;
-    size_t least_operands, most_operands;
+    bool takes_more;                   /* than one operand. It needs one, unless help shows it in brackets */
     const bcpc_option *const *options; /* groups, then NULL; each group ends in an option with no name */
     bcpc_status (*run)(bcpc_job *job); /* NULL for the steps */
 } Command;

@@ -70,11 +70,11 @@ bool options_close(bcpc_job *job)
     const Command *command = job->command;
     job->operands = option_texts(job, "");
     job->operand_count = g_strv_length((char **)job->operands);
-    if (!job->misused && job->operand_count < command->least_operands)
+    if (!job->misused && job->operand_count == 0 && *command->help.operands != '[')
         job_misuse(job, "%s needs %s", command->help.name, command->help.operands);
-    if (!job->misused && job->operand_count > command->most_operands)
+    if (!job->misused && job->operand_count > 1 && !command->takes_more)
         job_misuse(job, "'%s' is one word too many: %s takes %s, and a value with spaces needs quotes",
-                   job->operands[command->most_operands], command->help.name, command->help.operands);
+                   job->operands[1], command->help.name, command->help.operands);
     if (strcmp(nl_langinfo(RADIXCHAR), ".") != 0)
         job_misuse(job, "numbers would be written with a decimal comma: set LC_NUMERIC to \"C\"");
     if (job->misused)

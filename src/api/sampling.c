@@ -56,11 +56,17 @@ void sampling_fresh_options(bcpc_job *job, FitOptions *options)
     sampling_options(job, options);
 }
 
-int64_t sampling_start_clock(bcpc_job *job, const FitOptions *options)
+void fitting_clear(Fitting *fitting)
+{
+    g_clear_pointer(&fitting->fit, fit_free);
+    g_clear_pointer(&fitting->model, model_free);
+}
+
+void sampling_start_clock(bcpc_job *job, Fitting *fitting)
 {
     job_set_stage(job, "reading the files and compiling the model", SAMPLING_NOTHING_SAVED);
-    job_limit_time(job, options->max_seconds);
-    return g_get_monotonic_time();
+    job_limit_time(job, fitting->options.max_seconds);
+    fitting->began = g_get_monotonic_time();
 }
 
 double sampling_seconds_since(int64_t began)
@@ -68,19 +74,22 @@ double sampling_seconds_since(int64_t began)
     return (double)(g_get_monotonic_time() - began) / G_USEC_PER_SEC;
 }
 
-Fit *sampling_plan(bcpc_job *job, const Model *model, const FitInputs *inputs, FitOptions options,
-                   int64_t began, const Inits **inits)
+bool sampling_compile(bcpc_job *job, Fitting *fitting)
 {
+    const Model *model = fitting->model = model_compile(&fitting->inputs.model, job->diags);
+    if (!model)
+        return false;
     SlotList monitors;
     bool ok = inputs_monitors(job, model, &monitors);
-    if (!inputs_inits(job, model, inputs, options.sampler.chains, inits) || !ok)
-        return NULL;
+    if (!inputs_inits(job, model, &fitting->inputs, fitting->options.sampler.chains, &fitting->inits) || !ok)
+        return false;
     job_flush(job);
     job_set_stage(job, "planning the sampler", SAMPLING_NOTHING_SAVED);
-    options.seconds_spent = sampling_seconds_since(began);
-    Fit *fit = fit_new(model->graph, monitors, &options, job->diags);
+    fitting->options.seconds_spent = sampling_seconds_since(fitting->began);
+    fitting->fit = fit_new(model->graph, monitors, &fitting->options, job->diags);
+    fitting->planned = fitting->fit ? fit_seconds(fitting->fit) : 0;
     job_set_stage(job, "finding starting values", SAMPLING_NOTHING_SAVED);
-    return fit;
+    return fitting->fit != NULL;
 }
 
 void sampling_show_progress(bcpc_job *job, const Fit *fit)
@@ -158,35 +167,54 @@ bcpc_verdict sampling_verdict(const Fit *fit)
                           fit->verdict.text};
 }
 
-FitStatus sampling_complete(bcpc_job *job, Fit *fit, Saver *saver, const Directory *folder)
+static Saver *begin_saving(bcpc_job *job, const Fitting *fitting, Folder *folder)
 {
+    double started = fit_seconds(fitting->fit);
+    Saver *saver =
+        saver_begin(folder, fitting->fit, &fitting->inputs, fitting->model, job_words(job), job->diags);
+    if (saver) {
+        saver_add_time(saver, "compile", fitting->options.seconds_spent + fitting->planned);
+        saver_add_time(saver, "start", started - fitting->planned);
+    }
+    return saver;
+}
+
+FitStatus sampling_complete(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest)
+{
+    Fit *fit = fitting->fit;
+    const Directory *place = folder_directory(folder);
+    Saver *saver =
+        manifest ? saver_continue(folder, fit, manifest, job_words(job)) : begin_saving(job, fitting, folder);
+    if (!saver)
+        return FIT_FAILED;
     FitStatus status = sample(job, fit, saver);
     if (status != FIT_FAILED)
-        status = write_results(job, fit, saver, folder, status);
+        status = write_results(job, fit, saver, place, status);
+    saver_free(saver);
     job_set_saving(job, false);
     job_limit_time(job, 0);
     bcpc_verdict verdict = sampling_verdict(fit);
     if (status != FIT_FAILED && fit_has_results(fit))
         job_tell(job, (bcpc_event){BCPC_VERDICT, .verdict = &verdict});
-    if (status != FIT_FAILED && !directory_is_in_place(folder))
+    if (status != FIT_FAILED && !directory_is_in_place(place))
         diag_warning(job->diags, SPAN_NONE, "%s was moved meanwhile, and this run is saved where it went",
-                     folder->path);
+                     place->path);
     job_flush(job);
     if (status == FIT_FAILED)
         fprintf(job->notes, "%s is incomplete; `bcpc resume` continues it from its last checkpoint.\n",
-                folder->path);
+                place->path);
     if (status == FIT_STOPPED)
         fprintf(job->notes,
                 "Interrupted after %" PRIu64 " iterations. They are in %s; `bcpc resume` continues it.\n",
-                fit_iterations(fit), folder->path);
+                fit_iterations(fit), place->path);
     if (status == FIT_OUT_OF_TIME && !fit_has_results(fit))
         fprintf(job->notes,
                 "The time limit (--max-time) came while summarising %" PRIu64
                 " iterations. They are in %s, for `bcpc summary` or `bcpc resume`.\n",
-                fit_iterations(fit), folder->path);
+                fit_iterations(fit), place->path);
     else if (status == FIT_OUT_OF_TIME && draws_rows(fit->monitored) > 0 &&
-             !os_status(folder->handle, FOLDER_DRAWS, 0).exists)
-        fprintf(job->notes, "There was no time to write %s/" FOLDER_DRAWS ".\n", folder->path);
+             !os_status(place->handle, FOLDER_DRAWS, 0).exists)
+        fprintf(job->notes, "There was no time to write %s/" FOLDER_DRAWS ".\n", place->path);
     return status;
 }
 
@@ -198,10 +226,11 @@ bcpc_status sampling_exit_status(const Fit *fit, FitStatus status)
     return as_asked ? BCPC_OK : BCPC_NOT_CONVERGED;
 }
 
-bcpc_status sampling_run(bcpc_job *job, Fit *fit, Saver *saver, const Directory *folder)
+bcpc_status sampling_run(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest)
 {
-    FitStatus status = sampling_complete(job, fit, saver, folder);
+    const Fit *fit = fitting->fit;
+    FitStatus status = sampling_complete(job, fitting, folder, manifest);
     if (status != FIT_FAILED && status != FIT_STOPPED && fit_has_results(fit))
-        print_results(job, fit, folder->path, status);
+        print_results(job, fit, folder_directory(folder)->path, status);
     return sampling_exit_status(fit, status);
 }

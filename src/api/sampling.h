@@ -1,4 +1,4 @@
-/* sampling.h: what `fit` and `resume` share: sampling to the end, saving, and printing the results. */
+/* sampling.h: what all that fit a model share: compiling, sampling to the end, saving, and the results. */
 #pragma once
 
 #include "api/options.h"
@@ -15,20 +15,34 @@ void sampling_options(bcpc_job *job, FitOptions *options);
 /* The same for a new fit, with the options of its chains and sampler too. */
 void sampling_fresh_options(bcpc_job *job, FitOptions *options);
 
-/* Starts the clock of --max-time. Returns the time, for sampling_seconds_since. */
-int64_t sampling_start_clock(bcpc_job *job, const FitOptions *options);
+/* One fit, from its inputs on. Zero is the start. */
+typedef struct {
+    FitInputs inputs;
+    FitOptions options;
+    int64_t began;
+    double planned; /* fit_seconds, before the start */
+    Model *model;
+    Fit *fit;
+    const Inits *inits;
+} Fitting;
+
+void fitting_clear(Fitting *fitting);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Fitting, fitting_clear)
+
+/* Starts the clock of --max-time. */
+void sampling_start_clock(bcpc_job *job, Fitting *fitting);
 double sampling_seconds_since(int64_t began);
 
-/* A fit that is ready for fit_start with *inits. NULL, with the reason, on a fault. */
-Fit *sampling_plan(bcpc_job *job, const Model *model, const FitInputs *inputs, FitOptions options,
-                   int64_t began, const Inits **inits);
+/* From the inputs to a fit that is ready for fit_start with the inits. */
+bool sampling_compile(bcpc_job *job, Fitting *fitting);
 
 void sampling_show_progress(bcpc_job *job, const Fit *fit);
 
-/* Call job_set_saving before the folder is first written. Samples to the end and saves; sampling_run then
- * prints the results. */
-FitStatus sampling_complete(bcpc_job *job, Fit *fit, Saver *saver, const Directory *folder);
-bcpc_status sampling_run(bcpc_job *job, Fit *fit, Saver *saver, const Directory *folder);
+/* Samples to the end, and saves: in a new folder, or in that of the run whose manifest is given. Call
+ * job_set_saving before the folder is first written. */
+FitStatus sampling_complete(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest);
+/* The same, and then gives the results. */
+bcpc_status sampling_run(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest);
 
 bcpc_verdict sampling_verdict(const Fit *fit);
 bcpc_status sampling_exit_status(const Fit *fit, FitStatus status);

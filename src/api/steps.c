@@ -11,11 +11,7 @@ typedef enum { PHASE_NEW, PHASE_COMPILED, PHASE_STARTED } Phase;
 
 typedef struct Steps {
     Phase phase;
-    FitInputs inputs;
-    FitOptions options;
-    Model *model;
-    Fit *fit;
-    const Inits *inits;
+    Fitting fitting;
     Arena *summary;
 } Steps;
 
@@ -25,18 +21,14 @@ static const bcpc_option own_options[] = {{"inits", "FILE", "", true},     {"cha
 
 const Command steps_command = {
     .help = {.name = "a job in steps", .operands = "MODEL"},
-    .least_operands = 1,
-    .most_operands = 1,
     .options = (const bcpc_option *const[]){model_options, own_options, engine_options, plan_options,
                                             thread_options, NULL},
 };
 
 static void free_steps(Steps *steps)
 {
-    fit_free(steps->fit);
-    model_free(steps->model);
+    fitting_clear(&steps->fitting);
     arena_free(steps->summary);
-    *steps = (Steps){0};
 }
 
 /* A slip in one call, unlike one in the options, does not spoil the job. */
@@ -77,28 +69,27 @@ bcpc_status bcpc_compile(bcpc_job *job)
     if (job->steps)
         free_steps(job->steps); /* of an attempt that failed or was stopped */
     Steps *steps = job->steps = ARENA_NEW(job->arena, Steps, 1);
-    sampling_fresh_options(job, &steps->options);
-    steps->options.kept_draws = KEPT_DRAWS;
-    if (inputs_load(job, steps->options.sampler.seed, &steps->inputs))
-        steps->model = model_compile(&steps->inputs.model, job->diags);
-    if (steps->model && !job->stop)
-        steps->fit = sampling_plan(job, steps->model, &steps->inputs, steps->options, g_get_monotonic_time(),
-                                   &steps->inits);
+    Fitting *fitting = &steps->fitting;
+    sampling_fresh_options(job, &fitting->options);
+    fitting->options.kept_draws = KEPT_DRAWS;
+    bool compiled =
+        inputs_load(job, fitting->options.sampler.seed, &fitting->inputs) && sampling_compile(job, fitting);
     arena_adopt(job->arena, steps, (GDestroyNotify)free_steps); /* last, since it borrows the inputs */
-    return advance(job, steps->fit != NULL, PHASE_COMPILED);
+    return advance(job, compiled, PHASE_COMPILED);
 }
 
 bcpc_status bcpc_start(bcpc_job *job)
 {
     if (!is_between(job, PHASE_COMPILED, PHASE_COMPILED, __func__))
         return job_return(job, BCPC_MISUSE);
-    return advance(job, fit_start(job->steps->fit, job->steps->inits, job->diags), PHASE_STARTED);
+    return advance(job, fit_start(job->steps->fitting.fit, job->steps->fitting.inits, job->diags),
+                   PHASE_STARTED);
 }
 
 /* To the fit's end, or as far as that sweep. */
 static bcpc_status sample(bcpc_job *job, uint64_t last_sweep)
 {
-    Fit *fit = job->steps->fit;
+    Fit *fit = job->steps->fitting.fit;
     FitStatus status = FIT_RUNNING;
     while (fit->sweeps < last_sweep && (status = fit_step(fit, job->diags)) == FIT_RUNNING)
         if (job->listener)
@@ -113,7 +104,7 @@ bcpc_status bcpc_adapt(bcpc_job *job, uint64_t sweeps)
     if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) || !is_count(job, sweeps, 0, __func__) ||
         !require(job, bcpc_recorded(job).iterations == 0, __func__, "chains that have made no iteration"))
         return job_return(job, BCPC_MISUSE);
-    Fit *fit = job->steps->fit;
+    Fit *fit = job->steps->fitting.fit;
     fit_set_warmup(fit, fit->sweeps + sweeps);
     fit_set_end(fit, 0, 0);
     return sample(job, fit->sweeps + sweeps);
@@ -124,9 +115,9 @@ bcpc_status bcpc_monitor(bcpc_job *job, const char *names, uint64_t thin)
     if (!is_between(job, PHASE_COMPILED, PHASE_STARTED, __func__) || !is_count(job, thin, 1, __func__))
         return job_return(job, BCPC_MISUSE);
     SlotList monitors = {0};
-    bool found = (names && !*names) || inputs_find_monitors(job, job->steps->model, names, &monitors);
+    bool found = (names && !*names) || inputs_find_monitors(job, job->steps->fitting.model, names, &monitors);
     if (found)
-        fit_record(job->steps->fit, monitors, thin);
+        fit_record(job->steps->fitting.fit, monitors, thin);
     return job_return(job, found ? BCPC_OK : BCPC_FAULT);
 }
 
@@ -136,7 +127,7 @@ bcpc_status bcpc_update(bcpc_job *job, uint64_t iterations)
         return job_return(job, BCPC_MISUSE);
     if (iterations == 0)
         return BCPC_OK;
-    Fit *fit = job->steps->fit;
+    Fit *fit = job->steps->fitting.fit;
     fit_set_end(fit, fit_iterations(fit) + iterations, 0);
     return sample(job, fit->goal);
 }
@@ -146,13 +137,13 @@ bcpc_status bcpc_converge(bcpc_job *job)
     if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
         !require(job, bcpc_recorded(job).columns > 0, __func__, "something to be monitored"))
         return job_return(job, BCPC_MISUSE);
-    fit_set_end(job->steps->fit, 0, job->steps->options.max_seconds);
+    fit_set_end(job->steps->fitting.fit, 0, job->steps->fitting.options.max_seconds);
     return sample(job, UINT64_MAX);
 }
 
 bcpc_recording bcpc_recorded(const bcpc_job *job)
 {
-    const Fit *fit = job->steps ? job->steps->fit : NULL;
+    const Fit *fit = job->steps ? job->steps->fitting.fit : NULL;
     if (!fit)
         return (bcpc_recording){0};
     const Draws *draws = fit->monitored;
@@ -173,7 +164,7 @@ bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
     if (!require(job, chain < recording.chains, __func__, "one of a compiled model's chains, counted from 0"))
         return job_return(job, BCPC_MISUSE);
     bool read = recording.rows * recording.columns == 0 ||
-                draws_read(job->steps->fit->monitored, (uint32_t)chain, (Indices){0, recording.rows},
+                draws_read(job->steps->fitting.fit->monitored, (uint32_t)chain, (Indices){0, recording.rows},
                            (Indices){0, recording.columns}, out, job->diags);
     return job_return(job, read ? BCPC_OK : BCPC_FAULT);
 }
@@ -183,7 +174,7 @@ bcpc_status bcpc_summarise(bcpc_job *job, const Table **summary, bcpc_verdict *v
     if (!require(job, bcpc_recorded(job).rows > 0, __func__, "recorded draws"))
         return job_return(job, BCPC_MISUSE);
     Steps *steps = job->steps;
-    Fit *fit = steps->fit;
+    Fit *fit = steps->fitting.fit;
     if (fit_conclude(fit, FIT_DONE, &job->stop, job->diags) != FIT_DONE)
         return job_return(job, BCPC_FAULT);
     arena_free(steps->summary);

@@ -62,7 +62,7 @@ static void set_options(bcpc_job *job, const bcpc_command *command, char *const 
         } else if (strcmp(*words, "--") == 0) {
             options_ended = true;
         } else {
-            g_auto(GStrv) halves = g_strsplit(*words + (g_str_has_prefix(*words, "--") ? 2 : 0), "=", 2);
+            g_auto(GStrv) halves = g_strsplit(*words + (strspn(*words, "-") == 2 ? 2 : 0), "=", 2);
             bool takes_next = !halves[1] && takes_value(command, halves[0]) && words[1] &&
                               !g_str_has_prefix(words[1], "--");
             bcpc_set(job, halves[0], takes_next ? *++words : halves[1]);

@@ -37,26 +37,20 @@ static void describe(bcpc_job *job, const Model *model)
 static bcpc_status run_check(bcpc_job *job)
 {
     SamplerOptions options = inputs_sampler_options(job);
-    FitInputs inputs;
-    if (!inputs_load(job, options.seed, &inputs))
-        return BCPC_FAULT;
-    inputs.model.data_optional = true;
-    Model *model = model_compile(&inputs.model, job->diags);
+    const FitInputs *inputs = NULL;
+    const Model *model = inputs_compile(job, options.seed, true, &inputs);
     if (!model)
         return BCPC_FAULT;
-    bool ok = !model->graph || can_start(job, model, &inputs, options);
+    bool ok = !model->graph || can_start(job, model, inputs, options);
     job_flush(job);
     if (ok)
         describe(job, model);
-    model_free(model);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command check_command = {
     .help.name = "check",
     .help.operands = "MODEL",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Report faults in the model and, if given, the data",
     .help.example = "bcpc check rats.bug --data rats-data.R --inits rats-inits.R",
     .options = (const bcpc_option *const[]){model_options, start_options, thread_options, NULL},

@@ -62,21 +62,15 @@ static bcpc_status run_compare(bcpc_job *job)
                               .threads = option_threads(job)};
     if (option_has(job, "log-lik") && job->operand_count > 1)
         job_misuse(job, "--log-lik takes one RUN");
-    Run **runs = ARENA_NEW(job->arena, Run *, job->operand_count);
-    bool ok = !job->misused;
-    for (guint k = 0; ok && k < job->operand_count; k++) {
-        runs[k] = arena_adopt(job->arena, inputs_run(job, job->operands[k]), (GDestroyNotify)run_free);
-        ok = runs[k] != NULL;
-    }
+    Run *const *runs = inputs_runs(job);
     job_flush(job);
-    return ok && compare(job, runs, options) ? BCPC_OK : BCPC_FAULT;
+    return runs && compare(job, runs, options) ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command compare_command = {
     .help.name = "compare",
     .help.operands = "RUN...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .takes_more = true,
     .help.about = "Rank fits of the same observations by how well they predict",
     .help.example = "bcpc compare bs sp --by id",
     .options =

@@ -37,11 +37,7 @@ static bcpc_status run_explain(bcpc_job *job)
     Stage stage = (Stage)option_choice(job, "show", stage_names, STAGE_NONE);
     SamplerOptions options = inputs_sampler_options(job);
     options.chains = 1;
-    FitInputs inputs;
-    if (!inputs_load(job, options.seed, &inputs))
-        return BCPC_FAULT;
-    inputs.model.data_optional = stage == STAGE_AST;
-    Model *model = model_compile(&inputs.model, job->diags);
+    const Model *model = inputs_compile(job, options.seed, stage == STAGE_AST, NULL);
     if (!model)
         return BCPC_FAULT;
     job_flush(job);
@@ -54,15 +50,12 @@ static bcpc_status run_explain(bcpc_job *job)
         ok = show_explanation(job, model, options.without, stage);
     else
         ok = show_sampler(job, model, &options, stage);
-    model_free(model);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command explain_command = {
     .help.name = "explain",
     .help.operands = "MODEL",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Say which updater moves what, and why",
     .help.example = "bcpc explain broken_stick --data visits.csv --without collapse",
     .options = (const bcpc_option *const[]){model_options, own_options, plan_options, engine_options,

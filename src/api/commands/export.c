@@ -12,7 +12,7 @@ static bcpc_status run_export(bcpc_job *job)
     uint32_t threads = option_threads(job);
     if (!stem)
         job_misuse(job, "export needs --coda STEM");
-    Run *run = job->misused ? NULL : inputs_run(job, job->operands[0]);
+    const Run *run = inputs_run(job, job->operands[0]);
     if (!run)
         return BCPC_FAULT;
     size_t count = run->monitored->width;
@@ -23,15 +23,12 @@ static bcpc_status run_export(bcpc_job *job)
     if (ok)
         fprintf(job->out, "Wrote %sindex.txt, and %schainN.txt for N from 1 to %u.\n", stem, stem,
                 run->monitored->chains);
-    run_free(run);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command export_command = {
     .help.name = "export",
     .help.operands = "RUN",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Write the monitored draws for coda and the BUGS tools",
     .help.example = "bcpc export bs --coda CODA",
     .options = (const bcpc_option *const[]){own_options, overwrite_options, thread_options, NULL},

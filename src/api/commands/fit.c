@@ -9,11 +9,6 @@ static const bcpc_option own_options[] = {
     {"overwrite", NULL, "replace the run that is already in that folder", false},
     {0}};
 
-typedef struct {
-    FitOptions options;
-    FitInputs inputs;
-} Request;
-
 static Folder *create_folder(bcpc_job *job)
 {
     if (option_has(job, "out"))
@@ -24,54 +19,27 @@ static Folder *create_folder(bcpc_job *job)
                                   job->diags);
 }
 
-/* Nothing is written until every chain has a start, so a fault before that leaves no trace. */
-static bcpc_status start_and_sample(bcpc_job *job, const Request *request, const Model *model, Fit *fit,
-                                    const Inits *inits)
-{
-    double planned = fit_seconds(fit);
-    if (!fit_start(fit, inits, job->diags))
-        return BCPC_FAULT;
-    double started = fit_seconds(fit);
-    job_set_saving(job, true);
-    Folder *folder = create_folder(job);
-    Saver *saver =
-        folder ? saver_begin(folder, fit, &request->inputs, model, job_words(job), job->diags) : NULL;
-    bcpc_status status = BCPC_FAULT;
-    if (saver) {
-        saver_add_time(saver, "compile", fit->options.seconds_spent + planned);
-        saver_add_time(saver, "start", started - planned);
-        status = sampling_run(job, fit, saver, folder_directory(folder));
-    }
-    saver_free(saver);
-    folder_close(folder);
-    return status;
-}
-
 static bcpc_status run_fit(bcpc_job *job)
 {
-    Request request;
-    sampling_fresh_options(job, &request.options);
-    int64_t began = sampling_start_clock(job, &request.options);
+    g_auto(Fitting) fitting = {0};
+    sampling_fresh_options(job, &fitting.options);
+    sampling_start_clock(job, &fitting);
     const char *out = option_text(job, "out");
-    if (!inputs_load(job, request.options.sampler.seed, &request.inputs) ||
-        (out && !folder_available(job->outputs, out, job->diags)))
+    /* Nothing is written until every chain has a start, so a fault before that leaves no trace. */
+    if (!inputs_load(job, fitting.options.sampler.seed, &fitting.inputs) ||
+        (out && !folder_available(job->outputs, out, job->diags)) || !sampling_compile(job, &fitting) ||
+        !fit_start(fitting.fit, fitting.inits, job->diags))
         return BCPC_FAULT;
-    Model *model = model_compile(&request.inputs.model, job->diags);
-    if (!model)
-        return BCPC_FAULT;
-    const Inits *inits = NULL;
-    Fit *fit = sampling_plan(job, model, &request.inputs, request.options, began, &inits);
-    bcpc_status status = fit ? start_and_sample(job, &request, model, fit, inits) : BCPC_FAULT;
-    fit_free(fit);
-    model_free(model);
+    job_set_saving(job, true);
+    Folder *folder = create_folder(job);
+    bcpc_status status = folder ? sampling_run(job, &fitting, folder, NULL) : BCPC_FAULT;
+    folder_close(folder);
     return status;
 }
 
 const Command fit_command = {
     .help.name = "fit",
     .help.operands = "MODEL",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Sample, print the verdict and the summary, and write a RUN",
     .help.example = "bcpc fit broken_stick --data visits.csv --set 't = age - 65' --out bs",
     .options = (const bcpc_option *const[]){model_options, start_options, own_options, chain_options,

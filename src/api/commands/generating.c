@@ -56,7 +56,7 @@ bool generating_inputs(bcpc_job *job, uint64_t seed, GeneratorInputs *inputs)
     inputs->model = loaded.model;
     if (!is_run)
         return (inputs->model.model = inputs_model(job, operand)) != NULL;
-    inputs->run = arena_adopt(job->arena, inputs_run(job, operand), (GDestroyNotify)run_free);
+    inputs->run = inputs_run(job, operand);
     if (inputs->run)
         inherit(job->arena, &inputs->run->inputs.model, &inputs->model);
     return inputs->run != NULL;

@@ -46,21 +46,13 @@ static bcpc_status run_graph(bcpc_job *job)
     if (out && !figures_has_ending(out, ".gv"))
         figures_require_ending(job, "out", format == AS_SVG ? ".svg" : ".dot");
     SamplerOptions options = inputs_sampler_options(job);
-    FitInputs inputs;
-    if (!inputs_load(job, options.seed, &inputs))
-        return BCPC_FAULT;
-    inputs.model.data_optional = true;
-    Model *model = model_compile(&inputs.model, job->diags);
-    bool ok = model && draw(job, model, options.without, format);
-    model_free(model);
-    return ok ? BCPC_OK : BCPC_FAULT;
+    const Model *model = inputs_compile(job, options.seed, true, NULL);
+    return model && draw(job, model, options.without, format) ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command graph_command = {
     .help.name = "graph",
     .help.operands = "MODEL",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Draw the model's graph, with plates and updaters",
     .help.example = "bcpc graph broken_stick --data visits.csv --out graph.svg",
     .options =

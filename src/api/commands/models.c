@@ -36,7 +36,6 @@ static bcpc_status run_models(bcpc_job *job)
 const Command models_command = {
     .help.name = "models",
     .help.operands = "[NAME]",
-    .most_operands = 1,
     .help.about = "List the shipped models, priors and example data, or print one to copy",
     .help.example = "bcpc models broken_stick > mine.bcp",
     .options = (const bcpc_option *const[]){format_options, NULL},

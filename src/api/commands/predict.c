@@ -83,17 +83,13 @@ static bcpc_status run_predict(bcpc_job *job)
     SamplerOptions options = inputs_sampler_options(job);
     if (!option_has(job, "data"))
         job_misuse(job, "predict needs --data FILE, with the rows to predict");
-    Run *run = job->misused ? NULL : inputs_run(job, job->operands[0]);
-    bcpc_status status = run ? predict_rows(job, run, options, shown) : BCPC_FAULT;
-    run_free(run);
-    return status;
+    const Run *run = inputs_run(job, job->operands[0]);
+    return run ? predict_rows(job, run, options, shown) : BCPC_FAULT;
 }
 
 const Command predict_command = {
     .help.name = "predict",
     .help.operands = "RUN",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Predict new rows with intervals, for fitted subjects and new ones",
     .help.example = "bcpc predict bs --data new_visits.csv",
     .options =

@@ -66,8 +66,7 @@ static bcpc_status run_profile(bcpc_job *job)
 {
     figures_require_ending(job, "figure", ".svg");
     ProfileOptions options = read_options(job);
-    FitInputs inputs;
-    Model *model = inputs_load(job, options.seed, &inputs) ? model_compile(&inputs.model, job->diags) : NULL;
+    const Model *model = inputs_compile(job, options.seed, false, NULL);
     if (!model)
         return BCPC_FAULT;
     job_flush(job);
@@ -75,15 +74,12 @@ static bcpc_status run_profile(bcpc_job *job)
     if (profile)
         print_profile(job, profile);
     bool ok = profile && figures_save(job, analysis_plots_profile(job->arena, profile));
-    model_free(model);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command profile_command = {
     .help.name = "profile",
     .help.operands = "MODEL",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Profile the likelihood of one parameter, with its maximum and interval",
     .help.example = "bcpc profile common.bcp --data visits.csv --over change --from -15 --to 5 --step 0.25",
     .options = (const bcpc_option *const[]){own_options, model_options, thread_options, format_options,

@@ -86,28 +86,21 @@ static bcpc_status run_report(bcpc_job *job)
     if (count > REPORT_MOST_RUNS)
         job_misuse(job, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);
     const GPtrArray *old = old_figures(job, option_text(job, "figures"));
-    Arena *arena = arena_new();
-    Run **runs = ARENA_NEW(arena, Run *, count);
     bool ok = diags_error_count(job->diags) == 0 && outputs_allow(job->outputs, out, job->diags) &&
               allow_all(job, old);
-    for (size_t k = 0; ok && k < count; k++) {
-        runs[k] = inputs_run(job, job->operands[k]);
-        ok = runs[k] && arena_adopt(arena, runs[k], (GDestroyNotify)run_free);
-    }
+    Run *const *runs = ok ? inputs_runs(job) : NULL;
     Report report;
-    ok = ok && report_build(arena, runs, count, &options, &report, job->diags) &&
+    ok = runs && report_build(job->arena, runs, count, &options, &report, job->diags) &&
          save_report(job, &report, out, old);
     if (ok)
         fprintf(job->out, "The report is %s.\n", out);
-    arena_free(arena);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command report_command = {
     .help.name = "report",
     .help.operands = "RUN...",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .takes_more = true,
     .help.about = "Write one self-contained page on a run, or on several",
     .help.example = "bcpc report bs sp --out report.html",
     .options = (const bcpc_option *const[]){own_options, overwrite_options, thread_options, NULL},

@@ -14,25 +14,6 @@ static const bcpc_option own_options[] = {
     {"checkpoint", "TIME", "the time between checkpoints (2s; longer if they are slow)", false},
     {0}};
 
-static bcpc_status resume_model(bcpc_job *job, Folder *folder, Run *run, FitOptions options, int64_t began)
-{
-    Model *model = run_compile(run, NULL, 0, job->diags);
-    if (!model)
-        return BCPC_FAULT;
-    bcpc_status status = BCPC_FAULT;
-    options.seconds_spent = sampling_seconds_since(began);
-    Fit *fit = run_resume(run, model, &options, job->diags);
-    if (fit) {
-        job_set_saving(job, true);
-        Saver *saver = saver_continue(folder, fit, run->manifest, job_words(job));
-        status = sampling_run(job, fit, saver, folder_directory(folder));
-        saver_free(saver);
-    }
-    fit_free(fit);
-    model_free(model);
-    return status;
-}
-
 /* The options come from the manifest alone, so that the clock runs while the draws are checked. */
 static bool read_options(bcpc_job *job, const char *path, FitOptions *options)
 {
@@ -65,19 +46,29 @@ static bool check_goal(bcpc_job *job, const Run *run, const FitOptions *options)
     return !job->misused;
 }
 
+static bcpc_status resume(bcpc_job *job, Folder *folder)
+{
+    g_auto(Fitting) fitting = {0};
+    if (!read_options(job, folder_path(folder), &fitting.options))
+        return BCPC_FAULT;
+    sampling_start_clock(job, &fitting);
+    job_set_stage(job, "opening the run", "It is as it was");
+    Run *run = arena_adopt(job->arena, run_open_locked(folder, job->diags), (GDestroyNotify)run_free);
+    if (!run || !check_goal(job, run, &fitting.options) ||
+        !(fitting.model = run_compile(run, NULL, 0, job->diags)))
+        return BCPC_FAULT;
+    fitting.options.seconds_spent = sampling_seconds_since(fitting.began);
+    fitting.fit = run_resume(run, fitting.model, &fitting.options, job->diags);
+    if (!fitting.fit)
+        return BCPC_FAULT;
+    job_set_saving(job, true);
+    return sampling_run(job, &fitting, folder, run->manifest);
+}
+
 static bcpc_status run_resume_command(bcpc_job *job)
 {
     Folder *folder = folder_lock(job->outputs, job->operands[0], job->diags);
-    FitOptions options = {0};
-    bcpc_status status = BCPC_FAULT;
-    if (folder && read_options(job, folder_path(folder), &options)) {
-        int64_t began = sampling_start_clock(job, &options);
-        job_set_stage(job, "opening the run", "It is as it was");
-        Run *run = run_open_locked(folder, job->diags);
-        if (run && check_goal(job, run, &options))
-            status = resume_model(job, folder, run, options, began);
-        run_free(run);
-    }
+    bcpc_status status = folder ? resume(job, folder) : BCPC_FAULT;
     folder_close(folder);
     return status;
 }
@@ -85,8 +76,6 @@ static bcpc_status run_resume_command(bcpc_job *job)
 const Command resume_command = {
     .help.name = "resume",
     .help.operands = "RUN",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Continue a run, with the draws that an unbroken run would give",
     .help.example = "bcpc resume bs --iter 20000",
     .options =

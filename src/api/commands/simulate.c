@@ -58,8 +58,6 @@ static bcpc_status run_simulate(bcpc_job *job)
 const Command simulate_command = {
     .help.name = "simulate",
     .help.operands = "MODEL|RUN",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Draw a data set from a model, or from a fitted run",
     .help.example = "bcpc simulate cohort --set scenario=2 --observe id,t,y1,y2 --out visits.csv",
     .options = (const bcpc_option *const[]){generator_options, own_options, overwrite_options, NULL},

@@ -223,8 +223,7 @@ static bcpc_status run_study(bcpc_job *job)
 const Command study_command = {
     .help.name = "study",
     .help.operands = "GENERATOR",
-    .least_operands = 1,
-    .most_operands = SIZE_MAX,
+    .takes_more = true,
     .help.about = "Fit models to many simulated data sets, and tabulate bias and coverage",
     .help.example =
         "bcpc study cohort --observe id,t,y1,y2 --fit smooth_polynomial --prior scenario1 --replications 100",

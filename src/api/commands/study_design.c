@@ -1,6 +1,7 @@
 #include "api/commands/study_design.h"
 
 #include "api/commands/generating.h"
+#include "api/sampling.h"
 
 #include <string.h>
 
@@ -81,14 +82,7 @@ static bool read_models(bcpc_job *job, const bcpc_job *common, StudyDesign *desi
 
 static void read_settings(bcpc_job *job, StudyDesign *design)
 {
-    FitOptions *options = &design->fit;
-    *options = fit_default_options();
-    SamplerOptions *sampler = &options->sampler;
-    *sampler = inputs_sampler_options(job);
-    sampler->chains = (uint32_t)option_count(job, "chains", 1, FIT_MAX_CHAINS, sampler->chains);
-    sampler->warmup = option_count(job, "warmup", 0, FIT_MAX_ITERATIONS, sampler->warmup);
-    options->iterations = option_count(job, "iter", 1, FIT_MAX_ITERATIONS, 0);
-    options->ess = option_positive(job, "ess", FIT_MAX_ITERATIONS, options->ess);
+    sampling_fresh_options(job, &design->fit);
     design->max_iterations =
         option_count(job, "max-iter", FEWEST_MAX_ITERATIONS, FIT_MAX_ITERATIONS, MAX_ITERATIONS);
     if (option_has(job, "iter") && option_has(job, "max-iter"))

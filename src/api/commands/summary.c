@@ -65,32 +65,26 @@ static bool print_chosen(bcpc_job *job, const Run *run, uint32_t threads)
 {
     size_t count = 0;
     const Source *expressions = inputs_texts(job, "expr", &count);
-    Model *model = run_compile(run, expressions, count, job->diags);
-    if (!model)
-        return false;
+    const Model *model =
+        arena_adopt(job->arena, run_compile(run, expressions, count, job->diags), (GDestroyNotify)model_free);
     SlotList wanted;
-    bool ok = find_wanted(job, model, count, &wanted) && print_wanted(job, run, model, wanted, threads);
-    model_free(model);
-    return ok;
+    return model && find_wanted(job, model, count, &wanted) && print_wanted(job, run, model, wanted, threads);
 }
 
 static bcpc_status run_summary(bcpc_job *job)
 {
     uint32_t threads = option_threads(job);
-    Run *run = job->misused ? NULL : inputs_run(job, job->operands[0]);
+    const Run *run = inputs_run(job, job->operands[0]);
     if (!run)
         return BCPC_FAULT;
     bool chosen = option_has(job, "monitor") || option_has(job, "expr");
     bool ok = chosen ? print_chosen(job, run, threads) : print_monitored(job, run, threads);
-    run_free(run);
     return ok ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command summary_command = {
     .help.name = "summary",
     .help.operands = "RUN",
-    .least_operands = 1,
-    .most_operands = 1,
     .help.about = "Summarise any node, or an expression of nodes, without refitting",
     .help.example = "bcpc summary bs --expr 'change[1] - change[2]' --expr 'change[2] < change[1]'",
     .options = (const bcpc_option *const[]){own_options, thread_options, format_options, NULL},
