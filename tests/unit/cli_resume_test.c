@@ -4,6 +4,7 @@
 
 #include <criterion/criterion.h>
 #include <jansson.h>
+#include <math.h>
 #include <signal.h>
 #include <unistd.h>
 
@@ -249,6 +250,15 @@ static void fit_counts(Desk *desk, const char *options)
                                                   options)));
 }
 
+/* The file's digits follow the draws' sd, so rows are compared as numbers. */
+static GArray *draws_of_u(Desk *desk, const char *path)
+{
+    GArray *draws = arena_list(desk->arena, sizeof(double));
+    for (const char *line = strchr(desk_read(desk, path), '\n'); line[1]; line = strchr(line + 1, '\n'))
+        g_array_append_val(draws, (double){g_ascii_strtod(line + 1, NULL)});
+    return draws;
+}
+
 static void expect_exact_posterior(Desk *desk)
 {
     const char *summary = desk_read(desk, "a/summary.csv");
@@ -260,12 +270,14 @@ Test(cli_resume, another_sampler_keeps_the_old_draws_and_finds_the_same_posterio
 {
     g_autoptr(Desk) desk = desk_new();
     fit_counts(desk, "--iter 30 --chains 1");
-    const char *old = desk_read(desk, "a/draws.csv");
+    const GArray *old = draws_of_u(desk, "a/draws.csv");
     change_sampler(desk, "conjugacy");
     expect_contains(desk_run(desk, 0, "resume a --iter 20000").err, FRESH_WARM_UP);
     cr_expect_null(strstr(desk_run(desk, 0, "resume a --iter 60000").err, FRESH_WARM_UP));
-    cr_expect(g_str_has_prefix(desk_read(desk, "a/draws.csv"), old));
-    cr_expect_eq(count_lines(desk_read(desk, "a/draws.csv")), 60001);
+    const GArray *all = draws_of_u(desk, "a/draws.csv");
+    cr_assert(old->len == 30 && all->len == 60000);
+    for (guint k = 0; k < old->len; k++)
+        cr_expect_float_eq(g_array_index(all, double, k), g_array_index(old, double, k), 1e-6);
     expect_exact_posterior(desk);
 }
 
@@ -289,8 +301,9 @@ Test(cli_resume, a_fresh_warm_up_repeats_no_draw)
     json_dump_file(manifest, desk_path(desk, "b/run.json"), 0);
     expect_contains(desk_run(desk, 0, "resume b --iter 1000").err, FRESH_WARM_UP);
     fit_counts(desk, "--iter 500 --chains 1 --overwrite");
-    g_auto(GStrv) lines = g_strsplit(desk_read(desk, "a/draws.csv"), "\n", -1);
-    cr_expect_null(strstr(desk_read(desk, "b/draws.csv"), strrchr(lines[250], ',')));
+    const GArray *first = draws_of_u(desk, "a/draws.csv"), *resumed = draws_of_u(desk, "b/draws.csv");
+    for (guint k = 500; k < resumed->len; k++)
+        cr_expect_gt(fabs(g_array_index(resumed, double, k) - g_array_index(first, double, 250)), 2e-6);
 }
 
 Test(cli_resume, a_fresh_warm_up_that_is_cut_short_is_finished_before_any_draw_is_kept)
