@@ -1,6 +1,8 @@
 /* rng.h: a chain's stream of random numbers, xoshiro256++ (Blackman and Vigna 2021).
  *
- * The state is plain data, so a checkpoint copies it. */
+ * The state is plain data, so a checkpoint copies it.
+ *
+ * This folder is the numerical routines, which know nothing of models. */
 #pragma once
 
 #include <stdint.h>

@@ -1,7 +1,9 @@
 /* chain.h: one Markov chain, and the steps that a sweep is made of.
  *
  * Whatever an updater remembers (tuning, caches, work space) lies in slots of `values` that the plan
- * reserved for it, so a step is read-only and chains share it. */
+ * reserved for it, so a step is read-only and chains share it.
+ *
+ * This folder holds the updaters. Each sees its target only as sums, and never a graph or an engine. */
 #pragma once
 
 #include "runtime/exec/node.h"

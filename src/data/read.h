@@ -1,4 +1,6 @@
-/* read.h: data and initial values from a file of any supported form, recognised by its content. */
+/* read.h: data and initial values from a file of any supported form, recognised by its content.
+ *
+ * This folder turns files into named arrays, and knows nothing of models. */
 #pragma once
 
 #include "data/dataset.h"

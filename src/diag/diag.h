@@ -1,6 +1,8 @@
 /* diag.h: errors and warnings as values. Only the command line prints them.
  *
- * A diagnostic copies what it shows, so it outlives its source. */
+ * A diagnostic copies what it shows, so it outlives its source.
+ *
+ * This folder says where in a file something is, and what is wrong with it. */
 #pragma once
 
 #include "diag/source.h"

@@ -1,4 +1,6 @@
-/* explain.h: a list of moves in words, for a person who is learning how samplers work. */
+/* explain.h: a list of moves in words, for a person who is learning how samplers work.
+ *
+ * This folder words a plan, and decides nothing. */
 #pragma once
 
 #include "front/model/model.h"

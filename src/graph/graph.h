@@ -2,7 +2,9 @@
  *
  * A graph is read-only once built. Its nodes are in dependency order, parents first. Scalar
  * deterministic nodes are inlined into their users, so an OP_VAR hole is always SLOT_UNKNOWN or
- * SLOT_STORED, and whatever depends on data alone is folded to an OP_DATA hole. */
+ * SLOT_STORED, and whatever depends on data alone is folded to an OP_DATA hole.
+ *
+ * This folder holds the graph, and every walk over it. */
 #pragma once
 
 #include "diag/source.h"

@@ -1,4 +1,6 @@
-/* jit.h: what the program asks of the optional plug-in, the only code that sees LLVM. */
+/* jit.h: what the program asks of the optional plug-in, the only code that sees LLVM.
+ *
+ * This folder turns kernels into machine code. */
 #pragma once
 
 #include "runtime/ir/kernel.h"

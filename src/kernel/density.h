@@ -1,5 +1,5 @@
 /* density.h: a random node's log density as an expression, so that it runs in lanes and sheds what
- * does not move. runtime/dist defines each density; a test holds these against it. */
+ * does not move. runtime/math/dist defines each density; a test holds these against it. */
 #pragma once
 
 #include "algebra/algebra.h"

@@ -2,7 +2,9 @@
  *
  * An expression is uniform, or has a value for each lane, or for each row of one loop. Columns take
  * the lowest level that their contents allow, so whatever a loop does not change is hoisted from it.
- * Padding repeats real entries and is masked out of every sum. */
+ * Padding repeats real entries and is masked out of every sum.
+ *
+ * This folder turns expressions over lanes into kernels, and hands them to an engine. */
 #pragma once
 
 #include "algebra/algebra.h"

@@ -1,5 +1,4 @@
-/* plan.h: a model's sampler: the moves that are chosen for its graph, and the code that is emitted for them.
- */
+/* plan.h: a model's sampler. This folder chooses the moves for a graph, and then emits the code for them. */
 #pragma once
 
 #include "plan/choose/choose.h"

@@ -1,7 +1,9 @@
 /* ast.h: a model as it was written.
  *
  * A tree lives in the parser's arena and borrows its source. The parser checks form alone: it knows
- * no distribution, function or link. No tree is deeper than base/limits.h allows, so a walk may recurse. */
+ * no distribution, function or link. No tree is deeper than diag/limits.h allows, so a walk may recurse.
+ *
+ * This folder turns text into trees, and trees back into text. */
 #pragma once
 
 #include "diag/source.h"

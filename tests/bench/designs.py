@@ -76,7 +76,8 @@ def normal_truths(**laws: Normal) -> dict[str, float]:
 
 
 def stick_truths(design: Design) -> dict[str, float]:
-    return {**normal_truths(level=design.level, change=design.change, **{f"slope[{j}]": law for j, law in enumerate(design.slopes, 1)}),
+    slopes = {f"slope[{j}]": law for j, law in enumerate(design.slopes, 1)}
+    return {**normal_truths(level=design.level, change=design.change, **slopes),
             "var.noise": design.noise ** 2, "cor.level[1]": design.cor_level[0], "cor.level[2]": design.cor_level[1]}
 
 
@@ -198,11 +199,13 @@ def several_outcomes(rng: random.Random, design: Design, outcomes: int, curve: C
     designs = [replace(design, change=(design.change[0] - k * design.interval, design.change[1])) for k in range(outcomes)]
     cohort = Cohort(truths={"cor.change": correlation, "lag": design.interval})
     for k, own in enumerate(designs, 1):
-        cohort.truths |= normal_truths(**{f"change[{k}]": own.change, f"slope[{k},1]": own.slopes[0], f"slope[{k},2]": own.slopes[1]})
+        cohort.truths |= normal_truths(**{f"change[{k}]": own.change, f"slope[{k},1]": own.slopes[0],
+                                          f"slope[{k},2]": own.slopes[1]})
     for number in range(design.subjects):
         common = rng.gauss(0, 1)
         subjects = [draw_subject(rng, own, correlated(rng, common, math.sqrt(correlation))) for own in designs]
-        cohort.rows += [{"id": number, "t": t, **{f"y{k}": rng.gauss(curve(subject, t), design.noise) for k, subject in enumerate(subjects, 1)}}
+        cohort.rows += [{"id": number, "t": t,
+                         **{f"y{k}": rng.gauss(curve(subject, t), design.noise) for k, subject in enumerate(subjects, 1)}}
                         for t in draw_times(rng, design)]
     return cohort
 
@@ -228,7 +231,8 @@ def bacon_watts(rng: random.Random, design: Design) -> Cohort:
 
     def curve(subject: Subject, t: float) -> float:
         since = t - subject.change
-        return subject.level + (subject.after + subject.before + (subject.after - subject.before) * math.tanh(since / phi)) * since / 2
+        turn = (subject.after - subject.before) * math.tanh(since / phi)
+        return subject.level + (subject.after + subject.before + turn) * since / 2
 
     cohort = broken_stick(rng, design, curve)
     (before, before_sd), (after, after_sd) = design.slopes

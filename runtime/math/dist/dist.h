@@ -4,7 +4,9 @@
  * names.
  *
  * Parameters come flat in `p`, one after another. A distribution has one size `n`: each of its
- * vectors has n elements and each matrix n x n, column-major. All functions are thread-safe. */
+ * vectors has n elements and each matrix n x n, column-major. All functions are thread-safe.
+ *
+ * This folder holds the table, and what several distributions share. */
 #pragma once
 
 #include "runtime/math/dist/list.h"

@@ -1,6 +1,8 @@
 /* function.h: the table of the language's operators and functions. Checks, help and the manual read it.
  *
- * The d, p, q and logdensity forms come from the table of distributions instead. */
+ * The d, p, q and logdensity forms come from the table of distributions instead.
+ *
+ * This folder says what each function takes, and computes those that are not single operations. */
 #pragma once
 
 #include "runtime/ir/code.h"

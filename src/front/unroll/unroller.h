@@ -1,7 +1,9 @@
 /* unroller.h: runs a program's loops, and makes a node or a constant of each instance of each statement.
  *
  * schedule.h runs layout.h for each loop and symbol, and define.h for each instance; finish.h then gives the
- * Graph. The data block goes the same way, but everything in it folds to a constant. */
+ * Graph. The data block goes the same way, but everything in it folds to a constant.
+ *
+ * This folder drives evaluation over every instance, in an order that it finds as it goes. */
 #pragma once
 
 #include "front/eval/evaluator.h"

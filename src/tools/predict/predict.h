@@ -1,4 +1,6 @@
-/* predict.h: the outcomes of new rows, and the effects of new subjects, over a run's stored draws. */
+/* predict.h: the outcomes of new rows, and the effects of new subjects, over a run's stored draws.
+ *
+ * This folder extends a run's model over rows that it has not seen. */
 #pragma once
 
 #include "output/table.h"

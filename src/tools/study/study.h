@@ -1,7 +1,9 @@
 /* study.h: a simulation study: data sets drawn from a generator, each fitted by some models.
  *
  * A replication depends on the design and its own number alone: never on the threads, the clock, or
- * which other replications are run. That is what lets a study be resumed, extended and cut into shards. */
+ * which other replications are run. That is what lets a study be resumed, extended and cut into shards.
+ *
+ * This folder simulates data sets, fits them, and keeps the results in a study folder. */
 #pragma once
 
 #include "tools/study/generator.h"
