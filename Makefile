@@ -4,7 +4,7 @@ CFLAGS ?= -O2 -g
 LLVM_CONFIG ?= $(firstword $(shell command -v llvm-config; ls -r /usr/bin/llvm-config-* 2>/dev/null))
 JIT ?= $(if $(LLVM_CONFIG),1,0)
 
-PACKAGES := glib-2.0 gsl jansson libRmath expat
+PACKAGES := glib-2.0 gsl jansson libRmath expat libzip
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 INCLUDES = -Isrc -I. -I$(BUILD)
 # Both engines must round alike, so the compiler may not fuse a multiply with an add.

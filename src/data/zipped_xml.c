@@ -1,6 +1,5 @@
 #include "data/zipped_xml.h"
 
-#include <dlfcn.h>
 #include <expat.h>
 #include <string.h>
 #include <zip.h>
@@ -15,73 +14,36 @@ typedef struct {
     bool stopped;
 } XmlStream;
 
-/* libzip is loaded only for a workbook: it brings in OpenSSL, which would double every run's start-up. */
-#define ZIP_FUNCTIONS(X)                                                                                     \
-    X(source_buffer_create)                                                                                  \
-    X(source_free) X(open_from_source) X(discard) X(name_locate) X(fopen) X(fread) X(fclose)
-
-struct Archive {
-#define DECLARE(name) __typeof__(zip_##name) *(name);
-    ZIP_FUNCTIONS(DECLARE)
-#undef DECLARE
-    zip_t *zip;
-};
-
-static bool load_libzip(Archive *archive)
-{
-    /* Debian 12 and Ubuntu 24.04 number it 4, and everyone else 5. */
-    void *library = dlopen("libzip.so.5", RTLD_LAZY);
-    if (!library)
-        library = dlopen("libzip.so.4", RTLD_LAZY);
-    bool complete = library != NULL;
-#define LOAD(name) complete = complete && (archive->name = dlsym(library, "zip_" #name));
-    ZIP_FUNCTIONS(LOAD)
-#undef LOAD
-    return complete;
-}
-
-static void discard_archive(void *pointer)
-{
-    Archive *archive = pointer;
-    archive->discard(archive->zip);
-}
-
 Archive *archive_open(const Reading *reading, Bytes bytes)
 {
-    Archive *archive = ARENA_NEW(reading->scratch, Archive, 1);
-    if (!load_libzip(archive)) {
-        diag_file_error(reading->diags, reading->name, 0,
-                        "reading a workbook needs libzip; install it, or save the sheet as CSV");
-        return NULL;
-    }
-    zip_source_t *source = archive->source_buffer_create(bytes.data, bytes.length, 0, NULL);
-    archive->zip = source ? archive->open_from_source(source, ZIP_RDONLY, NULL) : NULL;
-    if (archive->zip)
-        return arena_adopt(reading->scratch, archive, discard_archive);
+    zip_source_t *source = zip_source_buffer_create(bytes.data, bytes.length, 0, NULL);
+    zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, NULL) : NULL;
+    if (archive)
+        return arena_adopt(reading->scratch, archive, (GDestroyNotify)zip_discard);
     diag_file_error(reading->diags, reading->name, 0, "this workbook is damaged or incomplete");
-    archive->source_free(source);
+    zip_source_free(source);
     return NULL;
 }
 
 bool archive_has(Archive *archive, const char *part)
 {
-    return archive->name_locate(archive->zip, part, ZIP_FL_NOCASE) >= 0;
+    return zip_name_locate(archive, part, ZIP_FL_NOCASE) >= 0;
 }
 
 bool archive_mentions(Archive *archive, const char *part, const char *word)
 {
-    zip_file_t *file = archive->fopen(archive->zip, part, ZIP_FL_NOCASE);
+    zip_file_t *file = zip_fopen(archive, part, ZIP_FL_NOCASE);
     g_autoptr(GString) window = g_string_new(NULL);
     char chunk[CHUNK_BYTES];
     bool found = false;
-    for (zip_int64_t total = 0, count = 0; file && !found && total <= LIMIT_FILE_BYTES &&
-                                           (count = archive->fread(file, chunk, sizeof chunk)) > 0;
+    for (zip_int64_t total = 0, count = 0;
+         file && !found && total <= LIMIT_FILE_BYTES && (count = zip_fread(file, chunk, sizeof chunk)) > 0;
          total += count) {
         g_string_erase(window, 0, (gssize)(window->len - MIN(window->len, strlen(word))));
         found = strstr(g_string_append_len(window, chunk, count)->str, word) != NULL;
     }
     if (file)
-        archive->fclose(file);
+        zip_fclose(file);
     return found;
 }
 
@@ -122,11 +84,11 @@ static void on_text(void *context, const char *text, int length)
 }
 
 /* Returns the fault, or NULL. */
-static const char *stream_part(XmlStream *stream, const Archive *archive, zip_file_t *file)
+static const char *stream_part(XmlStream *stream, zip_file_t *file)
 {
     char chunk[CHUNK_BYTES];
     for (zip_int64_t total = 0; total <= LIMIT_FILE_BYTES;) {
-        zip_int64_t count = archive->fread(file, chunk, sizeof chunk);
+        zip_int64_t count = zip_fread(file, chunk, sizeof chunk);
         if (count < 0)
             return "it is damaged";
         if (XML_Parse(stream->parser, chunk, (int)count, count == 0) != XML_STATUS_OK)
@@ -146,12 +108,12 @@ bool archive_read_xml(const Reading *reading, Archive *archive, const char *part
     XML_SetUserData(stream.parser, &stream);
     XML_SetElementHandler(stream.parser, on_open, on_close);
     XML_SetCharacterDataHandler(stream.parser, on_text);
-    zip_file_t *file = archive->fopen(archive->zip, part, ZIP_FL_NOCASE);
-    const char *fault = file ? stream_part(&stream, archive, file) : "it is missing or locked";
+    zip_file_t *file = zip_fopen(archive, part, ZIP_FL_NOCASE);
+    const char *fault = file ? stream_part(&stream, file) : "it is missing or locked";
     if (fault)
         diag_file_error(reading->diags, reading->name, 0, "cannot read %s in this workbook: %s", part, fault);
     if (file)
-        archive->fclose(file);
+        zip_fclose(file);
     XML_ParserFree(stream.parser);
     return !fault;
 }

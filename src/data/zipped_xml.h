@@ -3,7 +3,7 @@
 
 #include "data/forms.h"
 
-typedef struct Archive Archive;
+typedef struct zip Archive;
 
 /* Borrows the bytes, and lives in the scratch arena. NULL after a fault. */
 Archive *archive_open(const Reading *reading, Bytes bytes);

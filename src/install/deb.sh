@@ -20,8 +20,7 @@ strip --strip-unneeded "$root/usr/lib/libbcpc.so"
 echo 'activate-noawait ldconfig' >"$root/DEBIAN/triggers"
 gzip -9n "$root/usr/share/man/man1/bcpc.1"
 version=$("$program" --version)
-# libzip is loaded with dlopen, which dpkg-shlibdeps does not see.
-depends="$(packages_for "$program"), libzip5 | libzip4 | libzip4t64"
+depends="$(packages_for "$program")"
 recommends=''
 if [[ -e $plugin ]]; then
     strip --strip-unneeded "$plugin"
