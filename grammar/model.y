@@ -8,7 +8,7 @@
 %define parse.error custom
 %define parse.lac full
 %locations
-%param {Builder *b}
+%param {TreeBuilder *b}
 %expect 0
 
 %code requires {
@@ -24,8 +24,8 @@
     ((whole) = (count) ? span_join(YYRHSLOC(parts, 1), YYRHSLOC(parts, count))                               \
                        : (Span){YYRHSLOC(parts, 0).source, YYRHSLOC(parts, 0).end, YYRHSLOC(parts, 0).end})
 
-static int yylex(MODEL_GRAMMAR_STYPE *value, Span *span, Builder *b);
-static void yyerror(const Span *span, Builder *b, const char *message);
+static int yylex(MODEL_GRAMMAR_STYPE *value, Span *span, TreeBuilder *b);
+static void yyerror(const Span *span, TreeBuilder *b, const char *message);
 }
 
 %token END 0
@@ -186,7 +186,7 @@ expr
 
 %%
 
-static int yylex(MODEL_GRAMMAR_STYPE *value G_GNUC_UNUSED, Span *span, Builder *b)
+static int yylex(MODEL_GRAMMAR_STYPE *value G_GNUC_UNUSED, Span *span, TreeBuilder *b)
 {
     const Token *token = token_at(b->tokens, b->next);
     *span = token->span;
@@ -199,12 +199,12 @@ static int yylex(MODEL_GRAMMAR_STYPE *value G_GNUC_UNUSED, Span *span, Builder *
 }
 
 /* With custom messages, bison calls this only when its stack is full. */
-static void yyerror(const Span *span, Builder *b, const char *message G_GNUC_UNUSED)
+static void yyerror(const Span *span, TreeBuilder *b, const char *message G_GNUC_UNUSED)
 {
     build_fail_too_deep(b, *span);
 }
 
-static int yyreport_syntax_error(const yypcontext_t *context, Builder *b)
+static int yyreport_syntax_error(const yypcontext_t *context, TreeBuilder *b)
 {
     yysymbol_kind_t symbols[YYNTOKENS];
     int symbol_count = yypcontext_expected_tokens(context, symbols, YYNTOKENS);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-Diag *build_fail(Builder *builder, Span span, const char *format, ...)
+Diag *build_fail(TreeBuilder *builder, Span span, const char *format, ...)
 {
     builder->failed = true;
     va_list arguments;
@@ -15,7 +15,7 @@ Diag *build_fail(Builder *builder, Span span, const char *format, ...)
     return diag;
 }
 
-void build_fail_too_deep(Builder *builder, Span span)
+void build_fail_too_deep(TreeBuilder *builder, Span span)
 {
     if (!builder->failed)
         build_fail(builder, span,
@@ -23,23 +23,23 @@ void build_fail_too_deep(Builder *builder, Span span)
                    LIMIT_EXPRESSION_DEPTH);
 }
 
-guint build_list_start(const Builder *builder)
+guint build_list_start(const TreeBuilder *builder)
 {
     return builder->pending->len;
 }
 
-void build_list_add(Builder *builder, void *item)
+void build_list_add(TreeBuilder *builder, void *item)
 {
     g_ptr_array_add(builder->pending, item);
 }
 
-guint build_list_of(Builder *builder, void *first)
+guint build_list_of(TreeBuilder *builder, void *first)
 {
     build_list_add(builder, first);
     return builder->pending->len - 1;
 }
 
-static void *take_list(Builder *builder, guint start, uint32_t *count)
+static void *take_list(TreeBuilder *builder, guint start, uint32_t *count)
 {
     GPtrArray *pending = builder->pending;
     *count = pending->len - start;
@@ -48,7 +48,7 @@ static void *take_list(Builder *builder, guint start, uint32_t *count)
     return items;
 }
 
-static AstBlock take_block(Builder *builder, guint start)
+static AstBlock take_block(TreeBuilder *builder, guint start)
 {
     AstBlock block;
     block.statements = take_list(builder, start, &block.count);
@@ -56,7 +56,7 @@ static AstBlock take_block(Builder *builder, guint start)
 }
 
 /* A token's text without its quotes, if it has any. */
-static char *text_of(Builder *builder, Span span)
+static char *text_of(TreeBuilder *builder, Span span)
 {
     const char *text = span.source->text + span.begin;
     size_t quote = strchr("`'\"", text[0]) != NULL;
@@ -64,14 +64,14 @@ static char *text_of(Builder *builder, Span span)
     return memcpy(arena_alloc(builder->arena, length + 1, 1), text + quote, length);
 }
 
-static AstExpr *new_expr(Builder *builder, AstKind kind, Span span)
+static AstExpr *new_expr(TreeBuilder *builder, AstKind kind, Span span)
 {
     AstExpr *expr = ARENA_NEW(builder->arena, AstExpr, 1);
     *expr = (AstExpr){.kind = kind, .span = span, .name_span = span, .depth = 1};
     return expr;
 }
 
-static AstExpr *new_parent(Builder *builder, AstKind kind, Span name, guint args, Span whole)
+static AstExpr *new_parent(TreeBuilder *builder, AstKind kind, Span name, guint args, Span whole)
 {
     AstExpr *expr = new_expr(builder, kind, whole);
     expr->name_span = name;
@@ -83,7 +83,7 @@ static AstExpr *new_parent(Builder *builder, AstKind kind, Span name, guint args
     return expr;
 }
 
-AstExpr *build_number(Builder *builder, Span span)
+AstExpr *build_number(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_NUMBER, span);
     expr->number = g_ascii_strtod(text_of(builder, span), NULL);
@@ -92,7 +92,7 @@ AstExpr *build_number(Builder *builder, Span span)
     return expr;
 }
 
-AstExpr *build_constant(Builder *builder, Span span)
+AstExpr *build_constant(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_NUMBER, span);
     char initial = span.source->text[span.begin];
@@ -100,33 +100,33 @@ AstExpr *build_constant(Builder *builder, Span span)
     return expr;
 }
 
-AstExpr *build_string(Builder *builder, Span span)
+AstExpr *build_string(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_STRING, span);
     expr->name = arena_adopt(builder->arena, g_strcompress(text_of(builder, span)), g_free);
     return expr;
 }
 
-static const char *variable_name(Builder *builder, Span span)
+static const char *variable_name(TreeBuilder *builder, Span span)
 {
     const char *name = text_of(builder, span);
     builder->looks_like_bugs |= strcmp(name, "data") == 0 || strcmp(name, "var") == 0;
     return name;
 }
 
-AstExpr *build_name(Builder *builder, Span span)
+AstExpr *build_name(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_NAME, span);
     expr->name = variable_name(builder, span);
     return expr;
 }
 
-AstExpr *build_blank(Builder *builder, Span span)
+AstExpr *build_blank(TreeBuilder *builder, Span span)
 {
     return new_expr(builder, AST_BLANK, span);
 }
 
-AstExpr *build_applied(Builder *builder, AstKind kind, Span name, guint args, Span whole)
+AstExpr *build_applied(TreeBuilder *builder, AstKind kind, Span name, guint args, Span whole)
 {
     AstExpr *expr = new_parent(builder, kind, name, args, whole);
     expr->name = kind == AST_INDEX ? variable_name(builder, name) : text_of(builder, name);
@@ -136,21 +136,21 @@ AstExpr *build_applied(Builder *builder, AstKind kind, Span name, guint args, Sp
     return expr;
 }
 
-AstExpr *build_labelled(Builder *builder, Span label, AstExpr *value)
+AstExpr *build_labelled(TreeBuilder *builder, Span label, AstExpr *value)
 {
     value->label = text_of(builder, label);
     value->label_span = label;
     return value;
 }
 
-AstExpr *build_unary(Builder *builder, AstOp op, Span at, AstExpr *operand, Span whole)
+AstExpr *build_unary(TreeBuilder *builder, AstOp op, Span at, AstExpr *operand, Span whole)
 {
     AstExpr *expr = new_parent(builder, AST_UNARY, at, build_list_of(builder, operand), whole);
     expr->op = op;
     return expr;
 }
 
-AstExpr *build_binary(Builder *builder, AstOp op, Span at, AstExpr *left, AstExpr *right, Span whole)
+AstExpr *build_binary(TreeBuilder *builder, AstOp op, Span at, AstExpr *left, AstExpr *right, Span whole)
 {
     guint operands = build_list_of(builder, left);
     build_list_add(builder, right);
@@ -159,14 +159,14 @@ AstExpr *build_binary(Builder *builder, AstOp op, Span at, AstExpr *left, AstExp
     return expr;
 }
 
-AstExpr *build_expression_list(Builder *builder, guint items, Span whole)
+AstExpr *build_expression_list(TreeBuilder *builder, guint items, Span whole)
 {
     AstExpr *expr = new_parent(builder, AST_CALL, whole, items, whole);
     expr->name = "c";
     return expr;
 }
 
-AstStatement *build_relation(Builder *builder, AstStatementKind kind, AstExpr *target, AstExpr *value,
+AstStatement *build_relation(TreeBuilder *builder, AstStatementKind kind, AstExpr *target, AstExpr *value,
                              Span whole)
 {
     AstStatement *statement = ARENA_NEW(builder->arena, AstStatement, 1);
@@ -174,7 +174,7 @@ AstStatement *build_relation(Builder *builder, AstStatementKind kind, AstExpr *t
     return statement;
 }
 
-AstStatement *build_linked(Builder *builder, Span link, AstExpr *target, AstExpr *value, Span whole)
+AstStatement *build_linked(TreeBuilder *builder, Span link, AstExpr *target, AstExpr *value, Span whole)
 {
     AstStatement *statement = build_relation(builder, AST_DETERMINISTIC, target, value, whole);
     statement->link = text_of(builder, link);
@@ -182,7 +182,7 @@ AstStatement *build_linked(Builder *builder, Span link, AstExpr *target, AstExpr
     return statement;
 }
 
-void build_bounds(Builder *builder, AstStatement *statement, const AstExpr *lower, const AstExpr *upper,
+void build_bounds(TreeBuilder *builder, AstStatement *statement, const AstExpr *lower, const AstExpr *upper,
                   Span span)
 {
     char letter = span.source->text[span.begin];
@@ -207,21 +207,21 @@ void build_bounds(Builder *builder, AstStatement *statement, const AstExpr *lowe
     }
 }
 
-AstStatement *build_loop_start(Builder *builder, Span counter, AstExpr *range, Span heading)
+AstStatement *build_loop_start(TreeBuilder *builder, Span counter, AstExpr *range, Span heading)
 {
     if (++builder->loop_depth > LIMIT_LOOP_DEPTH)
         build_fail(builder, heading, "loops are nested past the limit of %d", LIMIT_LOOP_DEPTH);
     return build_relation(builder, AST_LOOP, build_name(builder, counter), range, heading);
 }
 
-AstStatement *build_loop_end(Builder *builder, AstStatement *loop, guint body)
+AstStatement *build_loop_end(TreeBuilder *builder, AstStatement *loop, guint body)
 {
     builder->loop_depth--;
     loop->body = take_block(builder, body);
     return loop;
 }
 
-static void check_parameters(Builder *builder, const AstFunction *function)
+static void check_parameters(TreeBuilder *builder, const AstFunction *function)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (uint32_t i = 0; i < function->parameter_count; i++) {
@@ -232,7 +232,7 @@ static void check_parameters(Builder *builder, const AstFunction *function)
     }
 }
 
-void build_function(Builder *builder, Span name, guint parameters, const AstExpr *body)
+void build_function(TreeBuilder *builder, Span name, guint parameters, const AstExpr *body)
 {
     AstFunction *function = ARENA_NEW(builder->arena, AstFunction, 1);
     *function = (AstFunction){.name = text_of(builder, name), .span = name, .body = body};
@@ -244,7 +244,7 @@ void build_function(Builder *builder, Span name, guint parameters, const AstExpr
     g_ptr_array_add(builder->functions, function);
 }
 
-void build_data_block(Builder *builder, Span keyword, guint statements)
+void build_data_block(TreeBuilder *builder, Span keyword, guint statements)
 {
     if (builder->has_data_block)
         build_fail(builder, keyword, "this is a second data block; join the two");
@@ -252,7 +252,7 @@ void build_data_block(Builder *builder, Span keyword, guint statements)
     builder->model->data = take_block(builder, statements);
 }
 
-void build_model_block(Builder *builder, Span keyword, guint statements)
+void build_model_block(TreeBuilder *builder, Span keyword, guint statements)
 {
     if (builder->has_model_block)
         diag_note(build_fail(builder, keyword, "this is a second model; a file holds one"),

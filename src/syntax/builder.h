@@ -23,36 +23,36 @@ typedef struct {
 
     AstModel *model;
     const AstExpr *expression;
-} Builder;
+} TreeBuilder;
 
-Diag *build_fail(Builder *builder, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
-void build_fail_too_deep(Builder *builder, Span span);
+Diag *build_fail(TreeBuilder *builder, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void build_fail_too_deep(TreeBuilder *builder, Span span);
 
-guint build_list_start(const Builder *builder);
-guint build_list_of(Builder *builder, void *first);
-void build_list_add(Builder *builder, void *item);
+guint build_list_start(const TreeBuilder *builder);
+guint build_list_of(TreeBuilder *builder, void *first);
+void build_list_add(TreeBuilder *builder, void *item);
 
-AstExpr *build_number(Builder *builder, Span span);
-AstExpr *build_constant(Builder *builder, Span span);
-AstExpr *build_string(Builder *builder, Span span);
-AstExpr *build_name(Builder *builder, Span span);
-AstExpr *build_blank(Builder *builder, Span span);
-AstExpr *build_applied(Builder *builder, AstKind kind, Span name, guint args, Span whole);
-AstExpr *build_labelled(Builder *builder, Span label, AstExpr *value);
-AstExpr *build_unary(Builder *builder, AstOp op, Span at, AstExpr *operand, Span whole);
-AstExpr *build_binary(Builder *builder, AstOp op, Span at, AstExpr *left, AstExpr *right, Span whole);
-AstExpr *build_expression_list(Builder *builder, guint items, Span whole);
+AstExpr *build_number(TreeBuilder *builder, Span span);
+AstExpr *build_constant(TreeBuilder *builder, Span span);
+AstExpr *build_string(TreeBuilder *builder, Span span);
+AstExpr *build_name(TreeBuilder *builder, Span span);
+AstExpr *build_blank(TreeBuilder *builder, Span span);
+AstExpr *build_applied(TreeBuilder *builder, AstKind kind, Span name, guint args, Span whole);
+AstExpr *build_labelled(TreeBuilder *builder, Span label, AstExpr *value);
+AstExpr *build_unary(TreeBuilder *builder, AstOp op, Span at, AstExpr *operand, Span whole);
+AstExpr *build_binary(TreeBuilder *builder, AstOp op, Span at, AstExpr *left, AstExpr *right, Span whole);
+AstExpr *build_expression_list(TreeBuilder *builder, guint items, Span whole);
 
-AstStatement *build_relation(Builder *builder, AstStatementKind kind, AstExpr *target, AstExpr *value,
+AstStatement *build_relation(TreeBuilder *builder, AstStatementKind kind, AstExpr *target, AstExpr *value,
                              Span whole);
-AstStatement *build_linked(Builder *builder, Span link, AstExpr *target, AstExpr *value, Span whole);
-void build_bounds(Builder *builder, AstStatement *statement, const AstExpr *lower, const AstExpr *upper,
+AstStatement *build_linked(TreeBuilder *builder, Span link, AstExpr *target, AstExpr *value, Span whole);
+void build_bounds(TreeBuilder *builder, AstStatement *statement, const AstExpr *lower, const AstExpr *upper,
                   Span span);
-AstStatement *build_loop_start(Builder *builder, Span counter, AstExpr *range, Span heading);
-AstStatement *build_loop_end(Builder *builder, AstStatement *loop, guint body);
-void build_function(Builder *builder, Span name, guint parameters, const AstExpr *body);
-void build_data_block(Builder *builder, Span keyword, guint statements);
-void build_model_block(Builder *builder, Span keyword, guint statements);
+AstStatement *build_loop_start(TreeBuilder *builder, Span counter, AstExpr *range, Span heading);
+AstStatement *build_loop_end(TreeBuilder *builder, AstStatement *loop, guint body);
+void build_function(TreeBuilder *builder, Span name, guint parameters, const AstExpr *body);
+void build_data_block(TreeBuilder *builder, Span keyword, guint statements);
+void build_model_block(TreeBuilder *builder, Span keyword, guint statements);
 
 /* Explains why token `next - 1` cannot come here. `expected` holds the kinds that could. */
-void report_syntax_error(Builder *builder, const int *expected, int expected_count);
+void report_syntax_error(TreeBuilder *builder, const int *expected, int expected_count);

@@ -2,7 +2,7 @@
 
 #include "grammar/model.tab.h"
 
-static void finish_model(Builder *builder)
+static void finish_model(TreeBuilder *builder)
 {
     AstModel *model = builder->model;
     GPtrArray *functions = builder->functions;
@@ -26,7 +26,7 @@ static Parsed parse(Arena *arena, const Source *source, int goal, Diags *diags)
     g_autoptr(GPtrArray) pending = g_ptr_array_sized_new(16);
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     g_autoptr(GPtrArray) declarations = g_ptr_array_new();
-    Builder builder = {
+    TreeBuilder builder = {
         .arena = arena,
         .diags = diags,
         .tokens = tokens_read(scratch, source, goal == TOKEN_GOAL_FILE),

@@ -8,7 +8,7 @@
 enum { LONGEST_QUOTED = 40 };
 
 typedef struct {
-    Builder *builder;
+    TreeBuilder *builder;
     int index; /* of the token that cannot come here */
     const Token *found, *previous, *opener;
     const int *expected;
@@ -245,7 +245,7 @@ static const Token *juxtaposed_name(const Fault *fault)
     return expects(fault, TOKEN_ARROW) && after_value && on_one_line(before, name) ? name : NULL;
 }
 
-void report_syntax_error(Builder *builder, const int *expected, int expected_count)
+void report_syntax_error(TreeBuilder *builder, const int *expected, int expected_count)
 {
     Fault fault = {.builder = builder,
                    .index = builder->next - 1,

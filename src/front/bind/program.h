@@ -11,7 +11,7 @@ typedef struct {
     Arena *arena; /* for the results */
     Diags *diags;
     Catalog *catalog;
-    struct Recall *recall;
+    struct FrozenSummaries *frozen;
     const AstModel *tree;   /* for its functions and declarations */
     const Layers *arranged; /* NULL for --where */
     const Layer *layers;

@@ -55,7 +55,7 @@ struct Term {
     bool exact; /* see spelling.h */
     bool exponentiated;
     bool warned;
-    bool is_statistic; /* see recall_mark */
+    bool is_statistic; /* see frozen_mark */
 
     uint32_t undefined_pick; /* 1 + an element with no value that its unknown subscripts could pick, or 0 */
     bool surely_picked;

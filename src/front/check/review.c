@@ -2,7 +2,7 @@
 
 #include "diag/suggest.h"
 #include "front/check/indexing.h"
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 
 #include <string.h>
 
@@ -187,6 +187,6 @@ void review_model(BoundProgram *program, const Graph *graph)
         check_something_observed(program, graph);
     if (!program->failed && !program->in.data_absent)
         warn_of_improper_draws(program, graph);
-    if (!program->failed && !recall_is_closed(program->in.recall))
+    if (!program->failed && !frozen_applies(program->in.frozen))
         indexing_check(program);
 }

@@ -2,7 +2,7 @@
 
 #include "diag/suggest.h"
 #include "front/bind/dates.h"
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "front/eval/spelling.h"
 #include "graph/names.h"
 #include "syntax/print.h"
@@ -85,8 +85,8 @@ static void check_text_occurs(const BoundProgram *program, const Term *term)
     Levels texts =
         array && array->texts ? (Levels){array->texts, array->length, NULL} : term->args[0]->symbol->levels;
     const char *wanted = term->args[1]->ast->name;
-    if (!texts.labels || recall_is_closed(program->in.recall) ||
-        has_text(texts.labels, texts.count, wanted) || some_file_has(program->in.catalog, array, wanted) ||
+    if (!texts.labels || frozen_applies(program->in.frozen) || has_text(texts.labels, texts.count, wanted) ||
+        some_file_has(program->in.catalog, array, wanted) ||
         (array && array->meaning == MEANING_DATE && !isnan(dates_value(wanted))))
         return;
     Suggestion best = suggestion_for(wanted);

@@ -3,8 +3,8 @@
 
 #include "front/bind/dates.h"
 #include "front/eval/fault.h"
+#include "front/eval/frozen.h"
 #include "front/eval/read.h"
-#include "front/eval/recall.h"
 #include "front/eval/spelling.h"
 
 #include <stdlib.h>
@@ -20,7 +20,7 @@ typedef struct {
     uint32_t *level;  /* of each row, from 0 */
     const Id **first; /* of each level; NULL for a fitted one that these data lack */
     Levels levels;
-    const RecalledLevels *fitted;
+    const FrozenLevels *fitted;
 } Groups;
 
 static int compare_ids(const Id *a, const Id *b)
@@ -167,7 +167,7 @@ static Value one_per_group(Evaluator *ev, Term *term, const Value *values, const
     return value_vector(items, groups->levels.count);
 }
 
-static bool sorts_before(const Id *id, const char *label, const RecalledLevels *fitted)
+static bool sorts_before(const Id *id, const char *label, const FrozenLevels *fitted)
 {
     if (id->number != fitted->last_number)
         return id->number < fitted->last_number;
@@ -176,7 +176,7 @@ static bool sorts_before(const Id *id, const char *label, const RecalledLevels *
 
 static bool keep_fitted_numbers(Evaluator *ev, const Term *term, uint32_t rows, Groups *groups)
 {
-    const RecalledLevels *fitted = groups->fitted;
+    const FrozenLevels *fitted = groups->fitted;
     Levels own = groups->levels;
     uint32_t *numbers = builder_alloc(ev->build, own.count, sizeof *numbers), count = fitted->count;
     if (!spelling_match_levels(ev, term, own, (Levels){.labels = fitted->labels, .count = count}, numbers))
@@ -205,9 +205,9 @@ static void note_levels(Evaluator *ev, const Term *term, const Groups *groups, V
     uint32_t count = groups->levels.count;
     const double *values =
         term->index == FUNCTION_PER ? scalars_numbers(ev->build, result.items, count) : NULL;
-    recall_note_levels(ev, term,
-                       (RecalledLevels){groups->levels.labels, values, count,
-                                        count > 0 ? groups->first[count - 1]->number : 0});
+    frozen_note_levels(ev, term,
+                       (FrozenLevels){groups->levels.labels, values, count,
+                                      count > 0 ? groups->first[count - 1]->number : 0});
 }
 
 /* Within a formula a level's number is a quantity, so a new one must come last; within another factor, the
@@ -230,9 +230,9 @@ Value apply_column(Evaluator *ev, Term *term, const Value *values)
     if (!find_groups(ev, term, values[0], &groups))
         return NO_VALUE;
     Levels *remembered = levels_to_remember(ev, term);
-    if (remembered || ev->in->recall)
+    if (remembered || ev->in->frozen)
         label_groups(ev, term, &groups);
-    groups.fitted = recall_levels(ev, term);
+    groups.fitted = frozen_levels(ev, term);
     if (groups.fitted && !keep_fitted_numbers(ev, term, values[0].length, &groups))
         return NO_VALUE;
     if (!remembered && groups.fitted && term->index == FUNCTION_FACTOR &&
@@ -242,7 +242,7 @@ Value apply_column(Evaluator *ev, Term *term, const Value *values)
         *remembered = groups.levels;
     Value result = term->index == FUNCTION_PER ? one_per_group(ev, term, values, &groups)
                                                : number_rows(ev, term, values[0], &groups);
-    if (result.items && ev->in->recall && !recall_is_closed(ev->in->recall))
+    if (result.items && ev->in->frozen && !frozen_applies(ev->in->frozen))
         note_levels(ev, term, &groups, result);
     return result;
 }

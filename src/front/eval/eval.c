@@ -4,9 +4,9 @@
 #include "front/eval/apply.h"
 #include "front/eval/cache.h"
 #include "front/eval/fault.h"
+#include "front/eval/frozen.h"
 #include "front/eval/limit.h"
 #include "front/eval/pick.h"
-#include "front/eval/recall.h"
 
 static bool has_vector_parameter(const Dist *dist)
 {
@@ -87,7 +87,7 @@ bool eval_settle(Evaluator *ev, Term *term)
     term->settled = ready;
     if (ready) {
         settle_arithmetic(term);
-        recall_mark(ev, term);
+        frozen_mark(ev, term);
         cache_attach(ev, term);
     }
     return ready;
@@ -132,23 +132,23 @@ static Scalar read_scalar(Evaluator *ev, Term *term)
     return read_slot(ev, term, offset);
 }
 
-static bool evaluate_axis(Evaluator *ev, Term *subscript, uint32_t size, Axis *axis)
+static bool evaluate_axis(Evaluator *ev, Term *subscript, uint32_t size, Subscripts *axis)
 {
-    *axis = (Axis){.first = 1, .length = size};
+    *axis = (Subscripts){.first = 1, .length = size};
     if (!subscript || subscript->kind == TERM_BLANK)
         return true;
     if (term_is(subscript, FUNCTION_RANGE))
         return eval_range(ev, subscript, &axis->first, &axis->length);
     Value value = eval(ev, subscript);
-    *axis = (Axis){.items = value.items, .length = value.length};
+    *axis = (Subscripts){.items = value.items, .length = value.length};
     return value.items != NULL;
 }
 
 /* Gives the size of what the subscripts pick out, and their axes; NULL on failure. */
-static const Axis *evaluate_axes(Evaluator *ev, Term *term, const Variable *variable, Value *size)
+static const Subscripts *evaluate_axes(Evaluator *ev, Term *term, const Variable *variable, Value *size)
 {
     *size = (Value){.rank = term->arg_count > 0 ? term->arg_count : variable->rank};
-    Axis *axes = builder_alloc(ev->build, size->rank, sizeof *axes);
+    Subscripts *axes = builder_alloc(ev->build, size->rank, sizeof *axes);
     bool ready = true;
     double length = 1;
     for (uint32_t d = 0; d < size->rank; d++) {
@@ -167,7 +167,7 @@ static Value read_value(Evaluator *ev, Term *term)
 {
     ArraySource table;
     Value value;
-    const Axis *axes =
+    const Subscripts *axes =
         read_open_table(ev, term, &table) ? evaluate_axes(ev, term, table.variable, &value) : NULL;
     if (!axes)
         return NO_VALUE;
@@ -223,12 +223,12 @@ static Scalar reduction(Evaluator *ev, Term *term)
         return size.items ? scalar_folded(ev->build, size.length) : NO_SCALAR;
     }
     /* A factor's levels are known only once it has been computed. */
-    if (recall_is_closed(ev->in->recall) && term_is(term, FUNCTION_MAX) && !eval_arguments(ev, term))
+    if (frozen_applies(ev->in->frozen) && term_is(term, FUNCTION_MAX) && !eval_arguments(ev, term))
         return NO_SCALAR;
-    Scalar result = recall_summary(ev, term);
+    Scalar result = frozen_summary(ev, term);
     const Value *values = result.kind ? NULL : eval_arguments(ev, term);
     if (values)
-        recall_note_summary(ev, term, result = apply_reduction(ev, term, values));
+        frozen_note_summary(ev, term, result = apply_reduction(ev, term, values));
     return result;
 }
 
@@ -287,10 +287,10 @@ static Scalar compute_anew(Evaluator *ev, Term *term)
 
 static Scalar compute_scalar(Evaluator *ev, Term *term)
 {
-    Scalar x = term->is_statistic ? recall_summary(ev, term) : NO_SCALAR;
+    Scalar x = term->is_statistic ? frozen_summary(ev, term) : NO_SCALAR;
     x = x.kind ? x : compute_anew(ev, term);
     if (term->is_statistic)
-        recall_note_summary(ev, term, x);
+        frozen_note_summary(ev, term, x);
     return x;
 }
 

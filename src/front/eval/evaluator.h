@@ -20,7 +20,7 @@ typedef struct {
     Builder *build;
     struct Agenda *agenda;
     Position at;
-    const struct RecallNames *recall_names;
+    const struct FrozenNames *frozen_names;
     GPtrArray *placed;  /* the relations, in order of their instances */
     GHashTable *tables; /* see pick.c */
 

@@ -149,10 +149,10 @@ void fault_note_data(Evaluator *ev, Diag *diag, Term *term, const char *hint)
 {
     if (ev->quiet || (ev->at.relation && ev->at.relation->first_fault != diag))
         return;
-    ev->evidence = ev->evidence ? ev->evidence : arena_list(ev->program->arena, sizeof(Evidence));
+    ev->evidence = ev->evidence ? ev->evidence : arena_list(ev->program->arena, sizeof(DataNote));
     g_array_append_vals(
         ev->evidence,
-        &(Evidence){diag, term, ev->at, hint ? arena_printf(ev->program->arena, "%s", hint) : NULL}, 1);
+        &(DataNote){diag, term, ev->at, hint ? arena_printf(ev->program->arena, "%s", hint) : NULL}, 1);
 }
 
 bool fault_check_data(Evaluator *ev, Symbol *symbol, Span use, bool as_text)

@@ -20,7 +20,7 @@ typedef struct {
     Term *term;
     Position at;
     const char *hint;
-} Evidence;
+} DataNote;
 
 /* Once the task has ended, notes the values and places of the data that the term reads, and then any hint. */
 void fault_note_data(Evaluator *ev, Diag *diag, Term *term, const char *hint);

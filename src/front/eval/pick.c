@@ -205,12 +205,12 @@ Scalar pick_indexed(Evaluator *ev, const ArraySource *table, const Scalar *subsc
     return fixed ? read_offset(ev, table, offset) : pick_element(ev, table, indices, count, offset);
 }
 
-static Scalar axis_index(const Axis *axis, uint32_t k)
+static Scalar axis_index(const Subscripts *axis, uint32_t k)
 {
     return axis->items ? axis->items[k] : scalar_literal(axis->first + k);
 }
 
-bool pick_block(Evaluator *ev, const ArraySource *table, const Axis *axes, uint32_t rank, Scalar *items,
+bool pick_block(Evaluator *ev, const ArraySource *table, const Subscripts *axes, uint32_t rank, Scalar *items,
                 uint32_t length)
 {
     Scalar *indices = scalars_new(ev->build, rank);

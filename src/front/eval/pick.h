@@ -11,7 +11,7 @@ Scalar pick_indexed(Evaluator *ev, const ArraySource *table, const Scalar *subsc
 typedef struct {
     const Scalar *items;
     double first, length;
-} Axis;
+} Subscripts;
 
-bool pick_block(Evaluator *ev, const ArraySource *table, const Axis *axes, uint32_t rank, Scalar *items,
+bool pick_block(Evaluator *ev, const ArraySource *table, const Subscripts *axes, uint32_t rank, Scalar *items,
                 uint32_t length);

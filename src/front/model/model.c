@@ -8,7 +8,7 @@
 #include "front/check/options.h"
 #include "front/check/review.h"
 #include "front/check/slips.h"
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "front/model/details.h"
 #include "front/model/units.h"
 #include "front/model/where.h"
@@ -111,14 +111,14 @@ static bool gather_data(Compilation *c)
         if (!kept->dataset)
             return false;
         datasets[k] = kept->dataset =
-            recall_dataset(c->inputs->recall, kept->dataset, is_table && !model->table);
+            frozen_dataset(c->inputs->frozen, kept->dataset, is_table && !model->table);
         if (is_table && !model->table) {
             model->table = kept->dataset;
             model->kept_rows = kept->rows;
         }
         catalog_add_dataset(c->front.catalog, kept->dataset);
     }
-    const Dataset *inherited = recall_other_files(c->inputs->recall, c->front.catalog);
+    const Dataset *inherited = frozen_other_files(c->inputs->frozen, c->front.catalog);
     if (inherited)
         catalog_add_dataset(c->front.catalog, inherited);
     if (!c->where || model->table || c->front.data_absent)
@@ -239,7 +239,7 @@ static bool forget(Compilation *c)
 {
     const ModelInputs *inputs = c->inputs;
     const Forgetting *forgetting = c->model->forgetting = forget_outcomes(
-        &(ForgetInputs){c->layers, c->front.catalog, inputs->redrawn, inputs->recall != NULL, c->diags});
+        &(ForgetInputs){c->layers, c->front.catalog, inputs->redrawn, inputs->frozen != NULL, c->diags});
     if (forgetting)
         g_array_append_vals(c->layers->model, &(Layer){LAYER_REDONE, forgetting->formulas}, 1);
     return forgetting != NULL;
@@ -318,7 +318,7 @@ static void compile(Compilation *c)
     if (!gather_data(c))
         return;
     arrange_layers(c);
-    model->recall = c->front.recall = inputs->recall;
+    model->frozen = c->front.frozen = inputs->frozen;
     bool has_data = run_data_block(c);
     if (!stop_requested(inputs->stop))
         build_graph(c, has_data);

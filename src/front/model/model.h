@@ -46,8 +46,8 @@ typedef struct {
     /* With no data at all, a model that needs some is checked as far as its text allows, and has no graph. */
     bool data_optional;
     size_t fitted_sets,
-        fitted_priors;     /* so many of the first of each came with a run, and are not checked again */
-    struct Recall *recall; /* see recall.h; NULL unless the model is to meet other data */
+        fitted_priors; /* so many of the first of each came with a run, and are not checked again */
+    struct FrozenSummaries *frozen; /* see frozen.h; NULL unless the model is to meet other data */
     Format1 as_format_1;
     StopFlag stop; /* once it is set, compiling gives up with no error */
 } ModelInputs;
@@ -72,7 +72,7 @@ typedef struct Model {
 
     const struct Catalog *catalog; /* the arrays as the model sees them: of files, --set and the data block */
     const struct Layers *layers;
-    const struct Recall *recall;
+    const struct FrozenSummaries *frozen;
     const struct Forgetting *forgetting;        /* with prior_only */
     const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
     const AstStatement *const *statement_trees; /* one for each of the graph's statements */

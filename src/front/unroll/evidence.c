@@ -88,7 +88,7 @@ void evidence_add_notes(Evaluator *ev)
     Position saved = ev->at;
     ev->quiet = true;
     for (guint k = 0; k < ev->evidence->len; k++) {
-        const Evidence *evidence = &g_array_index(ev->evidence, Evidence, k);
+        const DataNote *evidence = &g_array_index(ev->evidence, DataNote, k);
         ev->at = evidence->at;
         note_reads(ev, evidence->diag, evidence->term, 0, &(Noted){0});
         if (evidence->hint)

@@ -17,7 +17,7 @@ typedef struct {
     unsigned shape; /* of points: a dot, a square, a triangle, a diamond */
 } Pen;
 
-/* TimeSeries differ in dashes and shapes as well as in colours that the colour-blind can tell apart. */
+/* Series differ in dashes and shapes as well as in colours that the colour-blind can tell apart. */
 Pen pen_series(size_t number);
 /* Solid and thin, for traces: these colours differ in lightness. */
 Pen pen_chain(size_t number);

@@ -1,6 +1,7 @@
 /* counterparts.h: which elements of a model on other data are those of the model that was fitted.
  *
- * Both were compiled with one Recall, so levels keep their numbers and an element keeps its subscripts. */
+ * Both were compiled with one FrozenSummaries, so levels keep their numbers and an element keeps its
+ * subscripts. */
 #pragma once
 
 #include "front/model/model.h"

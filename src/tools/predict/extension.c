@@ -1,6 +1,6 @@
 #include "tools/predict/extension.h"
 
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "graph/derive.h"
 #include "tools/predict/counterparts.h"
 
@@ -13,7 +13,7 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     ModelInputs inputs = extension->run->inputs.model;
     /* New rows are doubted as a fit's would be, unless the run's own could not pass that. */
     Diags *unheard = arena_adopt(extension->arena, diags_new(), (GDestroyNotify)diags_free);
-    inputs.recall = recall_new(extension->arena);
+    inputs.frozen = frozen_new(extension->arena);
     extension->fitted = model_compile(&inputs, unheard);
     Model *(*make)(const ModelInputs *, Diags *) = extension->fitted ? model_compile : model_rebuild;
     if (!extension->fitted)
@@ -21,7 +21,7 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     NewRows *rows = &extension->rows;
     if (!extension->fitted || !new_rows_join(extension->arena, extension->fitted, file, rows, diags))
         return false;
-    recall_close(inputs.recall, RECALL_ROWS_ADDED);
+    frozen_freeze(inputs.frozen, FROZEN_ROWS_ADDED);
     inputs.data_count = 0;
     inputs.where = NULL;
     inputs.datasets = rows->datasets;

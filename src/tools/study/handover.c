@@ -2,7 +2,7 @@
 
 #include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "syntax/parse.h"
 #include "syntax/rewrite.h"
 
@@ -135,9 +135,9 @@ const Handover *handover_new(Arena *arena, const Model *generator, const ModelIn
             g_array_append_vals(sets, &fitted->sets[k], 1);
     handover->inputs.sets = (const Source *)(void *)sets->data;
     handover->inputs.set_count = sets->len;
-    if (generator->recall)
-        handover->inputs.recall =
-            recall_for_other_model(generator->recall, generator->forgetting->summarised);
+    if (generator->frozen)
+        handover->inputs.frozen =
+            frozen_for_other_model(generator->frozen, generator->forgetting->summarised);
     return handover;
 }
 

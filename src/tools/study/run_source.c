@@ -3,7 +3,7 @@
 #include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
 #include "front/bind/swap.h"
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "syntax/rewrite.h"
 
 #include <math.h>
@@ -59,7 +59,7 @@ static void release_redrawn_levels(const RunSource *source)
                 released &= graph->variables[v].dims[d] != redrawn->dims[0] ||
                             !graph->variables[v].labels[d] || !is_taken(source, &graph->variables[v]);
         if (released)
-            recall_release_levels(source->inputs->recall, redrawn->labels[0], redrawn->dims[0]);
+            frozen_release_levels(source->inputs->frozen, redrawn->labels[0], redrawn->dims[0]);
     }
 }
 
@@ -67,14 +67,14 @@ RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Dia
 {
     RunSource *source = ARENA_NEW(arena, RunSource, 1);
     ModelInputs fitted = run->inputs.model;
-    inputs->recall = fitted.recall = recall_new(arena);
+    inputs->frozen = fitted.frozen = frozen_new(arena);
     *source = (RunSource){.arena = arena,
                           .run = run,
                           .inputs = inputs,
                           .pair.fitted =
                               arena_adopt(arena, model_rebuild(&fitted, NULL), (GDestroyNotify)model_free),
                           .other_rows = inputs->data != fitted.data || inputs->where != fitted.where};
-    recall_close(inputs->recall, RECALL_ROWS_REPLACED);
+    frozen_freeze(inputs->frozen, FROZEN_ROWS_REPLACED);
     if (!source->pair.fitted)
         model_free(run_compile(run, NULL, 0, diags));
     if (!source->pair.fitted || !read_first_draw(source, diags))

@@ -1,45 +1,45 @@
-#include "front/eval/recall.h"
+#include "front/eval/frozen.h"
 #include "syntax/print.h"
 
 #include <string.h>
 
-struct Recall {
+struct FrozenSummaries {
     Arena *arena;
-    GHashTable *memories; /* by a term's place in the text and in its loops */
-    GHashTable *arrays;   /* the fitted data, by name */
+    GHashTable *kept;   /* by a term's place in the text and in its loops */
+    GHashTable *arrays; /* the fitted data, by name */
     const Dataset *table;
     GPtrArray *beside_table; /* the arrays of the other files */
-    GHashTable *outcomes;    /* names, for RECALL_OTHER_MODEL */
-    RecallUse use;
-    bool closed, renumbers;
+    GHashTable *outcomes;    /* names, for FROZEN_OTHER_MODEL */
+    FrozenUse use;
+    bool applies, renumbers;
 };
 
 typedef struct {
     double value;
-    RecalledLevels levels;
-} Memory;
+    FrozenLevels levels;
+} Kept;
 
-Recall *recall_new(Arena *arena)
+FrozenSummaries *frozen_new(Arena *arena)
 {
-    Recall *recall = ARENA_NEW(arena, Recall, 1);
-    recall->arena = arena;
-    recall->memories = arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                                   (GDestroyNotify)g_hash_table_unref);
-    recall->arrays = name_set_new(arena);
-    recall->beside_table = arena_pointers(arena);
-    return recall;
+    FrozenSummaries *frozen = ARENA_NEW(arena, FrozenSummaries, 1);
+    frozen->arena = arena;
+    frozen->kept = arena_adopt(arena, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                               (GDestroyNotify)g_hash_table_unref);
+    frozen->arrays = name_set_new(arena);
+    frozen->beside_table = arena_pointers(arena);
+    return frozen;
 }
 
-void recall_close(Recall *recall, RecallUse use)
+void frozen_freeze(FrozenSummaries *frozen, FrozenUse use)
 {
-    recall->closed = true;
-    recall->use = use;
+    frozen->applies = true;
+    frozen->use = use;
 }
 
-static gboolean has_levels(gpointer place, gpointer memory, gpointer wanted)
+static gboolean has_levels(gpointer place, gpointer entry, gpointer wanted)
 {
     (void)place;
-    const RecalledLevels *own = &((const Memory *)memory)->levels;
+    const FrozenLevels *own = &((const Kept *)entry)->levels;
     const Levels *levels = wanted;
     bool same = own->labels && own->count == levels->count;
     for (uint32_t k = 0; same && k < own->count; k++)
@@ -47,15 +47,15 @@ static gboolean has_levels(gpointer place, gpointer memory, gpointer wanted)
     return same;
 }
 
-void recall_release_levels(Recall *recall, const char *const *labels, uint32_t count)
+void frozen_release_levels(FrozenSummaries *frozen, const char *const *labels, uint32_t count)
 {
-    g_hash_table_foreach_remove(recall->memories, has_levels, &(Levels){.labels = labels, .count = count});
-    recall->renumbers = true;
+    g_hash_table_foreach_remove(frozen->kept, has_levels, &(Levels){.labels = labels, .count = count});
+    frozen->renumbers = true;
 }
 
-bool recall_is_closed(const Recall *recall)
+bool frozen_applies(const FrozenSummaries *frozen)
 {
-    return recall && recall->closed;
+    return frozen && frozen->applies;
 }
 
 /* A file that has only some of a factor's levels numbers them afresh. */
@@ -102,62 +102,62 @@ static DataArray missing_column(Arena *arena, const Dataset *table, const char *
                        .values = values};
 }
 
-const Dataset *recall_other_files(Recall *recall, const Catalog *catalog)
+const Dataset *frozen_other_files(FrozenSummaries *frozen, const Catalog *catalog)
 {
-    if (!recall_is_closed(recall) || recall->use != RECALL_ROWS_REPLACED || !recall->table)
+    if (!frozen_applies(frozen) || frozen->use != FROZEN_ROWS_REPLACED || !frozen->table)
         return NULL;
-    GArray *arrays = arena_list(recall->arena, sizeof(DataArray));
-    for (guint k = 0; k < recall->beside_table->len; k++) {
-        const DataArray *array = recall->beside_table->pdata[k];
+    GArray *arrays = arena_list(frozen->arena, sizeof(DataArray));
+    for (guint k = 0; k < frozen->beside_table->len; k++) {
+        const DataArray *array = frozen->beside_table->pdata[k];
         if (!catalog_find(catalog, array->name))
             g_array_append_vals(arrays, array, 1);
     }
     Dataset rest = {
         .name = "the run's data", .arrays = (const DataArray *)(void *)arrays->data, .count = arrays->len};
-    return arena_copy(recall->arena, &rest, 1, sizeof rest);
+    return arena_copy(frozen->arena, &rest, 1, sizeof rest);
 }
 
-const Dataset *recall_dataset(Recall *recall, const Dataset *dataset, bool is_main_table)
+const Dataset *frozen_dataset(FrozenSummaries *frozen, const Dataset *dataset, bool is_main_table)
 {
-    if (!recall || recall->use == RECALL_OTHER_MODEL)
+    if (!frozen || frozen->use == FROZEN_OTHER_MODEL)
         return dataset;
-    if (!recall->closed) {
-        recall->table = is_main_table ? dataset : recall->table;
+    if (!frozen->applies) {
+        frozen->table = is_main_table ? dataset : frozen->table;
         for (uint32_t k = 0; k < dataset->count; k++) {
-            g_hash_table_insert(recall->arrays, (char *)dataset->arrays[k].name, (void *)&dataset->arrays[k]);
+            g_hash_table_insert(frozen->arrays, (char *)dataset->arrays[k].name, (void *)&dataset->arrays[k]);
             if (!is_main_table)
-                g_ptr_array_add(recall->beside_table, (void *)&dataset->arrays[k]);
+                g_ptr_array_add(frozen->beside_table, (void *)&dataset->arrays[k]);
         }
         return dataset;
     }
     GArray *arrays =
-        g_array_append_vals(arena_list(recall->arena, sizeof(DataArray)), dataset->arrays, dataset->count);
+        g_array_append_vals(arena_list(frozen->arena, sizeof(DataArray)), dataset->arrays, dataset->count);
     for (guint k = 0; k < arrays->len; k++) {
         DataArray *array = &g_array_index(arrays, DataArray, k);
-        const DataArray *fitted = g_hash_table_lookup(recall->arrays, array->name);
+        const DataArray *fitted = g_hash_table_lookup(frozen->arrays, array->name);
         if (fitted && fitted->meaning == MEANING_CODE && fitted->texts && array->texts && !array->unusable)
-            recode(recall->arena, fitted, array);
+            recode(frozen->arena, fitted, array);
     }
-    for (uint32_t k = 0; is_main_table && recall->table && k < recall->table->count; k++)
-        if (recall->table->arrays[k].rank == 1 && !has_column(dataset, recall->table->arrays[k].name))
+    for (uint32_t k = 0; is_main_table && frozen->table && k < frozen->table->count; k++)
+        if (frozen->table->arrays[k].rank == 1 && !has_column(dataset, frozen->table->arrays[k].name))
             g_array_append_vals(
-                arrays, (DataArray[]){missing_column(recall->arena, dataset, recall->table->arrays[k].name)},
+                arrays, (DataArray[]){missing_column(frozen->arena, dataset, frozen->table->arrays[k].name)},
                 1);
-    Dataset *matched = arena_copy(recall->arena, dataset, 1, sizeof *dataset);
+    Dataset *matched = arena_copy(frozen->arena, dataset, 1, sizeof *dataset);
     matched->arrays = (const DataArray *)(void *)arrays->data;
     matched->count = arrays->len;
     return matched;
 }
 
 /* What the names of one compilation are, as far as the text shows. */
-typedef struct RecallNames {
+typedef struct FrozenNames {
     GHashTable *sizes, *from_rows, *under_options;
-} RecallNames;
+} FrozenNames;
 
-static const RecallNames *names_of(Evaluator *ev)
+static const FrozenNames *names_of(Evaluator *ev)
 {
-    if (ev->recall_names)
-        return ev->recall_names;
+    if (ev->frozen_names)
+        return ev->frozen_names;
     GHashTable *arrays = name_set_new(ev->program->arena);
     for (guint f = 0; f < ev->in->catalog->whole_files->len; f++) {
         const Dataset *file = ev->in->catalog->whole_files->pdata[f];
@@ -166,9 +166,9 @@ static const RecallNames *names_of(Evaluator *ev)
                 g_hash_table_add(arrays, (char *)file->arrays[k].name);
     }
     const Layers *layers = ev->in->arranged;
-    RecallNames names = {clauses_sizes(layers->clauses), layers_downstream(layers, arrays),
+    FrozenNames names = {clauses_sizes(layers->clauses), layers_downstream(layers, arrays),
                          layers_under_fresh_options(layers)};
-    return ev->recall_names = arena_copy(ev->program->arena, &names, 1, sizeof names);
+    return ev->frozen_names = arena_copy(ev->program->arena, &names, 1, sizeof names);
 }
 
 /* As the number of subjects is, in 1:max(subject). */
@@ -220,10 +220,10 @@ static bool is_origin(const Term *term, const Relation *relation)
            (target->arg_count == 0 || target->args[0]->counters);
 }
 
-void recall_mark(Evaluator *ev, Term *term)
+void frozen_mark(Evaluator *ev, Term *term)
 {
     const Relation *relation = ev->at.relation;
-    if (!ev->in->recall || is_size(ev))
+    if (!ev->in->frozen || is_size(ev))
         return;
     const char *name = relation->symbol->variable.name;
     bool is_constant = term == relation->value && term->scalar && !relation->loop &&
@@ -242,7 +242,7 @@ void recall_mark(Evaluator *ev, Term *term)
 static bool reads_a_row(Evaluator *ev, const Term *term)
 {
     /* As in sum(x * (subject == i)), where i is now another subject. */
-    if (ev->in->recall->renumbers && term_is(term, FUNCTION_EQUAL))
+    if (ev->in->frozen->renumbers && term_is(term, FUNCTION_EQUAL))
         return term->counters;
     return (term->kind == TERM_READ || term->kind == TERM_PARAMETER) && term->arg_count > 0 &&
            term->args[0]->counters;
@@ -258,7 +258,7 @@ static bool is_redefined(Evaluator *ev, const Term *term)
     const Clause *last = definers->len > 0 ? definers->pdata[definers->len - 1] : NULL;
     const Given *given = catalog_find(ev->in->catalog, term->symbol->variable.name);
     return last && layers_is_fresh(ev->in->arranged, last) &&
-           (ev->in->recall->use == RECALL_OTHER_MODEL || !(given && given->table));
+           (ev->in->frozen->use == FROZEN_OTHER_MODEL || !(given && given->table));
 }
 
 /* In a user's function one place serves several calls. */
@@ -300,24 +300,24 @@ static char *words_of(Evaluator *ev, const Term *term)
                                  ast_expr_text(ev->program->arena, term->ast));
 }
 
-static const Memory *find(Evaluator *ev, const Term *term)
+static const Kept *find(Evaluator *ev, const Term *term)
 {
-    const Recall *recall = ev->in->recall;
-    g_autofree char *key = !recall_is_closed(recall)           ? NULL
-                           : recall->use == RECALL_OTHER_MODEL ? words_of(ev, term)
+    const FrozenSummaries *frozen = ev->in->frozen;
+    g_autofree char *key = !frozen_applies(frozen)             ? NULL
+                           : frozen->use == FROZEN_OTHER_MODEL ? words_of(ev, term)
                                                                : place_of(ev, term);
-    return key ? g_hash_table_lookup(recall->memories, key) : NULL;
+    return key ? g_hash_table_lookup(frozen->kept, key) : NULL;
 }
 
-static void keep(Recall *recall, char *key, Memory memory)
+static void keep(FrozenSummaries *frozen, char *key, Kept entry)
 {
-    g_hash_table_insert(recall->memories, key, arena_copy(recall->arena, &memory, 1, sizeof memory));
+    g_hash_table_insert(frozen->kept, key, arena_copy(frozen->arena, &entry, 1, sizeof entry));
 }
 
 static bool reads_an_outcome(Evaluator *ev, const Term *term)
 {
     return term->kind == TERM_READ &&
-           g_hash_table_contains(ev->in->recall->outcomes, term->symbol->variable.name);
+           g_hash_table_contains(ev->in->frozen->outcomes, term->symbol->variable.name);
 }
 
 /* It was a constant only while the outcomes were. */
@@ -332,15 +332,15 @@ static bool reads_a_draw(Evaluator *ev, const Term *term)
 
 static bool follows_the_data(Evaluator *ev, const Term *term)
 {
-    RecallUse use = ev->in->recall->use;
+    FrozenUse use = ev->in->frozen->use;
     return has_part(ev, term, is_redefined) || has_part(ev, term, reads_a_draw) ||
-           (use != RECALL_ROWS_ADDED && has_part(ev, term, reads_a_row)) ||
-           (use == RECALL_OTHER_MODEL && has_part(ev, term, reads_an_outcome));
+           (use != FROZEN_ROWS_ADDED && has_part(ev, term, reads_a_row)) ||
+           (use == FROZEN_OTHER_MODEL && has_part(ev, term, reads_an_outcome));
 }
 
-Scalar recall_summary(Evaluator *ev, Term *term)
+Scalar frozen_summary(Evaluator *ev, Term *term)
 {
-    if (!recall_is_closed(ev->in->recall) || follows_the_data(ev, term))
+    if (!frozen_applies(ev->in->frozen) || follows_the_data(ev, term))
         return NO_SCALAR;
     /* The new data may lack the last of the fitted levels. */
     const Term *first = term_is(term, FUNCTION_MAX) && term->arg_count == 1 ? term->args[0] : NULL;
@@ -348,39 +348,39 @@ Scalar recall_summary(Evaluator *ev, Term *term)
         return first->kind == TERM_READ && first->symbol->levels.labels
                    ? scalar_folded(ev->build, first->symbol->levels.count)
                    : NO_SCALAR;
-    const Memory *memory = find(ev, term);
-    return memory && !isnan(memory->value) ? scalar_folded(ev->build, memory->value) : NO_SCALAR;
+    const Kept *entry = find(ev, term);
+    return entry && !isnan(entry->value) ? scalar_folded(ev->build, entry->value) : NO_SCALAR;
 }
 
-void recall_note_summary(Evaluator *ev, Term *term, Scalar value)
+void frozen_note_summary(Evaluator *ev, Term *term, Scalar value)
 {
-    Recall *recall = ev->in->recall;
-    if (!recall || recall->closed || !scalar_is_constant(value))
+    FrozenSummaries *frozen = ev->in->frozen;
+    if (!frozen || frozen->applies || !scalar_is_constant(value))
         return;
-    keep(recall, place_of(ev, term), (Memory){.value = value.value});
+    keep(frozen, place_of(ev, term), (Kept){.value = value.value});
     char *words = words_of(ev, term);
-    const Memory *earlier = words ? g_hash_table_lookup(recall->memories, words) : NULL;
+    const Kept *earlier = words ? g_hash_table_lookup(frozen->kept, words) : NULL;
     if (words)
-        keep(recall, words, (Memory){.value = earlier && earlier->value != value.value ? NAN : value.value});
+        keep(frozen, words, (Kept){.value = earlier && earlier->value != value.value ? NAN : value.value});
 }
 
-Recall *recall_for_other_model(const Recall *recall, GHashTable *outcomes)
+FrozenSummaries *frozen_for_other_model(const FrozenSummaries *frozen, GHashTable *outcomes)
 {
-    Recall *other = arena_copy(recall->arena, recall, 1, sizeof *recall);
-    other->use = RECALL_OTHER_MODEL;
+    FrozenSummaries *other = arena_copy(frozen->arena, frozen, 1, sizeof *frozen);
+    other->use = FROZEN_OTHER_MODEL;
     other->outcomes = outcomes;
     return other;
 }
 
-const RecalledLevels *recall_levels(Evaluator *ev, const Term *term)
+const FrozenLevels *frozen_levels(Evaluator *ev, const Term *term)
 {
-    const Memory *memory = find(ev, term);
-    return memory && memory->levels.labels ? &memory->levels : NULL;
+    const Kept *entry = find(ev, term);
+    return entry && entry->levels.labels ? &entry->levels : NULL;
 }
 
-void recall_note_levels(Evaluator *ev, const Term *term, RecalledLevels levels)
+void frozen_note_levels(Evaluator *ev, const Term *term, FrozenLevels levels)
 {
     if (levels.values)
-        levels.values = arena_copy(ev->in->recall->arena, levels.values, levels.count, sizeof *levels.values);
-    keep(ev->in->recall, place_of(ev, term), (Memory){.levels = levels});
+        levels.values = arena_copy(ev->in->frozen->arena, levels.values, levels.count, sizeof *levels.values);
+    keep(ev->in->frozen, place_of(ev, term), (Kept){.levels = levels});
 }
