@@ -157,7 +157,7 @@ const Model *inputs_compile(bcpc_job *job, uint64_t seed, bool data_optional, co
     if (!inputs_load(job, seed, loaded))
         return NULL;
     loaded->model.data_optional = data_optional;
-    return arena_adopt(job->arena, model_compile(&loaded->model, job->diags), (GDestroyNotify)model_free);
+    return model_adopt(job->arena, model_compile(&loaded->model, job->diags));
 }
 
 static SlotList every_unknown(const Model *model)

@@ -106,10 +106,7 @@ void bcpc_abandon(const bcpc_job *job)
 
 void job_misuse(bcpc_job *job, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    diag_verror(job->diags, SPAN_NONE, format, arguments);
-    va_end(arguments);
+    diag_take_error(job->diags, SPAN_NONE, FORMATTED(format));
     job->misused = true;
 }
 

@@ -1,5 +1,7 @@
 #include "data/cell.h"
 
+#include "diag/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -167,16 +169,11 @@ typedef struct {
     double number;
 } Place;
 
-static void free_string(void *string)
-{
-    g_string_free(string, TRUE);
-}
-
 Row *row_new(Arena *arena)
 {
     Row *row = ARENA_NEW(arena, Row, 1);
     row->places = arena_list(arena, sizeof(Place));
-    row->text = arena_adopt(arena, g_string_new(NULL), free_string);
+    row->text = text_new(arena, NULL);
     return row;
 }
 

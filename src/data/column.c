@@ -47,8 +47,8 @@ Column *column_new(const Reading *reading)
 static void keep_text(Column *column)
 {
     Arena *arena = column->reading->arena;
-    column->texts = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    column->distinct_texts = arena_adopt(arena, g_string_chunk_new(256), (GDestroyNotify)g_string_chunk_free);
+    column->texts = arena_pointers(arena);
+    column->distinct_texts = text_pool_new(arena);
     g_ptr_array_set_size(column->texts, (gint)column->values->len);
 }
 
@@ -139,10 +139,7 @@ G_GNUC_PRINTF(4, 5)
 static void set_fault(const Column *column, DataArray *array, uint32_t line, const char *format, ...)
 {
     const Reading *reading = column->reading;
-    va_list arguments;
-    va_start(arguments, format);
-    array->fault = arena_adopt(reading->arena, g_strdup_vprintf(format, arguments), g_free);
-    va_end(arguments);
+    array->fault = arena_adopt(reading->arena, FORMATTED(format), g_free);
     array->fault_span = line > 0 ? span_of_line(reading->arena, reading->name, line) : array->span;
 }
 

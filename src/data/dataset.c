@@ -6,6 +6,20 @@
 #include <math.h>
 #include <string.h>
 
+Dataset *dataset_with(Arena *arena, Dataset like, const GArray *arrays)
+{
+    like.arrays = (const DataArray *)(const void *)arrays->data;
+    like.count = arrays->len;
+    return arena_copy(arena, &like, 1, sizeof like);
+}
+
+void data_bar(DataArray *array, const char *fault)
+{
+    array->fault = fault;
+    array->fault_span = array->span;
+    array->unusable = true;
+}
+
 Dataset *dataset_new(const Reading *reading, const GArray *arrays)
 {
     Dataset *dataset = ARENA_NEW(reading->arena, Dataset, 1);

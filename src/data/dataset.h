@@ -49,7 +49,13 @@ typedef struct {
     const char *origin; /* a digest of the file's bytes, by which two runs know one file; NULL if none */
 } Dataset;
 
+/* A data set like that one, with a list of DataArray, which it borrows, for its arrays. */
+Dataset *dataset_with(Arena *arena, Dataset like, const GArray *arrays);
+
 const DataArray *dataset_find(const Dataset *dataset, const char *name); /* NULL if there is none */
+
+/* Bars the use of an array's values, and of its texts too. */
+void data_bar(DataArray *array, const char *fault);
 
 /* Call this before using an array's values: a bad cell is a fault only in a column that is used.
  * Returns NULL if all is well, else the error, for the caller to add a note on the use. */

@@ -43,12 +43,12 @@ static DataArray array_of(const Reading *reading, const char *name, const json_t
     g_autoptr(GArray) cells = g_array_new(FALSE, FALSE, sizeof(Cell));
     if (!flatten(value, &shape, 0, cells)) {
         column_from_cells(reading, NULL, 0, &array);
-        array.fault = arena_printf(
-            reading->arena,
-            "the rows of %s differ in length, or have more than %d dimensions; pad short rows with null",
-            name, LIMIT_RANK);
-        array.fault_span = array.span;
-        array.unusable = true;
+        data_bar(
+            &array,
+            arena_printf(
+                reading->arena,
+                "the rows of %s differ in length, or have more than %d dimensions; pad short rows with null",
+                name, LIMIT_RANK));
         return array;
     }
     shape.length = cells->len;

@@ -15,8 +15,7 @@ typedef struct {
 
 static const char **copy_levels(const Reading *reading, const GPtrArray *texts)
 {
-    GStringChunk *levels =
-        arena_adopt(reading->arena, g_string_chunk_new(256), (GDestroyNotify)g_string_chunk_free);
+    GStringChunk *levels = text_pool_new(reading->arena);
     const char **copy = ARENA_NEW(reading->arena, const char *, texts->len);
     for (guint i = 0; i < texts->len; i++)
         copy[i] = texts->pdata[i] ? g_string_chunk_insert_const(levels, texts->pdata[i]) : NULL;
@@ -68,9 +67,7 @@ static void set_elements(const Reading *reading, const RObject *vector, DataArra
     array->length = length;
     array->values = values;
     if (vector->fault) {
-        array->fault = arena_printf(reading->arena, "%s %s", array->name, vector->fault);
-        array->fault_span = array->span;
-        array->unusable = true;
+        data_bar(array, arena_printf(reading->arena, "%s %s", array->name, vector->fault));
     } else if (vector->texts) {
         set_factor(reading, vector, values, array);
     }

@@ -7,11 +7,8 @@
 
 void r_fail(RParser *parser, Span span, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
     if (!parser->failed)
-        diag_verror(parser->reading->diags, span, format, arguments);
-    va_end(arguments);
+        diag_take_error(parser->reading->diags, span, FORMATTED(format));
     parser->failed = true;
 }
 
@@ -181,8 +178,7 @@ RObject *r_vector(RParser *parser, RValue value)
 void r_append(RParser *parser, RObject *vector, double number, const char *text)
 {
     if (text && !vector->texts) {
-        vector->texts =
-            arena_adopt(parser->reading->scratch, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
+        vector->texts = arena_pointers(parser->reading->scratch);
         g_ptr_array_set_size(vector->texts, (gint)vector->numbers->len);
     }
     if (vector->texts)

@@ -34,10 +34,7 @@ G_GNUC_PRINTF(3, 4)
 static bool fail(const Rectangle *rectangle, uint32_t line, const char *format, ...)
 {
     const Reading *reading = rectangle->reading;
-    va_list arguments;
-    va_start(arguments, format);
-    diag_verror(reading->diags, span_of_line(reading->scratch, reading->name, line), format, arguments);
-    va_end(arguments);
+    diag_take_error(reading->diags, span_of_line(reading->scratch, reading->name, line), FORMATTED(format));
     return false;
 }
 

@@ -1,11 +1,10 @@
 #include "data/spelling.h"
 
 #include "data/cell.h"
+#include "runtime/base/hash.h"
 
 #include <math.h>
 #include <string.h>
-
-enum { CHUNK_BYTES = 256 };
 
 typedef struct {
     const char *text;
@@ -27,11 +26,6 @@ Spellings *spellings_new(const Reading *reading)
     return spellings;
 }
 
-static GStringChunk *chunk_new(Arena *arena)
-{
-    return arena_adopt(arena, g_string_chunk_new(CHUNK_BYTES), (GDestroyNotify)g_string_chunk_free);
-}
-
 void spellings_add(Spellings *spellings, uint32_t element, const char *text)
 {
     size_t length = strlen(text);
@@ -40,7 +34,7 @@ void spellings_add(Spellings *spellings, uint32_t element, const char *text)
         return;
     if (!spellings->spelt) {
         spellings->spelt = arena_list(spellings->reading->scratch, sizeof(Spelt));
-        spellings->texts = chunk_new(spellings->reading->scratch);
+        spellings->texts = text_pool_new(spellings->reading->scratch);
     }
     /* The decimal mark and the shape of a minus sign are the file's, not the id's. */
     const char *last_of_first = g_utf8_next_char(text) - 1;
@@ -55,16 +49,9 @@ void spellings_add(Spellings *spellings, uint32_t element, const char *text)
     spellings->has_own |= spelt.is_own;
 }
 
-static guint hash_of_number(const void *number)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, number, sizeof bits);
-    return (guint)((bits ^ bits >> 32) * UINT64_C(0x9E3779B97F4A7C15) >> 32);
-}
-
 static bool two_share_a_value(const GArray *all, const DataArray *array)
 {
-    g_autoptr(GHashTable) texts = g_hash_table_new(hash_of_number, g_double_equal);
+    g_autoptr(GHashTable) texts = g_hash_table_new(hash_double, g_double_equal);
     const Spelt *first = (const Spelt *)all->data, *end = first + all->len;
     for (const Spelt *spelt = first; spelt < end; spelt++) {
         const double *value = &array->values[spelt->element];
@@ -92,7 +79,7 @@ void spellings_finish(const Spellings *spellings, DataArray *array)
     if (!as_texts && !spellings->has_own)
         return;
     Arena *arena = spellings->reading->arena;
-    GStringChunk *distinct = chunk_new(arena);
+    GStringChunk *distinct = text_pool_new(arena);
     const char **texts = ARENA_NEW(arena, const char *, array->length);
     for (guint i = 0; i < spellings->spelt->len; i++) {
         Spelt spelt = g_array_index(spellings->spelt, Spelt, i);

@@ -111,10 +111,8 @@ static void finish_columns(const Table *table)
         array->row_lines = (const uint32_t *)table->row_lines->data;
         column_finish(g_array_index(table->fields, Field, i).column, evidence, array);
         if (named_twice) {
-            array->fault = arena_printf(table->source->reading->arena, "two columns are named %s; rename one",
-                                        array->name);
-            array->fault_span = array->span;
-            array->unusable = true;
+            data_bar(array, arena_printf(table->source->reading->arena,
+                                         "two columns are named %s; rename one", array->name));
             array->texts = NULL;
         }
     }

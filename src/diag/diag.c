@@ -43,6 +43,11 @@ Diags *diags_new(void)
     return diags;
 }
 
+Diags *diags_new_in(Arena *arena)
+{
+    return arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free);
+}
+
 void diags_free(Diags *diags)
 {
     if (!diags)
@@ -134,10 +139,9 @@ static bool is_repeat(const Diags *diags, Span span, const char *message)
     return false;
 }
 
-G_GNUC_PRINTF(4, 0)
-static Diag *add(Diags *diags, Severity *severity, Span span, const char *format, va_list arguments)
+static Diag *add(Diags *diags, Severity *severity, Span span, char *text)
 {
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    g_autofree char *message = text;
     /* The source of a bare line is short-lived, so its address tells nothing. */
     bool comparable = !span.source || span.source->length > 0;
     if (comparable && is_repeat(diags, span, message))
@@ -154,48 +158,33 @@ static Diag *add(Diags *diags, Severity *severity, Span span, const char *format
     return diag;
 }
 
-Diag *diag_verror(Diags *diags, Span span, const char *format, va_list arguments)
+Diag *diag_take_error(Diags *diags, Span span, char *message)
 {
     diags->error_count++;
-    return add(diags, &diags->errors, span, format, arguments);
+    return add(diags, &diags->errors, span, message);
 }
 
 Diag *diag_error(Diags *diags, Span span, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = diag_verror(diags, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return diag_take_error(diags, span, FORMATTED(format));
 }
 
 Diag *diag_file_error(Diags *diags, const char *name, uint32_t line, const char *format, ...)
 {
     Arena *scratch = arena_new();
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = diag_verror(diags, span_of_line(scratch, name, line), format, arguments);
-    va_end(arguments);
+    Diag *diag = diag_take_error(diags, span_of_line(scratch, name, line), FORMATTED(format));
     arena_free(scratch);
     return diag;
 }
 
 Diag *diag_warning(Diags *diags, Span span, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = add(diags, &diags->warnings, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return add(diags, &diags->warnings, span, FORMATTED(format));
 }
 
 Diag *diag_remark(Diags *diags, Span span, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = add(diags, &diags->remarks, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return add(diags, &diags->remarks, span, FORMATTED(format));
 }
 
 void diag_note(Diag *diag, Span span, const char *format, ...)
@@ -206,10 +195,7 @@ void diag_note(Diag *diag, Span span, const char *format, ...)
         g_string_append(diag->text, "note: further notes are not shown\n");
         return;
     }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = FORMATTED(format);
     if (span.source) {
         append_entry(diag->text, span, "note", message);
     } else {
@@ -217,6 +203,12 @@ void diag_note(Diag *diag, Span span, const char *format, ...)
         append_printable(diag->text, message);
         g_string_append_c(diag->text, '\n');
     }
+}
+
+void diag_suggest(Diag *diag, const char *meant)
+{
+    if (meant)
+        diag_note(diag, SPAN_NONE, "did you mean %s?", meant);
 }
 
 size_t diags_error_count(const Diags *diags)

@@ -15,13 +15,22 @@ typedef struct Diag Diag;
 
 Diags *diags_new(void);
 void diags_free(Diags *diags);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Diags, diags_free)
+
+/* One that the arena frees. */
+Diags *diags_new_in(Arena *arena);
 
 Diag *diag_error(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 Diag *diag_warning(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Something that the user should know, though nothing is amiss. It is printed as a note. */
 Diag *diag_remark(Diags *diags, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
-Diag *diag_verror(Diags *diags, Span span, const char *format, va_list arguments) G_GNUC_PRINTF(3, 0);
+
+/* Takes the message, as from FORMATTED. */
+Diag *diag_take_error(Diags *diags, Span span, char *message);
 void diag_note(Diag *diag, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Notes the name that was likely meant, unless that is NULL. */
+void diag_suggest(Diag *diag, const char *meant);
 
 size_t diags_error_count(const Diags *diags);
 

@@ -1,6 +1,7 @@
 /* source.h: a user's text, and places in it. */
 #pragma once
 
+#include "diag/text.h"
 #include "runtime/base/arena.h"
 
 #include <stddef.h>

@@ -1,43 +1,31 @@
 #include "graph/derive.h"
 
+#include "graph/walk.h"
 #include "runtime/base/scratch.h"
 #include "runtime/math/linalg.h"
 
 #include <math.h>
 #include <string.h>
 
-static void want(const Graph *graph, Slot slot, bool *needed)
-{
-    uint32_t node = graph->slot_node[slot];
-    if (node != NODE_NONE && !graph->live[node] && graph->slot_kind[slot] != SLOT_OBSERVED)
-        needed[node] = true;
-}
-
 const Derivation *derive_plan(Arena *arena, const Graph *graph, const Slot *wanted, size_t count)
 {
     const NodeTable *table = &graph->table;
-    bool *needed = g_new0(bool, table->node_count + 1);
+    g_autofree bool *needed = g_new0(bool, table->node_count + 1);
     for (size_t k = 0; k < count; k++)
-        want(graph, wanted[k], needed);
-    Derivation *derivation = ARENA_NEW(arena, Derivation, 1);
-    for (uint32_t node = table->node_count; node-- > 0;) {
-        if (!needed[node])
-            continue;
-        const Shape *shape = node_shape(table, node);
-        derivation->node_count++;
-        derivation->draws |= shape->kind == SHAPE_RANDOM;
-        for (uint32_t i = 0; i < shape->length; i++)
-            if (shape->code[i].op == OP_VAR)
-                want(graph, node_row(table, node)[shape->code[i].index], needed);
+        if (graph->slot_node[wanted[k]] != NODE_NONE && graph->slot_kind[wanted[k]] != SLOT_OBSERVED)
+            needed[graph->slot_node[wanted[k]]] = true;
+    walk_mark_ancestors(graph, graph->live, needed);
+
+    GArray *nodes = list_new(arena);
+    bool draws = false;
+    for (uint32_t node = 0; node < table->node_count; node++) {
+        if (needed[node] && !graph->live[node]) {
+            list_add(nodes, node);
+            draws |= node_shape(table, node)->kind == SHAPE_RANDOM;
+        }
     }
-    uint32_t *nodes = ARENA_NEW(arena, uint32_t, derivation->node_count), *next = nodes;
-    for (uint32_t node = 0; node < table->node_count; node++)
-        if (needed[node])
-            *next++ = node;
-    g_free(needed);
-    derivation->graph = graph;
-    derivation->nodes = nodes;
-    return derivation;
+    return arena_copy(arena, &(Derivation){graph, list_items(nodes), nodes->len, draws}, 1,
+                      sizeof(Derivation));
 }
 
 uint32_t derive_run(const Derivation *derivation, Rng *rng, double *values, double *scratch)
@@ -62,6 +50,21 @@ void derive_stored(const Graph *graph, double *values, double *scratch)
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         if (graph->live[node] && node_shape(&graph->table, node)->kind != SHAPE_RANDOM)
             node_compute(&graph->table, node, values, scratch);
+}
+
+double derive_replicate(const Graph *graph, Slot slot, Rng *rng, double *values, double *scratch)
+{
+    if (graph->slot_kind[slot] != SLOT_OBSERVED)
+        return values[slot];
+    uint32_t node = graph->slot_node[slot], count = node_shape(&graph->table, node)->value_count;
+    SCRATCH(kept, count);
+    for (uint32_t k = 0; k < count; k++)
+        kept[k] = values[node_element(&graph->table, node, k)];
+    node_draw(&graph->table, node, rng, values, scratch);
+    double drawn = values[slot];
+    for (uint32_t k = 0; k < count; k++)
+        values[node_element(&graph->table, node, k)] = kept[k];
+    return drawn;
 }
 
 /* The observed part of a multivariate normal or t has that distribution too, with part of the covariance. */

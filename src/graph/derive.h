@@ -21,6 +21,10 @@ uint32_t derive_run(const Derivation *derivation, Rng *rng, double *values, doub
 /* Brings the live stored nodes up to date with the unknowns, as after reading a saved draw. */
 void derive_stored(const Graph *graph, double *values, double *scratch);
 
+/* A new draw of an observed element, given its parents; of any other, its value. `values` end as they began.
+ */
+double derive_replicate(const Graph *graph, Slot slot, Rng *rng, double *values, double *scratch);
+
 /* Whether a node is part of the likelihood: it is observed, or censored and read by no live node. */
 bool derive_is_outcome(const Graph *graph, uint32_t node);
 

@@ -32,7 +32,7 @@ static const char *unnamed(const Graph *graph, Arena *arena, Slot slot)
 {
     if (graph->slot_node[slot] == NODE_NONE)
         return arena_printf(arena, "%g", graph->values[slot]);
-    const Shape *shape = node_shape(&graph->table, graph->slot_node[slot]);
+    const Shape *shape = graph_slot_shape(graph, slot);
     if (shape->kind == SHAPE_FORMULA)
         return "(...)";
     return arena_printf(arena, "%s(...)", shape->dist ? shape->dist->name : shape->function_name);
@@ -65,4 +65,38 @@ bool graph_node_is_observed(const Graph *graph, uint32_t node)
         if (shape->code[shape->roots[k]].op == OP_DATA)
             return true;
     return false;
+}
+
+uint32_t graph_slot_element(const Graph *graph, Slot slot)
+{
+    uint32_t element = 0;
+    while (node_element(&graph->table, graph->slot_node[slot], element) != slot)
+        element++;
+    return element;
+}
+
+uint32_t variable_subscript(const Variable *variable, uint32_t offset, uint32_t dimension)
+{
+    for (uint32_t d = 0; d < dimension; d++)
+        offset /= variable->dims[d];
+    return offset % variable->dims[dimension];
+}
+
+bool graph_has_kind(const Graph *graph, const Variable *variable, SlotKind kind)
+{
+    return variable && memchr(graph->slot_kind + variable->first, (int)kind, variable->length);
+}
+
+bool graph_has_sampled(const Graph *graph, const Variable *variable)
+{
+    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
+        if (graph->slot_kind[slot] == SLOT_UNKNOWN && graph->live[graph->slot_node[slot]])
+            return true;
+    return false;
+}
+
+bool graph_varies(const Graph *graph, const Variable *variable)
+{
+    return graph_has_kind(graph, variable, SLOT_UNKNOWN) || graph_has_kind(graph, variable, SLOT_INLINED) ||
+           graph_has_kind(graph, variable, SLOT_STORED);
 }

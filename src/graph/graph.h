@@ -73,6 +73,31 @@ const char *graph_slot_name(const Graph *graph, Arena *arena, Slot slot);
 /* With ranges for a vector or matrix: "b[3,1:2]". */
 const char *graph_node_name(const Graph *graph, Arena *arena, uint32_t node);
 
+/* That which a node is an instance of. */
+static inline const Statement *graph_statement(const Graph *graph, uint32_t node)
+{
+    return &graph->statements[graph->table.nodes[node].statement];
+}
+
+/* Of the node that defines a slot. */
+static inline const Shape *graph_slot_shape(const Graph *graph, Slot slot)
+{
+    return node_shape(&graph->table, graph->slot_node[slot]);
+}
+
+/* Which of that node's elements the slot is. */
+uint32_t graph_slot_element(const Graph *graph, Slot slot);
+
+/* Along one dimension, from 0, of the element at an offset. */
+uint32_t variable_subscript(const Variable *variable, uint32_t offset, uint32_t dimension);
+
+/* Whether some element is of that kind; is an unknown or a formula of some. False for NULL. */ bool
+graph_has_kind(const Graph *graph, const Variable *variable, SlotKind kind);
+bool graph_varies(const Graph *graph, const Variable *variable);
+
+/* Whether some element is a live unknown. */ bool graph_has_sampled(const Graph *graph,
+                                                                     const Variable *variable);
+
 /* Whether the data give any element of a random node. */
 bool graph_node_is_observed(const Graph *graph, uint32_t node);
 

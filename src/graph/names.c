@@ -1,17 +1,12 @@
 #include "graph/names.h"
 
-static const char *finish(Arena *arena, GString *text)
-{
-    const char *copy = arena_copy(arena, text->str, text->len + 1, 1);
-    g_string_free(text, TRUE);
-    return copy;
-}
+#include "diag/text.h"
 
 const char *names_of_range(Arena *arena, const Variable *variable, uint32_t first, uint32_t last)
 {
     if (variable->length <= 1)
         return variable->name;
-    GString *text = g_string_new(variable->name);
+    GString *text = text_new(arena, variable->name);
     for (uint32_t d = 0; d < variable->rank; d++) {
         uint32_t low = first % variable->dims[d], high = last % variable->dims[d];
         g_string_append_printf(text, "%c%u", d == 0 ? '[' : ',', low + 1);
@@ -20,7 +15,7 @@ const char *names_of_range(Arena *arena, const Variable *variable, uint32_t firs
         first /= variable->dims[d];
         last /= variable->dims[d];
     }
-    return finish(arena, g_string_append_c(text, ']'));
+    return g_string_append_c(text, ']')->str;
 }
 
 const char *names_of_size(Arena *arena, uint32_t rank, const uint32_t *dims)
@@ -29,8 +24,8 @@ const char *names_of_size(Arena *arena, uint32_t rank, const uint32_t *dims)
         return "one number";
     if (rank == 1)
         return arena_printf(arena, "a vector of %u value%s", dims[0], dims[0] == 1 ? "" : "s");
-    GString *text = g_string_new("a");
+    GString *text = text_new(arena, "a");
     for (uint32_t d = 0; d < rank; d++)
         g_string_append_printf(text, "%s %u", d == 0 ? "" : " x", dims[d]);
-    return finish(arena, g_string_append(text, rank == 2 ? " matrix" : " array"));
+    return g_string_append(text, rank == 2 ? " matrix" : " array")->str;
 }

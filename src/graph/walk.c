@@ -24,6 +24,14 @@ void walk_add_reads(const Graph *graph, uint32_t node, GArray *slots)
     }
 }
 
+bool walk_reads_any(const Graph *graph, uint32_t node, const bool *marked)
+{
+    for (uint32_t h = 0; h < node_shape(&graph->table, node)->hole_count; h++)
+        if (marked[node_row(&graph->table, node)[h]])
+            return true;
+    return false;
+}
+
 void walk_add_parents(const Graph *graph, const uint32_t *nodes, size_t count, GArray *slots)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_int_hash, g_int_equal);

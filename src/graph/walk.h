@@ -20,6 +20,9 @@ void walk_add_unknowns(const Graph *graph, uint32_t node, GArray *slots);
 /* Appends the unknown and stored slots that the node reads directly, with all of a table that it looks up. */
 void walk_add_reads(const Graph *graph, uint32_t node, GArray *slots);
 
+/* Whether any of the node's holes is a marked slot. */
+bool walk_reads_any(const Graph *graph, uint32_t node, const bool *marked);
+
 /* Appends the unknowns that the nodes read, directly or through formulas: nearest first, once for each
  * reader. */
 void walk_add_parents(const Graph *graph, const uint32_t *nodes, size_t count, GArray *slots);

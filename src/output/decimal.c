@@ -97,3 +97,9 @@ char *decimal_write(char *out, double value, int places)
     out = decimal_write_count(out + (value < 0), (uint64_t)whole + carries);
     return carries || fraction == 0 ? out : write_fraction(out, fraction, used);
 }
+
+void decimal_append(GString *text, double value, int places)
+{
+    char digits[DECIMAL_ROOM];
+    g_string_append_len(text, digits, decimal_write(digits, value, places) - digits);
+}

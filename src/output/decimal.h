@@ -1,6 +1,7 @@
 /* decimal.h: draws as text, many times faster than printf. */
 #pragma once
 
+#include <glib.h>
 #include <stdint.h>
 
 enum {
@@ -15,3 +16,5 @@ int decimal_places(double sd);
  * read back the very number. NaN is "NA". Both return the end, and write no NUL. */
 char *decimal_write(char *out, double value, int places);
 char *decimal_write_count(char *out, uint64_t count); /* below 1e16 */
+
+void decimal_append(GString *text, double value, int places);

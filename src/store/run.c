@@ -126,9 +126,8 @@ Run *run_open(const char *path, Diags *diags)
             return NULL;
         if (json_equal(manifest, previous))
             return open_as_of(path, manifest, false, diags);
-        Diags *unheard = diags_new();
+        g_autoptr(Diags) unheard = diags_new();
         Run *run = open_as_of(path, manifest, false, unheard);
-        diags_free(unheard);
         if (run)
             return run;
         json_decref(previous);
@@ -156,9 +155,7 @@ Model *run_compile(const Run *run, const Source *expressions, size_t count, Diag
     ModelInputs inputs = run->inputs.model;
     inputs.expressions = expressions;
     inputs.expression_count = count;
-    /* Its fit has given any warnings. */
-    Model *model = model_rebuild(&inputs, NULL);
-    return model ? model : model_rebuild(&inputs, diags);
+    return model_rebuild_quietly(&inputs, diags); /* its fit has given any warnings */
 }
 
 static bool refuse_other_reading(const Run *run, Diags *diags)

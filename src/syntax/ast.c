@@ -2,28 +2,47 @@
 
 #include <string.h>
 
+static const struct {
+    const char *text;
+    int precedence;
+} operators[] = {
+    [AST_OR] = {"||", 1},
+    [AST_AND] = {"&&", 2},
+    [AST_NOT] = {"!", 3},
+    [AST_LESS] = {"<", 4},
+    [AST_LESS_EQUAL] = {"<=", 4},
+    [AST_GREATER] = {">", 4},
+    [AST_GREATER_EQUAL] = {">=", 4},
+    [AST_EQUAL] = {"==", 4},
+    [AST_NOT_EQUAL] = {"!=", 4},
+    [AST_ADD] = {"+", 5},
+    [AST_SUBTRACT] = {"-", 5},
+    [AST_MULTIPLY] = {"*", 6},
+    [AST_DIVIDE] = {"/", 6},
+    [AST_MATRIX_PRODUCT] = {"%*%", 7},
+    [AST_RANGE] = {":", 8},
+    [AST_NEGATE] = {"-", 9},
+    [AST_POWER] = {"^", 10},
+};
+
 const char *ast_op_text(AstOp op)
 {
-    static const char *const texts[] = {
-        [AST_OR] = "||",
-        [AST_AND] = "&&",
-        [AST_NOT] = "!",
-        [AST_LESS] = "<",
-        [AST_LESS_EQUAL] = "<=",
-        [AST_GREATER] = ">",
-        [AST_GREATER_EQUAL] = ">=",
-        [AST_EQUAL] = "==",
-        [AST_NOT_EQUAL] = "!=",
-        [AST_ADD] = "+",
-        [AST_SUBTRACT] = "-",
-        [AST_MULTIPLY] = "*",
-        [AST_DIVIDE] = "/",
-        [AST_MATRIX_PRODUCT] = "%*%",
-        [AST_RANGE] = ":",
-        [AST_NEGATE] = "-",
-        [AST_POWER] = "^",
-    };
-    return texts[op];
+    return operators[op].text;
+}
+
+int ast_op_precedence(AstOp op)
+{
+    return operators[op].precedence;
+}
+
+const char *ast_inverse_link(const char *link)
+{
+    static const char *const pairs[][2] = {
+        {"log", "exp"}, {"logit", "ilogit"}, {"probit", "phi"}, {"cloglog", "icloglog"}};
+    for (size_t k = 0; k < G_N_ELEMENTS(pairs); k++)
+        if (strcmp(pairs[k][0], link) == 0)
+            return pairs[k][1];
+    return NULL;
 }
 
 static bool is_bare_arithmetic(const AstExpr *expr)

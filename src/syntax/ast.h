@@ -118,6 +118,10 @@ typedef struct {
 const AstExpr *ast_bugs_range(Arena *arena, const AstExpr *expr);
 
 const char *ast_op_text(AstOp op);
+int ast_op_precedence(AstOp op); /* higher binds tighter */
 
 /* Whether some statement of the block, or of a loop in it, has that name on its left. */
 bool ast_defines(AstBlock block, const char *name);
+
+/* The function that undoes a link; NULL if it is no link. */
+const char *ast_inverse_link(const char *link);

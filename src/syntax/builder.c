@@ -8,11 +8,7 @@
 Diag *build_fail(TreeBuilder *builder, Span span, const char *format, ...)
 {
     builder->failed = true;
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = diag_verror(builder->diags, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return diag_take_error(builder->diags, span, FORMATTED(format));
 }
 
 void build_fail_too_deep(TreeBuilder *builder, Span span)

@@ -4,11 +4,6 @@
 
 enum { MOST_EXPANSIONS = 200, LARGEST_EXPANSION = 600 };
 
-static GHashTable *new_table(Arena *arena, GHashFunc hash, GEqualFunc equal)
-{
-    return arena_adopt(arena, g_hash_table_new(hash, equal), (GDestroyNotify)g_hash_table_unref);
-}
-
 static void add_block(Outline *outline, AstBlock block, GPtrArray *loops)
 {
     Arena *arena = outline->arena;
@@ -23,9 +18,7 @@ static void add_block(Outline *outline, AstBlock block, GPtrArray *loops)
         Definition *definition = ARENA_NEW(arena, Definition, 1);
         *definition =
             (Definition){statement, arena_copy(arena, loops->pdata, loops->len, sizeof(void *)), loops->len};
-        if (!outline_named(outline, statement->target->name))
-            g_hash_table_insert(outline->by_name, (void *)statement->target->name, arena_pointers(arena));
-        g_ptr_array_add(g_hash_table_lookup(outline->by_name, statement->target->name), definition);
+        g_ptr_array_add(name_set_list(arena, outline->by_name, statement->target->name), definition);
         g_hash_table_insert(outline->by_statement, (void *)statement, definition);
         g_ptr_array_add(outline->definitions, definition);
     }
@@ -34,8 +27,7 @@ static void add_block(Outline *outline, AstBlock block, GPtrArray *loops)
 const Outline *outline_new(Arena *arena, const AstModel *tree)
 {
     Outline *outline = ARENA_NEW(arena, Outline, 1);
-    *outline = (Outline){arena, tree, arena_pointers(arena), new_table(arena, g_str_hash, g_str_equal),
-                         new_table(arena, NULL, NULL)};
+    *outline = (Outline){arena, tree, arena_pointers(arena), name_set_new(arena), address_set_new(arena)};
     add_block(outline, tree->model, arena_pointers(arena));
     return outline;
 }
@@ -101,6 +93,15 @@ GPtrArray *outline_inputs(const Outline *outline, const AstStatement *statement)
     for (size_t k = 0; k < G_N_ELEMENTS(parts); k++)
         add_inputs(outline, parts[k], NULL, called, found);
     return found;
+}
+
+bool outline_has_parents(const Outline *outline, const AstStatement *statement)
+{
+    const GPtrArray *inputs = outline_inputs(outline, statement);
+    for (guint k = 0; k < inputs->len; k++)
+        if (outline_named(outline, ((const AstExpr *)inputs->pdata[k])->name))
+            return true;
+    return false;
 }
 
 bool outline_reads(const Outline *outline, const AstExpr *expr, const char *name)
@@ -209,16 +210,6 @@ static bool fits(const AstExpr *expr, int *room)
     return *room >= 0;
 }
 
-static const char *inverse_link(const char *link)
-{
-    static const char *const pairs[][2] = {
-        {"log", "exp"}, {"logit", "ilogit"}, {"probit", "phi"}, {"cloglog", "icloglog"}};
-    for (size_t k = 0; k < G_N_ELEMENTS(pairs); k++)
-        if (strcmp(pairs[k][0], link) == 0)
-            return pairs[k][1];
-    return NULL;
-}
-
 static const AstExpr *formula_of(const Outline *outline, const Definition *definition,
                                  const AstExpr *reference)
 {
@@ -228,7 +219,7 @@ static const AstExpr *formula_of(const Outline *outline, const Definition *defin
     const AstExpr *value = outline_apply(outline, definition, reference, definition->statement->value);
     if (!value || !link)
         return value;
-    return inverse_link(link) ? rewrite_call(outline->arena, inverse_link(link), value) : NULL;
+    return ast_inverse_link(link) ? rewrite_call(outline->arena, ast_inverse_link(link), value) : NULL;
 }
 
 static const AstExpr *body_of(Arena *arena, const AstFunction *function, const AstExpr *call)

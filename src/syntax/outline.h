@@ -30,6 +30,9 @@ uint32_t definition_counter(const Definition *definition, const AstExpr *expr);
 /* The references on a statement's right side, those in its bounds and in the user's functions too. */
 GPtrArray *outline_inputs(const Outline *outline, const AstStatement *statement);
 
+/* Whether the model defines any of those. */
+bool outline_has_parents(const Outline *outline, const AstStatement *statement);
+
 /* Whether an expression reads the name, itself or through formulas. */
 bool outline_reads(const Outline *outline, const AstExpr *expr, const char *name);
 

@@ -7,26 +7,7 @@ enum { INDENT = 2, ATOM = 100 };
 
 static int precedence(const AstExpr *expr)
 {
-    static const int levels[] = {
-        [AST_OR] = 1,
-        [AST_AND] = 2,
-        [AST_NOT] = 3,
-        [AST_LESS] = 4,
-        [AST_LESS_EQUAL] = 4,
-        [AST_GREATER] = 4,
-        [AST_GREATER_EQUAL] = 4,
-        [AST_EQUAL] = 4,
-        [AST_NOT_EQUAL] = 4,
-        [AST_ADD] = 5,
-        [AST_SUBTRACT] = 5,
-        [AST_MULTIPLY] = 6,
-        [AST_DIVIDE] = 6,
-        [AST_MATRIX_PRODUCT] = 7,
-        [AST_RANGE] = 8,
-        [AST_NEGATE] = 9,
-        [AST_POWER] = 10,
-    };
-    return expr->kind == AST_UNARY || expr->kind == AST_BINARY ? levels[expr->op] : ATOM;
+    return expr->kind == AST_UNARY || expr->kind == AST_BINARY ? ast_op_precedence(expr->op) : ATOM;
 }
 
 static void append_name(GString *out, const char *name)
@@ -158,16 +139,16 @@ static void append_block(GString *out, AstBlock block, int indent)
 
 const char *ast_expr_text(Arena *arena, const AstExpr *expr)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = text_new(arena, NULL);
     append_expr(out, expr, 0);
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return out->str;
 }
 
 const char *ast_statement_text(Arena *arena, const AstStatement *statement)
 {
-    GString *out = g_string_new(NULL);
+    GString *out = text_new(arena, NULL);
     append_statement(out, statement);
-    return arena_adopt(arena, g_string_free(out, FALSE), g_free);
+    return out->str;
 }
 
 void ast_print(const AstModel *model, FILE *out)

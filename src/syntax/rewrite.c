@@ -185,6 +185,15 @@ bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count)
     return expr->kind == AST_CALL && expr->arg_count == arg_count && strcmp(expr->name, function) == 0;
 }
 
+const AstExpr *ast_find_call(const AstExpr *expr, const char *function, uint32_t arg_count)
+{
+    const AstExpr *found =
+        ast_is_call(expr, function, arg_count == AST_ANY_COUNT ? expr->arg_count : arg_count) ? expr : NULL;
+    for (uint32_t k = 0; !found && k < expr->arg_count; k++)
+        found = ast_find_call(expr->args[k], function, arg_count);
+    return found;
+}
+
 bool ast_is_reference(const AstExpr *expr)
 {
     return expr->kind == AST_NAME || expr->kind == AST_INDEX;

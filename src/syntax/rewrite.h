@@ -31,6 +31,10 @@ bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count);
 bool ast_is_reference(const AstExpr *expr);  /* a name, with or without subscripts */
 bool ast_is_slice(const AstExpr *subscript); /* a range or a blank */
 
+/* The first call of the function, with so many arguments or with AST_ANY_COUNT; else NULL. */
+#define AST_ANY_COUNT UINT32_MAX
+const AstExpr *ast_find_call(const AstExpr *expr, const char *function, uint32_t arg_count);
+
 /* Whether two references could name the same element: no subscript is a different number in each. */
 bool ast_may_overlap(const AstExpr *a, const AstExpr *b);
 

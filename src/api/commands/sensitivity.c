@@ -47,9 +47,8 @@ static void add_scenario(Scenarios *all, const Fitting *common, const char *word
 
 static bool is_scenario_run(const char *path)
 {
-    Diags *unheard = diags_new();
+    g_autoptr(Diags) unheard = diags_new();
     json_auto_t *manifest = folder_manifest(path, unheard);
-    diags_free(unheard);
     json_t *command = json_array_get(json_array_get(json_object_get(manifest, "commands"), 0), 1);
     return g_strcmp0(json_string_value(command), "sensitivity") == 0;
 }

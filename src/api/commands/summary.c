@@ -65,8 +65,7 @@ static bool print_chosen(bcpc_job *job, const Run *run, uint32_t threads)
 {
     size_t count = 0;
     const Source *expressions = inputs_texts(job, "expr", &count);
-    const Model *model =
-        arena_adopt(job->arena, run_compile(run, expressions, count, job->diags), (GDestroyNotify)model_free);
+    const Model *model = model_adopt(job->arena, run_compile(run, expressions, count, job->diags));
     SlotList wanted;
     return model && find_wanted(job, model, count, &wanted) && print_wanted(job, run, model, wanted, threads);
 }

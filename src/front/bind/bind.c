@@ -15,11 +15,7 @@ enum { SHORT_NAME = 3 };
 Diag *bind_error(Binder *binder, Span span, const char *format, ...)
 {
     binder->program->failed = true;
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = diag_verror(binder->program->in.diags, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return diag_take_error(binder->program->in.diags, span, FORMATTED(format));
 }
 
 Term *bind_term(Binder *binder, TermKind kind, const AstExpr *ast, Term *const *args, uint32_t count)
@@ -386,8 +382,7 @@ static void enter_computed_data(BoundProgram *program)
 
 static GHashTable *user_functions(BoundProgram *program)
 {
-    GHashTable *functions = arena_adopt(program->arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                        (GDestroyNotify)g_hash_table_unref);
+    GHashTable *functions = name_set_new(program->arena);
     for (uint32_t k = 0; k < program->in.tree->function_count; k++)
         g_hash_table_insert(functions, (char *)program->in.tree->functions[k]->name,
                             (void *)program->in.tree->functions[k]);

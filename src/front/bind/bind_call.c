@@ -2,6 +2,7 @@
 #include "front/bind/bind.h"
 
 #include "diag/suggest.h"
+#include "syntax/rewrite.h"
 
 #include <string.h>
 
@@ -37,28 +38,20 @@ static Term *bind_text_comparison(Binder *binder, FunctionId id, const AstExpr *
     return comparison;
 }
 
+static FunctionId function_of_operator(const AstExpr *ast)
+{
+    if (ast->op == AST_POWER)
+        return FUNCTION_POW;
+    FunctionId id = 0;
+    while (strcmp(function_get(id)->name, ast_op_text(ast->op)) != 0 ||
+           function_get(id)->least != ast->arg_count)
+        id++;
+    return id;
+}
+
 Term *bind_operator(Binder *binder, const AstExpr *ast)
 {
-    static const FunctionId functions[] = {
-        [AST_OR] = FUNCTION_OR,
-        [AST_AND] = FUNCTION_AND,
-        [AST_NOT] = FUNCTION_NOT,
-        [AST_LESS] = FUNCTION_LESS,
-        [AST_LESS_EQUAL] = FUNCTION_LESS_EQUAL,
-        [AST_GREATER] = FUNCTION_GREATER,
-        [AST_GREATER_EQUAL] = FUNCTION_GREATER_EQUAL,
-        [AST_EQUAL] = FUNCTION_EQUAL,
-        [AST_NOT_EQUAL] = FUNCTION_NOT_EQUAL,
-        [AST_ADD] = FUNCTION_ADD,
-        [AST_SUBTRACT] = FUNCTION_SUBTRACT,
-        [AST_MULTIPLY] = FUNCTION_MULTIPLY,
-        [AST_DIVIDE] = FUNCTION_DIVIDE,
-        [AST_MATRIX_PRODUCT] = FUNCTION_MATRIX_PRODUCT,
-        [AST_RANGE] = FUNCTION_RANGE,
-        [AST_NEGATE] = FUNCTION_NEGATE,
-        [AST_POWER] = FUNCTION_POW,
-    };
-    FunctionId id = functions[ast->op];
+    FunctionId id = function_of_operator(ast);
     bool compares = id == FUNCTION_EQUAL || id == FUNCTION_NOT_EQUAL;
     if (compares && (ast->args[0]->kind == AST_STRING || ast->args[1]->kind == AST_STRING))
         return bind_text_comparison(binder, id, ast);
@@ -70,18 +63,11 @@ Term *bind_operator(Binder *binder, const AstExpr *ast)
 
 Term *bind_link(Binder *binder, const AstStatement *statement, Term *value)
 {
-    static const struct {
-        const char *name;
-        FunctionId inverse;
-    } links[] = {{"log", FUNCTION_EXP},
-                 {"logit", FUNCTION_ILOGIT},
-                 {"probit", FUNCTION_PHI},
-                 {"cloglog", FUNCTION_ICLOGLOG}};
     if (!statement->link)
         return value;
-    for (size_t k = 0; k < G_N_ELEMENTS(links); k++)
-        if (strcmp(links[k].name, statement->link) == 0)
-            return function_term(binder, links[k].inverse, statement->value, &value, 1);
+    const char *inverse = ast_inverse_link(statement->link);
+    if (inverse)
+        return function_term(binder, function_find(inverse), statement->value, &value, 1);
     bind_error(binder, statement->link_span, "%s is not a link; the links are log, logit, probit and cloglog",
                statement->link);
     return value;
@@ -159,8 +145,8 @@ static Term *report_no_such(Binder *binder, const AstExpr *ast, bool distributio
         suggestion_offer(&best, dist_get(id)->name);
     if (distribution && function_find(ast->name) != FUNCTION_COUNT)
         diag_note(diag, SPAN_NONE, "%s is a function: write <- in place of ~", ast->name);
-    else if (best.name)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", best.name);
+    else
+        diag_suggest(diag, best.name);
     return bind_stand_in(binder, ast);
 }
 
@@ -286,8 +272,7 @@ static Term *bind_hypergeometric(Binder *binder, const AstExpr *ast, const char 
 static Term *bind_shifted_f(Binder *binder, const AstExpr *ast)
 {
     const AstExpr *location = ast->args[2], *precision = ast->args[3];
-    if (location->kind != AST_NUMBER || location->number != 0 || precision->kind != AST_NUMBER ||
-        precision->number != 1)
+    if (!ast_is_number(location, 0) || !ast_is_number(precision, 1))
         bind_error(
             binder, span_join(location->span, precision->span),
             "df's location must be 0 and its precision 1; shift and scale the node with a formula instead");

@@ -6,12 +6,10 @@ Catalog *catalog_new(Arena *arena)
 {
     Catalog *catalog = ARENA_NEW(arena, Catalog, 1);
     catalog->arena = arena;
-    catalog->givens = arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref);
-    catalog->by_name =
-        arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
+    catalog->givens = arena_pointers(arena);
+    catalog->by_name = name_set_new(arena);
     catalog->whole_files = arena_pointers(arena);
-    catalog->columns_read =
-        arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
+    catalog->columns_read = address_set_new(arena);
     return catalog;
 }
 

@@ -26,20 +26,14 @@ typedef struct {
     uint32_t depth;
 } Walk;
 
-GHashTable *name_set_new(Arena *arena)
-{
-    return arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal), (GDestroyNotify)g_hash_table_unref);
-}
-
-GHashTable *clause_set_new(Arena *arena)
-{
-    return arena_adopt(arena, g_hash_table_new(NULL, NULL), (GDestroyNotify)g_hash_table_unref);
-}
-
 Clauses *clauses_new(Arena *arena, const AstModel *functions)
 {
     Clauses *clauses = ARENA_NEW(arena, Clauses, 1);
-    *clauses = (Clauses){arena, arena_pointers(arena), name_set_new(arena), clause_set_new(arena),
+    *clauses = (Clauses){arena,
+                         arena_pointers(arena),
+                         arena_pointers(arena),
+                         name_set_new(arena),
+                         address_set_new(arena),
                          name_set_new(arena)};
     for (uint32_t k = 0; k < functions->function_count; k++)
         g_hash_table_insert(
@@ -51,7 +45,16 @@ Clauses *clauses_new(Arena *arena, const AstModel *functions)
 bool clause_reads(const Clause *clause, const char *name)
 {
     for (guint k = 0; k < clause->uses->len; k++)
-        if (strcmp(clause_use(clause, k)->reference->name, name) == 0)
+        if (strcmp(use_name(clause_use(clause, k)), name) == 0)
+            return true;
+    return false;
+}
+
+bool clause_reads_any(const Clause *clause, GHashTable *names, UseKind least)
+{
+    for (guint k = 0; k < clause->uses->len; k++)
+        if (clause_use(clause, k)->kind >= least &&
+            g_hash_table_contains(names, use_name(clause_use(clause, k))))
             return true;
     return false;
 }
@@ -249,9 +252,11 @@ static void add_block(Clauses *clauses, AstBlock block, Clause around)
             continue;
         }
         find_uses(clauses, clause);
-        if (!g_hash_table_contains(clauses->by_name, clause_name(clause)))
-            g_hash_table_insert(clauses->by_name, clause_name(clause), arena_pointers(arena));
-        g_ptr_array_add(g_hash_table_lookup(clauses->by_name, clause_name(clause)), clause);
+        for (guint u = 0; u < clause->uses->len; u++) {
+            g_array_index(clause->uses, Use, u).reader = clause;
+            g_ptr_array_add(clauses->uses, &g_array_index(clause->uses, Use, u));
+        }
+        g_ptr_array_add(name_set_list(arena, clauses->by_name, clause_name(clause)), clause);
         g_hash_table_insert(clauses->by_statement, (void *)statement, clause);
         g_ptr_array_add(clauses->all, clause);
     }
@@ -274,10 +279,45 @@ Clause *clauses_of(const Clauses *clauses, const AstStatement *statement)
     return g_hash_table_lookup(clauses->by_statement, statement);
 }
 
+bool clauses_define(const Clauses *clauses, GHashTable *set, const AstExpr *reference, size_t source)
+{
+    const GPtrArray *definers = clauses_defining(clauses, reference->name);
+    for (guint k = 0; k < definers->len; k++) {
+        const Clause *definer = definers->pdata[k];
+        if ((!source || definer->source == source) &&
+            ast_may_overlap(definer->statement->target, reference) &&
+            (!set || g_hash_table_contains(set, definer)))
+            return true;
+    }
+
+    return false;
+}
+
+bool clauses_mention(const Clauses *clauses, const char *name, int (*compare)(const char *, const char *))
+{
+    for (guint c = 0; c < clauses->all->len; c++) {
+        const Clause *clause = clauses->all->pdata[c];
+        for (guint k = 0; !clause->replaced_by && k <= clause->uses->len; k++)
+            if (compare(k == 0 ? clause_name(clause) : use_name(clause_use(clause, k - 1)), name) == 0)
+                return true;
+    }
+
+    return false;
+}
+
+const Clause *clauses_last_in_data(const Clauses *clauses, const char *name)
+{
+    const GPtrArray *definers = clauses_defining(clauses, name);
+    for (guint k = definers->len; k-- > 0;)
+        if (((const Clause *)definers->pdata[k])->in_data)
+            return definers->pdata[k];
+    return NULL;
+}
+
 GHashTable *clauses_upstream(const Clauses *clauses, const GPtrArray *seeds, ClauseLink *link,
                              const void *context)
 {
-    GHashTable *found = clause_set_new(clauses->arena);
+    GHashTable *found = address_set_new(clauses->arena);
     g_autoptr(GHashTable) exhausted = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) waiting = g_ptr_array_new();
     for (guint k = 0; k < seeds->len; k++)
@@ -287,12 +327,12 @@ GHashTable *clauses_upstream(const Clauses *clauses, const GPtrArray *seeds, Cla
         const Clause *reader = g_ptr_array_steal_index(waiting, waiting->len - 1);
         for (guint k = 0; k < reader->uses->len; k++) {
             const Use *use = clause_use(reader, k);
-            const GPtrArray *definers = clauses_defining(clauses, use->reference->name);
+            const GPtrArray *definers = clauses_defining(clauses, use_name(use));
             bool many = definers->len > FEW_DEFINITIONS, linked = false;
             for (guint d = 0; d < definers->len && !g_hash_table_contains(exhausted, definers); d++) {
                 Clause *definer = definers->pdata[d];
                 if (!(many || ast_may_overlap(use->reference, definer->statement->target)) ||
-                    !link(reader, use, definer, context))
+                    !link(use, definer, context))
                     continue;
                 linked = true;
                 if (g_hash_table_add(found, definer))
@@ -307,18 +347,12 @@ GHashTable *clauses_upstream(const Clauses *clauses, const GPtrArray *seeds, Cla
 
 void clauses_spread(const Clauses *clauses, GHashTable *names, ClauseLink *link, const void *context)
 {
-    g_autoptr(GHashTable) readers =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
-    for (guint c = 0; c < clauses->all->len; c++) {
-        const Clause *reader = clauses->all->pdata[c];
-        for (guint k = 0; k < reader->uses->len; k++) {
-            char *name = (char *)clause_use(reader, k)->reference->name;
-            if (!link(reader, clause_use(reader, k), NULL, context))
-                continue;
-            if (!g_hash_table_contains(readers, name))
-                g_hash_table_insert(readers, name, g_ptr_array_new());
-            g_ptr_array_add(g_hash_table_lookup(readers, name), clause_name(reader));
-        }
+    Arena *scratch = arena_new();
+    GHashTable *readers = name_set_new(scratch);
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const Use *use = clauses_use(clauses, k);
+        if (link(use, NULL, context))
+            g_ptr_array_add(name_set_list(scratch, readers, use_name(use)), clause_name(use->reader));
     }
     for (GList *waiting = g_hash_table_get_keys(names); waiting;) {
         const GPtrArray *next = g_hash_table_lookup(readers, waiting->data);
@@ -327,11 +361,7 @@ void clauses_spread(const Clauses *clauses, GHashTable *names, ClauseLink *link,
             if (g_hash_table_add(names, next->pdata[k]))
                 waiting = g_list_prepend(waiting, next->pdata[k]);
     }
-}
-
-static bool is_number(const Use *use)
-{
-    return use->kind == USE_VALUE && !use->summary;
+    arena_free(scratch);
 }
 
 GHashTable *clauses_sizes(const Clauses *clauses)
@@ -339,14 +369,12 @@ GHashTable *clauses_sizes(const Clauses *clauses)
     GHashTable *names = name_set_new(clauses->arena);
     for (guint before = G_MAXUINT; before != g_hash_table_size(names);) {
         before = g_hash_table_size(names);
-        for (guint c = clauses->all->len; c-- > 0;) {
-            const Clause *clause = clauses->all->pdata[c];
-            bool sizes = g_hash_table_contains(names, clause_name(clause));
-            for (guint k = 0; k < clause->uses->len; k++) {
-                const Use *use = clause_use(clause, k);
-                if (is_number(use) && (use->places & AT_RANGE || (sizes && use->reference->arg_count == 0)))
-                    g_hash_table_add(names, (char *)use->reference->name);
-            }
+        for (guint k = clauses->uses->len; k-- > 0;) {
+            const Use *use = clauses_use(clauses, k);
+            bool sizes =
+                use->reference->arg_count == 0 && g_hash_table_contains(names, clause_name(use->reader));
+            if (use->kind == USE_VALUE && !use->summary && (use->places & AT_RANGE || sizes))
+                g_hash_table_add(names, use_name(use));
         }
     }
     return names;

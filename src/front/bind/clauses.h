@@ -20,14 +20,17 @@ typedef enum {
     AT_TOTAL = 1 << 3, /* the n of a binomial, a multinomial or the like */
 } UsePlace;
 
+typedef struct Clause Clause;
+
 typedef struct {
+    const Clause *reader;
     const AstExpr *reference;
     const AstExpr *summary; /* the call of mean, sum or the like around it, also of one row's; else NULL */
     UseKind kind;
     unsigned places; /* UsePlace */
 } Use;
 
-typedef struct {
+struct Clause {
     const AstStatement *statement;
     const AstStatement *const *loops; /* around it, outermost first */
     uint32_t depth;
@@ -35,11 +38,12 @@ typedef struct {
     size_t source;      /* 0 for the model's text, else 1 + the number of its option */
     size_t replaced_by; /* the source that left none of its elements to it, or 0 */
     bool in_data;
-} Clause;
+};
 
 typedef struct {
     Arena *arena;
-    GPtrArray *all; /* in the order of the texts */
+    GPtrArray *all;  /* in the order of the texts */
+    GPtrArray *uses; /* of all of them, in that order */
     GHashTable *by_name, *by_statement, *functions;
 } Clauses;
 
@@ -50,8 +54,18 @@ void clauses_add(Clauses *clauses, AstBlock block, size_t source, bool in_data);
 const GPtrArray *clauses_defining(const Clauses *clauses, const char *name); /* empty if there are none */
 Clause *clauses_of(const Clauses *clauses, const AstStatement *statement);   /* or NULL */
 
+/* Whether a clause of the set, or with NULL any clause, may define the reference; with a `source`, one of its
+ * own. */
+bool clauses_define(const Clauses *clauses, GHashTable *set, const AstExpr *reference, size_t source);
+
+/* Whether some clause that is in force defines or reads a name that `compare` finds equal. */
+bool clauses_mention(const Clauses *clauses, const char *name, int (*compare)(const char *, const char *));
+
+/* The last definition of the name among the data; else NULL. */
+const Clause *clauses_last_in_data(const Clauses *clauses, const char *name);
+
 /* Whether to go from a reader, by one of its uses, to a clause that defines what is used. */
-typedef bool ClauseLink(const Clause *reader, const Use *use, const Clause *definer, const void *context);
+typedef bool ClauseLink(const Use *use, const Clause *definer, const void *context);
 
 /* The set of the seeds and of all that they read, directly or not. */
 GHashTable *clauses_upstream(const Clauses *clauses, const GPtrArray *seeds, ClauseLink *link,
@@ -67,10 +81,9 @@ GHashTable *clauses_sizes(const Clauses *clauses);
 const AstStatement *clause_in_loops(Arena *arena, const Clause *clause, const AstStatement *statement);
 
 bool clause_reads(const Clause *clause, const char *name);
+/* Whether it reads any of the names, and at least that much of it. */
+bool clause_reads_any(const Clause *clause, GHashTable *names, UseKind least);
 bool clause_has_counter(const Clause *clause, const AstExpr *expr);
-
-GHashTable *name_set_new(Arena *arena);
-GHashTable *clause_set_new(Arena *arena);
 
 static inline char *clause_name(const Clause *clause)
 {
@@ -85,4 +98,14 @@ static inline bool clause_is_random(const Clause *clause)
 static inline const Use *clause_use(const Clause *clause, guint k)
 {
     return (const Use *)(const void *)clause->uses->data + k;
+}
+
+static inline const Use *clauses_use(const Clauses *clauses, guint k)
+{
+    return clauses->uses->pdata[k];
+}
+
+static inline char *use_name(const Use *use)
+{
+    return (char *)use->reference->name;
 }

@@ -51,10 +51,9 @@ static bool carries_value(const Forgetter *f, const Use *use)
     return use->kind == USE_VALUE && !has(f->result->held, use->reference);
 }
 
-static bool links_any(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_any(const Use *use, G_GNUC_UNUSED const Clause *definer, G_GNUC_UNUSED const void *context)
 {
-    (void)definer, (void)context;
-    return use->kind == USE_VALUE && !reader->replaced_by;
+    return use->kind == USE_VALUE && !use->reader->replaced_by;
 }
 
 /* Rather than a true value, or a covariate, that the user has fixed. */
@@ -68,11 +67,11 @@ static void choose_outcomes(Forgetter *f)
 {
     const GPtrArray *all = outcomes_find(f->in.layers, f->in.catalog, f->in.wanted);
     GHashTable *terminal = outcomes_terminal(f->clauses), *following = name_set_new(f->arena);
-    for (const char *const *name = f->in.wanted; name && *name; name++)
-        if (clauses_defining(f->clauses, *name)->len > 0 &&
-            !clause_at(clauses_defining(f->clauses, *name), clauses_defining(f->clauses, *name)->len - 1)
-                 ->in_data)
+    for (const char *const *name = f->in.wanted; name && *name; name++) {
+        const GPtrArray *definers = clauses_defining(f->clauses, *name);
+        if (definers->len > 0 && !clause_at(definers, definers->len - 1)->in_data)
             g_hash_table_add(following, (char *)*name);
+    }
     clauses_spread(f->clauses, following, links_any, NULL);
     for (guint k = 0; k < all->len; k++) {
         const Clause *clause = clause_at(all, k);
@@ -94,18 +93,18 @@ static bool is_aligned(const Clause *reader, const AstExpr *reference)
            (target->arg_count > 0 && ast_same(target->args[0], reference->args[0]));
 }
 
-static bool links_aligned(const Clause *reader, const Use *use, const Clause *definer, const void *place)
+static bool links_aligned(const Use *use, const Clause *definer, const void *place)
 {
-    return use->kind == USE_VALUE && is_aligned(reader, use->reference) && !definer->replaced_by &&
+    return use->kind == USE_VALUE && is_aligned(use->reader, use->reference) && !definer->replaced_by &&
            !clause_is_random(definer) &&
-           (!place || !clause_is_random(reader) || use->places & *(const unsigned *)place);
+           (!place || !clause_is_random(use->reader) || use->places & *(const unsigned *)place);
 }
 
 static bool reads_own_row(const Clause *reader, const char *name)
 {
     for (guint k = 0; k < reader->uses->len; k++) {
         const Use *use = clause_use(reader, k);
-        if (strcmp(use->reference->name, name) == 0 && !(use->places & AT_CENSORING) &&
+        if (strcmp(use_name(use), name) == 0 && !(use->places & AT_CENSORING) &&
             is_aligned(reader, use->reference))
             return true;
     }
@@ -139,7 +138,7 @@ static void add_latent_outcomes(Forgetter *f)
 static bool summarises_data(const Forgetter *f, const Clause *clause, const AstExpr *summary)
 {
     for (guint k = 0; k < clause->uses->len; k++) {
-        const char *name = clause_use(clause, k)->reference->name;
+        const char *name = use_name(clause_use(clause, k));
         if (clause_use(clause, k)->summary == summary && clause_use(clause, k)->kind != USE_SHAPE &&
             !catalog_find(f->in.catalog, name) && !has(f->result->drawn, name))
             return false;
@@ -152,17 +151,16 @@ static bool is_held(const Forgetter *f, const Clause *clause, const Use *use, GH
     bool is_outcome = clause_is_random(clause) && has(f->result->drawn, clause_name(clause));
     bool own_row = is_aligned(clause, use->reference) && has(aligned, clause);
     if (use->kind == USE_SHAPE || (is_outcome && use->places & AT_CENSORING) ||
-        (use->places & AT_RANGE && !is_wanted(f, use->reference->name)))
+        (use->places & AT_RANGE && !is_wanted(f, use_name(use))))
         return true;
     if (use->summary && (use->kind == USE_SUMMARY || (own_row && use->reference->arg_count > 0)))
         return summarises_data(f, clause, use->summary);
-    return own_row && !is_outcome && has(f->totals, clause) && has(f->result->drawn, use->reference->name);
+    return own_row && !is_outcome && has(f->totals, clause) && has(f->result->drawn, use_name(use));
 }
 
-static bool links_random_too(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_random_too(const Use *use, const Clause *definer, G_GNUC_UNUSED const void *context)
 {
-    (void)context;
-    return use->kind == USE_VALUE && is_aligned(reader, use->reference) && !definer->replaced_by;
+    return use->kind == USE_VALUE && is_aligned(use->reader, use->reference) && !definer->replaced_by;
 }
 
 static void choose_held(Forgetter *f)
@@ -179,10 +177,9 @@ static void choose_held(Forgetter *f)
     }
 }
 
-static bool links_covariates(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_covariates(const Use *use, const Clause *definer, const void *context)
 {
     const Forgetter *f = context;
-    (void)reader;
     return use->kind == USE_VALUE && !(use->places & AT_CENSORING) && !definer->replaced_by &&
            !has(f->result->drawn, clause_name(definer));
 }
@@ -190,16 +187,15 @@ static bool links_covariates(const Clause *reader, const Use *use, const Clause 
 /* Other than as a total's part. */
 static bool is_covariate(const Forgetter *f, const char *name)
 {
-    for (guint c = 0; c < f->clauses->all->len; c++) {
-        const Clause *clause = clause_at(f->clauses->all, c);
-        bool counts = has(f->read, clause) && (clause_is_random(clause) || !has(f->totals, clause));
-        for (guint k = 0; counts && k < clause->uses->len; k++) {
-            const Use *use = clause_use(clause, k);
-            if (use->kind == USE_VALUE && !(use->places & AT_CENSORING) &&
-                strcmp(use->reference->name, name) == 0)
-                return true;
-        }
+    for (guint k = 0; k < f->clauses->uses->len; k++) {
+        const Use *use = clauses_use(f->clauses, k);
+        bool counts =
+            has(f->read, use->reader) && (clause_is_random(use->reader) || !has(f->totals, use->reader));
+        if (counts && use->kind == USE_VALUE && !(use->places & AT_CENSORING) &&
+            strcmp(use_name(use), name) == 0)
+            return true;
     }
+
     return false;
 }
 
@@ -218,9 +214,8 @@ static bool is_source(const Use *use)
     return use->kind == USE_VALUE && !(use->places & (AT_SUBSCRIPT | AT_RANGE));
 }
 
-static bool links_sources(const Clause *reader, const Use *use, const Clause *definer, const void *f)
+static bool links_sources(const Use *use, const Clause *definer, const void *f)
 {
-    (void)reader;
     return is_source(use) && prepares(f, definer);
 }
 
@@ -229,17 +224,14 @@ static GPtrArray *source_columns(const Forgetter *f, const GPtrArray *clauses)
 {
     GHashTable *upstream = clauses_upstream(f->clauses, clauses, links_sources, f);
     GPtrArray *columns = arena_pointers(f->arena);
-    for (guint c = 0; c < f->clauses->all->len; c++) {
-        const Clause *clause = clause_at(f->clauses->all, c);
-        for (guint k = 0; has(upstream, clause) && k < clause->uses->len; k++) {
-            const Use *use = clause_use(clause, k);
-            const Given *given = catalog_find(f->in.catalog, use->reference->name);
-            const Given *made = catalog_find(f->in.catalog, clause_name(clause));
-            if (is_source(use) && given && !given->computed &&
-                (given->array.length > 1 || (made && made->array.length == 1)) &&
-                !g_ptr_array_find(columns, given->name, NULL))
-                g_ptr_array_add(columns, (char *)given->name);
-        }
+    for (guint k = 0; k < f->clauses->uses->len; k++) {
+        const Use *use = clauses_use(f->clauses, k);
+        const Given *given = has(upstream, use->reader) ? catalog_find(f->in.catalog, use_name(use)) : NULL;
+        const Given *made = given ? catalog_find(f->in.catalog, clause_name(use->reader)) : NULL;
+        if (is_source(use) && given && !given->computed &&
+            (given->array.length > 1 || (made && made->array.length == 1)) &&
+            !g_ptr_array_find(columns, given->name, NULL))
+            g_ptr_array_add(columns, (char *)given->name);
     }
     return columns;
 }
@@ -263,17 +255,16 @@ static void taint_sources(Forgetter *f, const GPtrArray *clauses, bool some_must
         g_hash_table_add(f->tainted, columns->pdata[k]);
 }
 
-static bool links_taint(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_taint(const Use *use, G_GNUC_UNUSED const Clause *definer, const void *context)
 {
     const Forgetter *f = context;
-    (void)definer;
-    return reader->in_data && !reader->replaced_by && carries_value(f, use);
+    return use->reader->in_data && !use->reader->replaced_by && carries_value(f, use);
 }
 
 static bool holds_an_outcome(const Forgetter *f, const Clause *clause)
 {
     for (guint k = 0; k < clause->uses->len; k++)
-        if (has(f->result->drawn, clause_use(clause, k)->reference->name) &&
+        if (has(f->result->drawn, use_name(clause_use(clause, k))) &&
             clause_use(clause, k)->kind == USE_VALUE && !carries_value(f, clause_use(clause, k)))
             return true;
     return false;
@@ -319,9 +310,7 @@ static bool is_known(const Forgetter *f, const char *name)
 
 static void add_formula(Forgetter *f, const char *name, const Clause *place, const AstStatement *statement)
 {
-    if (!has(f->formulas, name))
-        g_hash_table_insert(f->formulas, (char *)name, arena_pointers(f->arena));
-    g_ptr_array_add(g_hash_table_lookup(f->formulas, name),
+    g_ptr_array_add(name_set_list(f->arena, f->formulas, name),
                     (void *)clause_in_loops(f->arena, place, statement));
 }
 
@@ -329,7 +318,7 @@ static void add_formula(Forgetter *f, const char *name, const Clause *place, con
 static bool reads_hidden(const Forgetter *f, const Clause *clause, const char *name)
 {
     const GPtrArray *definers = clauses_defining(f->clauses, name);
-    bool is_set = clause->source > 0 && !layers_is_prior(f->in.layers, clause);
+    bool is_set = layers_is_set(f->in.layers, clause);
     if (clause->statement->target->kind == AST_NAME && strcmp(name, clause_name(clause)) == 0)
         return true;
     for (guint k = 0; is_set && k < definers->len; k++)
@@ -344,8 +333,8 @@ static bool solve_for_source(Forgetter *f, const Clause *clause)
     const AstExpr *unknown = NULL;
     for (guint k = 0; k < clause->uses->len; k++) {
         const Use *use = clause_use(clause, k);
-        bool open = use->kind == USE_VALUE && !is_known(f, use->reference->name);
-        if (reads_hidden(f, clause, use->reference->name) || (open && unknown))
+        bool open = use->kind == USE_VALUE && !is_known(f, use_name(use));
+        if (reads_hidden(f, clause, use_name(use)) || (open && unknown))
             return false;
         unknown = open ? use->reference : unknown;
     }
@@ -360,6 +349,7 @@ static bool solve_for_source(Forgetter *f, const Clause *clause)
 /* From y <- cbind(y1, y2), gives y1 <- y[, 1]. */
 static bool solve_for_columns(Forgetter *f, const Clause *clause)
 {
+    static const AstExpr blank = {.kind = AST_BLANK, .depth = 1};
     const AstExpr *call = clause->statement->value, *target = clause->statement->target;
     bool plain = ast_is_call(call, "cbind", call->arg_count) && target->kind == AST_NAME, solved = false;
     for (uint32_t k = 0; plain && k < call->arg_count; k++) {
@@ -370,20 +360,12 @@ static bool solve_for_columns(Forgetter *f, const Clause *clause)
     for (uint32_t k = 0; plain && k < call->arg_count; k++) {
         if (is_known(f, call->args[k]->name))
             continue;
-        const AstExpr *subscripts[] = {
-            arena_copy(f->arena, &(AstExpr){.kind = AST_BLANK, .span = call->span, .depth = 1}, 1,
-                       sizeof *call),
-            rewrite_number(f->arena, k + 1)};
-        AstExpr column = {.kind = AST_INDEX,
-                          .span = call->span,
-                          .name = target->name,
-                          .args = arena_copy(f->arena, subscripts, 2, sizeof *subscripts),
-                          .arg_count = 2,
-                          .depth = 2};
+        const AstExpr *subscripts[] = {&blank, rewrite_number(f->arena, k + 1)};
+        AstExpr column = {.kind = AST_INDEX, .span = call->span, .name = target->name, .arg_count = 2};
         AstStatement statement = {.kind = AST_DETERMINISTIC,
                                   .span = call->span,
                                   .target = call->args[k],
-                                  .value = arena_copy(f->arena, &column, 1, sizeof column)};
+                                  .value = rewrite_rebuild(f->arena, &column, subscripts)};
         add_formula(f, call->args[k]->name, clause, arena_copy(f->arena, &statement, 1, sizeof statement));
         solved = true;
     }
@@ -414,9 +396,9 @@ static bool compute_forward(Forgetter *f, const char *name, const GPtrArray *def
         const Clause *clause = clause_at(definers, c);
         for (guint k = 0; k < clause->uses->len; k++) {
             const Use *use = clause_use(clause, k);
-            bool is_own = strcmp(use->reference->name, name) == 0;
-            if (reads_hidden(f, clause, use->reference->name) ||
-                (carries_value(f, use) && !is_own && !is_known(f, use->reference->name)))
+            bool is_own = strcmp(use_name(use), name) == 0;
+            if (reads_hidden(f, clause, use_name(use)) ||
+                (carries_value(f, use) && !is_own && !is_known(f, use_name(use))))
                 return false;
         }
     }
@@ -431,7 +413,7 @@ static bool has_own_sources(const Forgetter *f, const Clause *clause, const GPtr
     for (guint c = 0; c < definers->len; c++) {
         const Clause *other = clause_at(definers, c);
         for (guint k = 0; other != clause && k < other->uses->len; k++) {
-            const char *name = clause_use(other, k)->reference->name;
+            const char *name = use_name(clause_use(other, k));
             if (clause_use(other, k)->kind == USE_VALUE && !is_known(f, name) && clause_reads(clause, name))
                 return false;
         }
@@ -458,11 +440,10 @@ static void find_formulas(Forgetter *f)
         }
     }
     for (guint k = 0; k < f->outcomes->len; k++) {
-        const GPtrArray *definers = preparers(f, clause_name(clause_at(f->outcomes, k)));
-        for (guint d = 0; d < definers->len; d++)
-            if (definers->len == 1 &&
-                !has(f->tainted, forget_hidden_name(f->arena, clause_name(clause_at(definers, d)))))
-                solve_for_hidden(f, clause_at(definers, d));
+        const char *name = clause_name(clause_at(f->outcomes, k));
+        const GPtrArray *definers = preparers(f, name);
+        if (definers->len == 1 && !has(f->tainted, forget_hidden_name(f->arena, name)))
+            solve_for_hidden(f, clause_at(definers, 0));
     }
 }
 
@@ -493,15 +474,12 @@ static bool redo(Forgetter *f, const char *name, Span use_span, GPtrArray *state
     Clauses *own = clauses_new(f->arena, f->in.layers->tree);
     clauses_add(own, (AstBlock){(const AstStatement *const *)formulas->pdata, formulas->len}, 0, false);
     g_ptr_array_extend(statements, (GPtrArray *)formulas, NULL, NULL);
-    for (guint c = 0; c < own->all->len; c++) {
-        const Clause *clause = clause_at(own->all, c);
-        for (guint k = 0; k < clause->uses->len; k++) {
-            const Use *use = clause_use(clause, k);
-            if (use->kind != USE_VALUE)
-                g_hash_table_add(f->result->held, (void *)use->reference);
-            if (carries_value(f, use) && !redo(f, use->reference->name, use->reference->span, statements))
-                return false;
-        }
+    for (guint k = 0; k < own->uses->len; k++) {
+        const Use *use = clauses_use(own, k);
+        if (use->kind != USE_VALUE)
+            g_hash_table_add(f->result->held, (void *)use->reference);
+        if (carries_value(f, use) && !redo(f, use_name(use), use->reference->span, statements))
+            return false;
     }
     return true;
 }
@@ -515,7 +493,7 @@ static bool redo_all(Forgetter *f)
         const Clause *clause = clause_at(f->modelled, c);
         for (guint k = 0; ok && k < clause->uses->len; k++) {
             const Use *use = clause_use(clause, k);
-            ok = !carries_value(f, use) || redo(f, use->reference->name, use->reference->span, statements);
+            ok = !carries_value(f, use) || redo(f, use_name(use), use->reference->span, statements);
         }
     }
     for (const char *const *name = f->in.wanted; ok && name && *name; name++)
@@ -529,10 +507,9 @@ static bool redo_all(Forgetter *f)
     return ok;
 }
 
-static bool links_used(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_used(const Use *use, const Clause *definer, const void *context)
 {
     const Forgetter *f = context;
-    (void)reader;
     return use->kind != USE_SHAPE && !definer->replaced_by && !has(f->result->drawn, clause_name(definer));
 }
 
@@ -541,24 +518,22 @@ static void name_what_is_held(const Forgetter *f)
     GHashTable *used = clauses_upstream(f->clauses, f->modelled, links_used, f),
                *named = name_set_new(f->arena);
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint c = 0; c < f->clauses->all->len; c++) {
-        const Clause *clause = clause_at(f->clauses->all, c);
-        for (guint k = 0; has(used, clause) && k < clause->uses->len; k++) {
-            const Use *use = clause_use(clause, k);
-            bool ignored = use->places & AT_CENSORING && clause->statement->bounds.kind != AST_UNBOUNDED;
-            if (use->kind == USE_SHAPE || ignored || carries_value(f, use) ||
-                !has(f->tainted, use->reference->name))
-                continue;
-            Span span = (use->summary               ? use->summary
-                         : is_held_total(f, clause) ? clause->statement->value
-                                                    : use->reference)
-                            ->span;
-            const char *text = span.source ? arena_printf(f->arena, "%.*s", (int)(span.end - span.begin),
-                                                          span.source->text + span.begin)
-                                           : use->reference->name;
-            if (g_hash_table_add(named, (char *)text))
-                g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", text);
-        }
+    for (guint k = 0; k < f->clauses->uses->len; k++) {
+        const Use *use = clauses_use(f->clauses, k);
+        const Clause *clause = use->reader;
+        bool ignored = use->places & AT_CENSORING && clause->statement->bounds.kind != AST_UNBOUNDED;
+        if (!has(used, clause) || use->kind == USE_SHAPE || ignored || carries_value(f, use) ||
+            !has(f->tainted, use_name(use)))
+            continue;
+        Span span = (use->summary               ? use->summary
+                     : is_held_total(f, clause) ? clause->statement->value
+                                                : use->reference)
+                        ->span;
+        const char *text = span.source ? arena_printf(f->arena, "%.*s", (int)(span.end - span.begin),
+                                                      span.source->text + span.begin)
+                                       : use_name(use);
+        if (g_hash_table_add(named, (char *)text))
+            g_string_append_printf(list, "%s%s", list->len > 0 ? "; " : "", text);
     }
     if (list->len > 0)
         diag_remark(f->in.diags, SPAN_NONE, "the real outcomes are used only through %s", list->str);
@@ -567,26 +542,25 @@ static void name_what_is_held(const Forgetter *f)
 /* A transform's value is replaced by a draw, so what it reads does not matter. */
 static void hold_transforms(Forgetter *f)
 {
-    for (guint c = 0; c < f->clauses->all->len; c++) {
-        const Clause *clause = clause_at(f->clauses->all, c);
-        for (guint k = 0; !clause->in_data && prepares(f, clause) && k < clause->uses->len; k++)
-            g_hash_table_add(f->result->held, (void *)clause_use(clause, k)->reference);
+    for (guint k = 0; k < f->clauses->uses->len; k++) {
+        const Use *use = clauses_use(f->clauses, k);
+        if (!use->reader->in_data && prepares(f, use->reader))
+            g_hash_table_add(f->result->held, (void *)use->reference);
     }
 }
 
-static bool links_more_than_shape(const Clause *reader, const Use *use, const Clause *definer,
-                                  const void *context)
+static bool links_more_than_shape(const Use *use, G_GNUC_UNUSED const Clause *definer,
+                                  G_GNUC_UNUSED const void *context)
 {
-    (void)definer, (void)context;
-    return use->kind != USE_SHAPE && !clause_is_random(reader);
+    return use->kind != USE_SHAPE && !clause_is_random(use->reader);
 }
 
 const Forgetting *forget_outcomes(const ForgetInputs *inputs)
 {
     Arena *arena = inputs->layers->clauses->arena;
     Forgetting *result = ARENA_NEW(arena, Forgetting, 1);
-    *result = (Forgetting){name_set_new(arena), name_set_new(arena),   name_set_new(arena),
-                           name_set_new(arena), clause_set_new(arena), {0}};
+    *result = (Forgetting){name_set_new(arena), name_set_new(arena),    name_set_new(arena),
+                           name_set_new(arena), address_set_new(arena), {0}};
     Forgetter f = {.in = *inputs,
                    .arena = arena,
                    .clauses = inputs->layers->clauses,

@@ -1,35 +1,15 @@
 #include "front/bind/layers.h"
 
-typedef struct {
-    Arena *arena;
-    const Catalog *catalog;
-    size_t set_count;
-    const Clauses *clauses;
-} Arranger;
-
-static bool is_prior(const Arranger *a, const Clause *clause)
+static GHashTable *mentioned_names(const Layers *layers)
 {
-    return clause->source > a->set_count;
-}
-
-static bool reads_any(const Clause *clause, GHashTable *names)
-{
-    for (guint k = 0; k < clause->uses->len; k++)
-        if (g_hash_table_contains(names, clause_use(clause, k)->reference->name))
-            return true;
-    return false;
-}
-
-static GHashTable *mentioned_names(const Arranger *a)
-{
-    GHashTable *mentioned = name_set_new(a->arena);
-    for (guint c = 0; c < a->clauses->all->len; c++) {
-        const Clause *clause = a->clauses->all->pdata[c];
-        if (clause->source > 0 && !is_prior(a, clause))
+    GHashTable *mentioned = name_set_new(layers->clauses->arena);
+    for (guint c = 0; c < layers->clauses->all->len; c++) {
+        const Clause *clause = layers->clauses->all->pdata[c];
+        if (layers_is_set(layers, clause))
             continue;
         g_hash_table_add(mentioned, clause_name(clause));
         for (guint k = 0; k < clause->uses->len; k++)
-            g_hash_table_add(mentioned, (char *)clause_use(clause, k)->reference->name);
+            g_hash_table_add(mentioned, use_name(clause_use(clause, k)));
     }
     return mentioned;
 }
@@ -42,21 +22,23 @@ typedef struct {
 } Sides;
 
 /* Returns whether anything changed. */
-static bool reconsider(const Arranger *a, const Sides *sides, Clause *clause)
+static bool reconsider(const Layers *layers, const Catalog *catalog, const Sides *sides, Clause *clause)
 {
     char *name = clause_name(clause);
     bool is_set = g_hash_table_contains(sides->set, name),
          is_moved = g_hash_table_contains(sides->moved, name);
     bool is_computed = is_set || g_hash_table_contains(sides->computed, name);
-    bool is_data = is_computed || catalog_find(a->catalog, name);
+    bool is_data = is_computed || catalog_find(catalog, name);
     if (!clause->in_data)
         return (is_moved || !is_data) && g_hash_table_add(sides->unknown, name);
-    bool random = is_prior(a, clause) && clause->statement->kind == AST_STOCHASTIC;
+    bool random = layers_is_prior(layers, clause) && clause->statement->kind == AST_STOCHASTIC;
     bool observes =
         random && is_data && (!is_computed || (is_set && clause->statement->target->arg_count > 0));
-    if (observes || (is_prior(a, clause) && g_hash_table_contains(sides->modelled, name))) {
+    if (observes || (layers_is_prior(layers, clause) && g_hash_table_contains(sides->modelled, name))) {
         clause->in_data = false;
-    } else if (random || is_moved || reads_any(clause, is_prior(a, clause) ? sides->unknown : sides->moved)) {
+    } else if (random || is_moved ||
+               clause_reads_any(clause, layers_is_prior(layers, clause) ? sides->unknown : sides->moved,
+                                USE_SHAPE)) {
         clause->in_data = false;
         g_hash_table_add(sides->moved, name);
     }
@@ -65,38 +47,39 @@ static bool reconsider(const Arranger *a, const Sides *sides, Clause *clause)
 
 /* A prior's statement is the model's if its name is. So is one that makes a constant random, and then
  * all of the data block that depends on that constant. The rest are data. */
-static void choose_sides(Arranger *a)
+static void choose_sides(const Layers *layers, const Catalog *catalog)
 {
-    Sides sides = {name_set_new(a->arena), name_set_new(a->arena), name_set_new(a->arena),
-                   name_set_new(a->arena), name_set_new(a->arena)};
-    for (guint k = 0; k < a->clauses->all->len; k++) {
-        const Clause *clause = a->clauses->all->pdata[k];
+    Sides sides = {name_set_new(layers->clauses->arena), name_set_new(layers->clauses->arena),
+                   name_set_new(layers->clauses->arena), name_set_new(layers->clauses->arena),
+                   name_set_new(layers->clauses->arena)};
+    for (guint k = 0; k < layers->clauses->all->len; k++) {
+        const Clause *clause = layers->clauses->all->pdata[k];
         GHashTable *own = clause->in_data ? sides.computed : sides.modelled;
-        if (!is_prior(a, clause))
+        if (!layers_is_prior(layers, clause))
             g_hash_table_add(clause->source > 0 ? sides.set : own, clause_name(clause));
     }
     for (bool changed = true; changed;) {
         changed = false;
-        for (guint k = 0; k < a->clauses->all->len; k++)
-            changed |= reconsider(a, &sides, a->clauses->all->pdata[k]);
+        for (guint k = 0; k < layers->clauses->all->len; k++)
+            changed |= reconsider(layers, catalog, &sides, layers->clauses->all->pdata[k]);
     }
 }
 
 /* A bare name in an option replaces all that came before, but --set can still read an earlier --set. */
-static GHashTable *drop_replaced(Arranger *a)
+static GHashTable *drop_replaced(const Layers *layers)
 {
-    GHashTable *last_whole[2] = {name_set_new(a->arena), name_set_new(a->arena)},
-               *replaced = name_set_new(a->arena);
-    for (guint k = 0; k < a->clauses->all->len; k++) {
-        const Clause *clause = a->clauses->all->pdata[k];
+    GHashTable *last_whole[2] = {name_set_new(layers->clauses->arena), name_set_new(layers->clauses->arena)},
+               *replaced = name_set_new(layers->clauses->arena);
+    for (guint k = 0; k < layers->clauses->all->len; k++) {
+        const Clause *clause = layers->clauses->all->pdata[k];
         if (clause->statement->target->kind == AST_NAME)
             g_hash_table_insert(last_whole[clause->in_data], clause_name(clause),
                                 GSIZE_TO_POINTER(clause->source));
     }
-    for (guint k = 0; k < a->clauses->all->len; k++) {
-        Clause *clause = a->clauses->all->pdata[k];
+    for (guint k = 0; k < layers->clauses->all->len; k++) {
+        Clause *clause = layers->clauses->all->pdata[k];
         size_t last = GPOINTER_TO_SIZE(g_hash_table_lookup(last_whole[clause->in_data], clause_name(clause)));
-        bool is_set = clause->in_data && clause->source > 0 && !is_prior(a, clause);
+        bool is_set = clause->in_data && layers_is_set(layers, clause);
         clause->replaced_by = clause->source < last && !is_set ? last : 0;
         if (clause->replaced_by)
             g_hash_table_add(replaced, clause_name(clause));
@@ -105,43 +88,43 @@ static GHashTable *drop_replaced(Arranger *a)
 }
 
 /* Appends the block's statements that are on one side, within their loops. */
-static void filter(const Arranger *a, AstBlock block, bool in_data, GPtrArray *kept)
+static void filter(const Layers *layers, AstBlock block, bool in_data, GPtrArray *kept)
 {
     for (uint32_t k = 0; k < block.count; k++) {
         const AstStatement *statement = block.statements[k];
         if (statement->kind != AST_LOOP) {
-            const Clause *clause = clauses_of(a->clauses, statement);
+            const Clause *clause = clauses_of(layers->clauses, statement);
             if (clause->in_data == in_data && !clause->replaced_by)
                 g_ptr_array_add(kept, (void *)statement);
             continue;
         }
-        GPtrArray *body = arena_pointers(a->arena);
-        filter(a, statement->body, in_data, body);
+        GPtrArray *body = arena_pointers(layers->clauses->arena);
+        filter(layers, statement->body, in_data, body);
         if (body->len == 0)
             continue;
-        AstStatement *loop = arena_copy(a->arena, statement, 1, sizeof *loop);
+        AstStatement *loop = arena_copy(layers->clauses->arena, statement, 1, sizeof *loop);
         loop->body = (AstBlock){(const AstStatement *const *)body->pdata, body->len};
         g_ptr_array_add(kept, loop);
     }
 }
 
-static GArray *side_layers(const Arranger *a, const AstModel *tree, const AstModel *const *options,
+static GArray *side_layers(const Layers *layers, const AstModel *tree, const AstModel *const *options,
                            size_t count, bool in_data, AstBlock *whole)
 {
-    GArray *layers = arena_list(a->arena, sizeof(Layer));
-    GPtrArray *all = arena_pointers(a->arena);
+    GArray *side = arena_list(layers->clauses->arena, sizeof(Layer));
+    GPtrArray *all = arena_pointers(layers->clauses->arena);
     for (size_t source = 0; source <= count; source++) {
-        GPtrArray *kept = arena_pointers(a->arena);
+        GPtrArray *kept = arena_pointers(layers->clauses->arena);
         if (source == 0)
-            filter(a, tree->data, in_data, kept);
-        filter(a, source == 0 ? tree->model : options[source - 1]->model, in_data, kept);
-        LayerKind kind = source == 0 ? LAYER_TEXT : source <= a->set_count ? LAYER_SET : LAYER_PRIOR;
+            filter(layers, tree->data, in_data, kept);
+        filter(layers, source == 0 ? tree->model : options[source - 1]->model, in_data, kept);
+        LayerKind kind = source == 0 ? LAYER_TEXT : source <= layers->set_count ? LAYER_SET : LAYER_PRIOR;
         Layer layer = {kind, {(const AstStatement *const *)kept->pdata, kept->len}};
-        g_array_append_val(layers, layer);
+        g_array_append_val(side, layer);
         g_ptr_array_extend(all, kept, NULL, NULL);
     }
     *whole = (AstBlock){(const AstStatement *const *)all->pdata, all->len};
-    return layers;
+    return side;
 }
 
 static void merge_functions(Arena *arena, AstModel *merged, const AstModel *const *options, size_t count)
@@ -166,16 +149,13 @@ Layers layers_arrange(Arena *arena, const AstModel *tree, const AstModel *const 
     clauses_add(clauses, tree->model, 0, false);
     for (size_t k = 0; k < count; k++)
         clauses_add(clauses, options[k]->model, k + 1, true);
-    Arranger a = {arena, catalog, set_count, clauses};
+    Layers layers = {.tree = merged, .clauses = clauses, .set_count = set_count};
     if (count > set_count)
-        choose_sides(&a);
-    Layers layers = {.tree = merged,
-                     .clauses = clauses,
-                     .set_count = set_count,
-                     .mentioned = mentioned_names(&a),
-                     .replaced = drop_replaced(&a)};
-    layers.data = side_layers(&a, tree, options, count, true, &merged->data);
-    layers.model = side_layers(&a, tree, options, count, false, &merged->model);
+        choose_sides(&layers, catalog);
+    layers.mentioned = mentioned_names(&layers);
+    layers.replaced = drop_replaced(&layers);
+    layers.data = side_layers(&layers, tree, options, count, true, &merged->data);
+    layers.model = side_layers(&layers, tree, options, count, false, &merged->model);
     return layers;
 }
 
@@ -190,10 +170,9 @@ Layer layer_of_formula(Arena *arena, LayerKind kind, const char *name, const Ast
     return (Layer){kind, {arena_copy(arena, &statement, 1, sizeof statement), 1}};
 }
 
-static bool links_in_force(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_in_force(const Use *use, const Clause *definer, G_GNUC_UNUSED const void *context)
 {
-    (void)use, (void)context;
-    return !(definer ? definer : reader)->replaced_by;
+    return !(definer ? definer : use->reader)->replaced_by;
 }
 
 GHashTable *layers_upstream(const Layers *layers, const GPtrArray *seeds)

@@ -39,6 +39,11 @@ static inline bool layers_is_prior(const Layers *layers, const Clause *clause)
     return clause->source > layers->set_count;
 }
 
+static inline bool layers_is_set(const Layers *layers, const Clause *clause)
+{
+    return clause->source > 0 && !layers_is_prior(layers, clause);
+}
+
 /* It is of an option that this command was given, rather than one that came with a run. */
 static inline bool layers_is_fresh(const Layers *layers, const Clause *clause)
 {

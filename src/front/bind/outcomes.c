@@ -7,11 +7,7 @@
 
 bool outcomes_has_data(const Layers *layers, const Catalog *catalog, const char *name)
 {
-    const GPtrArray *definers = clauses_defining(layers->clauses, name);
-    for (guint k = 0; k < definers->len; k++)
-        if (((const Clause *)definers->pdata[k])->in_data)
-            return true;
-    return catalog_find(catalog, name) != NULL;
+    return clauses_last_in_data(layers->clauses, name) || catalog_find(catalog, name);
 }
 
 static bool same_elements(const Clause *a, const Clause *b)
@@ -46,9 +42,8 @@ static bool is_drawn(const Clause *clause)
     return clause_is_random(clause) && !clause->in_data && !clause->replaced_by;
 }
 
-static bool links_formulas(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_formulas(const Use *use, const Clause *definer, G_GNUC_UNUSED const void *context)
 {
-    (void)reader, (void)context;
     return use->kind == USE_VALUE && !definer->replaced_by && !clause_is_random(definer);
 }
 
@@ -59,16 +54,6 @@ static bool is_distribution(const Clause *clause)
     return dist && !dist->observable;
 }
 
-/* A series is not its own parent. */
-static void add_parents(const Clause *clause, GHashTable *parents)
-{
-    for (guint k = 0; k < clause->uses->len; k++) {
-        const Use *use = clause_use(clause, k);
-        if (use->kind == USE_VALUE && strcmp(use->reference->name, clause_name(clause)) != 0)
-            g_hash_table_add(parents, (char *)use->reference->name);
-    }
-}
-
 GHashTable *outcomes_terminal(const Clauses *clauses)
 {
     g_autoptr(GPtrArray) distributions = g_ptr_array_new();
@@ -76,10 +61,14 @@ GHashTable *outcomes_terminal(const Clauses *clauses)
         if (is_distribution(clauses->all->pdata[k]))
             g_ptr_array_add(distributions, clauses->all->pdata[k]);
     GHashTable *upstream = clauses_upstream(clauses, distributions, links_formulas, NULL);
-    GHashTable *parents = name_set_new(clauses->arena), *terminal = clause_set_new(clauses->arena);
-    for (guint k = 0; k < clauses->all->len; k++)
-        if (g_hash_table_contains(upstream, clauses->all->pdata[k]))
-            add_parents(clauses->all->pdata[k], parents);
+    GHashTable *parents = name_set_new(clauses->arena), *terminal = address_set_new(clauses->arena);
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const Use *use = clauses_use(clauses, k);
+        bool is_own =
+            strcmp(use_name(use), clause_name(use->reader)) == 0; /* a series is not its own parent */
+        if (g_hash_table_contains(upstream, use->reader) && use->kind == USE_VALUE && !is_own)
+            g_hash_table_add(parents, use_name(use));
+    }
     for (guint k = 0; k < clauses->all->len; k++)
         if (is_drawn(clauses->all->pdata[k]) &&
             !g_hash_table_contains(parents, clause_name(clauses->all->pdata[k])))

@@ -38,6 +38,5 @@ void program_note_nearest(const BoundProgram *program, Diag *diag, const char *n
         if ((symbol->has_formula || symbol->has_random) && strcmp(symbol->variable.name, name) != 0)
             suggestion_offer(&best, symbol->variable.name);
     }
-    if (best.name)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", best.name);
+    diag_suggest(diag, best.name);
 }

@@ -1,5 +1,6 @@
 #include "front/bind/swap.h"
 
+#include "diag/limits.h"
 #include "front/bind/outcomes.h"
 #include "runtime/math/dist/dist.h"
 #include "syntax/print.h"
@@ -9,15 +10,15 @@
 #include <math.h>
 #include <string.h>
 
-static bool links_in_force(const Clause *reader, const Use *use, const Clause *definer, const void *ignored)
+static bool links_in_force(const Use *use, const Clause *definer, const void *ignored)
 {
-    return use->kind == USE_VALUE && reader != ignored && !(definer && definer->replaced_by);
+    return use->kind == USE_VALUE && use->reader != ignored && !(definer && definer->replaced_by);
 }
 
-static bool links_in_model(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool links_in_model(const Use *use, G_GNUC_UNUSED const Clause *definer,
+                           G_GNUC_UNUSED const void *context)
 {
-    (void)definer, (void)context;
-    return use->kind != USE_SHAPE && !reader->in_data && !clause_is_random(reader);
+    return use->kind != USE_SHAPE && !use->reader->in_data && !clause_is_random(use->reader);
 }
 
 GHashTable *swap_unknown_names(const Layers *layers, const Catalog *catalog)
@@ -27,7 +28,6 @@ GHashTable *swap_unknown_names(const Layers *layers, const Catalog *catalog)
     for (guint k = 0; k < clauses->all->len; k++) {
         const Clause *clause = clauses->all->pdata[k];
         if (clause_is_random(clause) && !clause->in_data &&
-            !g_hash_table_contains(unknown, clause_name(clause)) &&
             (layers_is_prior(layers, clause) || !outcomes_has_data(layers, catalog, clause_name(clause))))
             g_hash_table_add(unknown, clause_name(clause));
     }
@@ -94,11 +94,12 @@ static AstModel *set_statements(const Swap *swap, Arena *arena, size_t source, A
 
 static bool source_reads(const Clauses *clauses, size_t source, const char *name)
 {
-    for (guint c = 0; c < clauses->all->len; c++) {
-        const Clause *clause = clauses->all->pdata[c];
-        if (clause->source == source && !clause->replaced_by && clause_reads(clause, name))
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const Use *use = clauses_use(clauses, k);
+        if (use->reader->source == source && !use->reader->replaced_by && strcmp(use_name(use), name) == 0)
             return true;
     }
+
     return false;
 }
 
@@ -124,14 +125,6 @@ static bool separate_helper(const Swap *swap, const Layers *layers, const Clause
     return true;
 }
 
-static bool expr_calls(const AstExpr *expr, const char *name)
-{
-    bool found = expr && ast_is_call(expr, name, expr->arg_count);
-    for (uint32_t k = 0; expr && !found && k < expr->arg_count; k++)
-        found = expr_calls(expr->args[k], name);
-    return found;
-}
-
 /* Likewise a function that a prior both defines and calls is its own. */
 static bool separate_function(const Swap *swap, const Layers *layers, const Clause *clause)
 {
@@ -142,7 +135,7 @@ static bool separate_function(const Swap *swap, const Layers *layers, const Clau
         uint32_t namesakes = 0;
         for (uint32_t k = 0; k < all->function_count; k++)
             namesakes += strcmp(all->functions[k]->name, name) == 0;
-        if (namesakes < 2 || !expr_calls(clause->statement->value, name))
+        if (namesakes < 2 || !ast_find_call(clause->statement->value, name, AST_ANY_COUNT))
             continue;
         Renaming names = {arena, name,
                           arena_printf(arena, "%s.of.prior.%zu", name, clause->source - layers->set_count),
@@ -195,7 +188,7 @@ static const AstExpr *only_unknown(const Clause *formula, GHashTable *unknown)
     const AstExpr *found = NULL;
     for (guint k = 0; k < formula->uses->len; k++) {
         const Use *use = clause_use(formula, k);
-        if (use->kind == USE_SHAPE || !g_hash_table_contains(unknown, use->reference->name))
+        if (use->kind == USE_SHAPE || !g_hash_table_contains(unknown, use_name(use)))
             continue;
         if (found && !ast_same(found, use->reference))
             return NULL;
@@ -221,38 +214,22 @@ static const AstStatement *for_elements_of(Arena *arena, const AstStatement *sol
         return clause_in_loops(arena, old, solved);
     if (own->arg_count != given->arg_count)
         return NULL;
-    GPtrArray *from = arena_pointers(arena), *to = arena_pointers(arena);
+    const AstExpr *from[LIMIT_RANK], *to[LIMIT_RANK];
+    size_t count = 0;
     for (uint32_t k = 0; k < given->arg_count; k++) {
         bool is_counter = own->args[k]->kind == AST_NAME && clause_has_counter(old, own->args[k]);
         if (!(is_counter || ast_same(own->args[k], given->args[k]) ||
               (ast_is_slice(own->args[k]) && ast_is_slice(given->args[k]))))
             return NULL;
         if (is_counter) {
-            g_ptr_array_add(from, (void *)own->args[k]);
-            g_ptr_array_add(to, (void *)given->args[k]);
+            from[count] = own->args[k];
+            to[count++] = given->args[k];
         }
     }
     AstStatement *statement = arena_copy(arena, solved, 1, sizeof *solved);
-    const AstExpr *const *old_parts = (const AstExpr *const *)from->pdata, *const *new_parts =
-                                                                               (const AstExpr *const *)
-                                                                                   to->pdata;
-    statement->target = rewrite_all(arena, solved->target, old_parts, new_parts, from->len);
-    statement->value = rewrite_all(arena, solved->value, old_parts, new_parts, from->len);
+    statement->target = rewrite_all(arena, solved->target, from, to, count);
+    statement->value = rewrite_all(arena, solved->value, from, to, count);
     return clause_in_loops(arena, new, statement);
-}
-
-/* Whether some clause of the set defines the reference; with a `source`, one of its own. */
-static bool has_definer(const Clauses *clauses, GHashTable *set, const AstExpr *reference, size_t source)
-{
-    const GPtrArray *definers = clauses_defining(clauses, reference->name);
-    for (guint k = 0; k < definers->len; k++) {
-        const Clause *definer = definers->pdata[k];
-        if ((!source || definer->source == source) &&
-            ast_may_overlap(definer->statement->target, reference) &&
-            (!set || g_hash_table_contains(set, definer)))
-            return true;
-    }
-    return false;
 }
 
 static const AstStatement *innermost(const AstStatement *statement)
@@ -272,16 +249,16 @@ static bool turn_round(const Swap *swap, const Layers *layers, const Clause *cla
         behind ? solve_formula(arena, old->statement, behind, false, clause->statement->span) : (Solution){0};
     const AstStatement *added =
         solution.statement ? for_elements_of(arena, solution.statement, old, clause) : NULL;
-    if (!added || has_definer(clauses, NULL, behind = innermost(added)->target, clause->source))
+    if (!added || clauses_define(clauses, NULL, behind = innermost(added)->target, clause->source))
         return false;
     GPtrArray *outcomes = outcomes_or_terminal(layers, swap->catalog, swap->wanted),
               *own = arena_pointers(arena);
     g_ptr_array_add(own, (void *)clause);
     GHashTable *informed = clauses_upstream(clauses, outcomes, links_in_force, old);
-    bool behind_informed = has_definer(clauses, informed, behind, 0);
+    bool behind_informed = clauses_define(clauses, informed, behind, 0);
     bool is_copy = ast_is_reference(old->statement->value) && !old->statement->link;
     if ((is_copy && behind_informed && g_hash_table_contains(informed, clause)) ||
-        has_definer(clauses, clauses_upstream(clauses, own, links_in_force, old), behind, 0))
+        clauses_define(clauses, clauses_upstream(clauses, own, links_in_force, old), behind, 0))
         return false;
     if (solution.for_positive && ((clause_is_random(clause) && !is_never_negative(clause->statement)) ||
                                   (behind_informed && !name_is_never_negative(clauses, behind->name))))

@@ -1,5 +1,7 @@
 #include "front/build/emit.h"
 
+#include "runtime/base/hash.h"
+
 #include <string.h>
 
 enum {
@@ -8,20 +10,10 @@ enum {
     SHORT_FORMULA = 8,
 };
 
-static guint hash_words(const void *bytes, size_t count, uint64_t hash)
-{
-    for (size_t k = 0; k < count; k++) {
-        uint64_t word = 0;
-        memcpy(&word, (const char *)bytes + k * sizeof word, sizeof word);
-        hash = (hash ^ word ^ hash >> 29) * 0x9E3779B97F4A7C15U;
-    }
-    return (guint)(hash >> 32);
-}
-
 static guint shape_hash(gconstpointer key)
 {
     const Shape *shape = key;
-    return hash_words(shape->code, shape->length * sizeof(Instr) / sizeof(uint64_t), shape->root_count);
+    return hash_key(shape->code, shape->length * sizeof(Instr)) ^ shape->root_count;
 }
 
 static gboolean shape_equal(gconstpointer left, gconstpointer right)
@@ -37,7 +29,7 @@ static gboolean shape_equal(gconstpointer left, gconstpointer right)
 static guint key_hash(gconstpointer key)
 {
     const uint64_t *words = key;
-    return hash_words(words + 1, words[0], 0);
+    return hash_key(words + 1, words[0] * sizeof *words);
 }
 
 static gboolean key_equal(gconstpointer left, gconstpointer right)

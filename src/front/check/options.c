@@ -3,6 +3,7 @@
 #include "diag/suggest.h"
 #include "front/bind/outcomes.h"
 #include "front/bind/swap.h"
+#include "graph/walk.h"
 #include "syntax/rewrite.h"
 
 #include <math.h>
@@ -19,9 +20,8 @@ static bool stands_at(const Clause *clause, size_t source)
     return clause->replaced_by == 0 || clause->replaced_by > source;
 }
 
-static bool links_at(const Clause *reader, const Use *use, const Clause *definer, const void *source)
+static bool links_at(G_GNUC_UNUSED const Use *use, const Clause *definer, const void *source)
 {
-    (void)reader, (void)use;
     return stands_at(definer, *(const size_t *)source);
 }
 
@@ -67,7 +67,7 @@ static const char *meant_name(const OptionInputs *in, const Clause *option)
     for (guint c = 0; c < in->layers->clauses->all->len; c++) {
         const Clause *clause = clause_at(in, c);
         for (guint k = 0; clause->source == 0 && k <= clause->uses->len; k++) {
-            const char *name = k == 0 ? clause_name(clause) : clause_use(clause, k - 1)->reference->name;
+            const char *name = k == 0 ? clause_name(clause) : use_name(clause_use(clause, k - 1));
             if (!source_defines(in, option->source, name))
                 suggestion_offer(&best, name);
         }
@@ -80,8 +80,7 @@ static Diag *refuse_unused(const OptionInputs *in, const Clause *clause, const c
     Diag *diag = diag_error(in->diags, clause->statement->target->span, "the model does not use %s%s",
                             clause_name(clause), consequence);
     const char *meant = meant_name(in, clause);
-    if (meant)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", meant);
+    diag_suggest(diag, meant);
     return diag;
 }
 
@@ -129,11 +128,7 @@ typedef struct {
 
 static bool reads_unknown(const PriorCheck *check, const Clause *clause)
 {
-    for (guint k = 0; k < clause->uses->len; k++)
-        if (clause_use(clause, k)->kind != USE_SHAPE &&
-            g_hash_table_contains(check->unknown, clause_use(clause, k)->reference->name))
-            return true;
-    return false;
+    return clause_reads_any(clause, check->unknown, USE_SUMMARY);
 }
 
 /* A formula of unknowns that the clause replaces; else NULL. */
@@ -141,18 +136,6 @@ static const Clause *replaced_formula(const PriorCheck *check, const Clause *cla
 {
     const Clause *old = swap_replaced(check->in->layers->clauses, clause);
     return old && !old->in_data && !clause_is_random(old) && reads_unknown(check, old) ? old : NULL;
-}
-
-static bool is_informed(const PriorCheck *check, const AstExpr *reference)
-{
-    const GPtrArray *definers = clauses_defining(check->in->layers->clauses, reference->name);
-    for (guint k = 0; k < definers->len; k++) {
-        const Clause *definer = definers->pdata[k];
-        if (ast_may_overlap(definer->statement->target, reference) &&
-            g_hash_table_contains(check->informed, definer))
-            return true;
-    }
-    return false;
 }
 
 static bool reads_informed(const PriorCheck *check, const Clause *clause)
@@ -174,7 +157,8 @@ static const char *stranded_input(const PriorCheck *check, const Clause *formula
 {
     for (guint k = 0; k < formula->uses->len; k++) {
         const AstExpr *input = clause_use(formula, k)->reference;
-        if (g_hash_table_contains(check->unknown, input->name) && !is_informed(check, input) &&
+        if (g_hash_table_contains(check->unknown, input->name) &&
+            !clauses_define(check->in->layers->clauses, check->informed, input, 0) &&
             !source_defines(check->in, source, input->name))
             return input->name;
     }
@@ -184,7 +168,7 @@ static const char *stranded_input(const PriorCheck *check, const Clause *formula
 static bool shares_an_input(const PriorCheck *check, const Clause *clause, const Clause *formula)
 {
     for (guint k = 0; k < clause->uses->len; k++) {
-        const char *name = clause_use(clause, k)->reference->name;
+        const char *name = use_name(clause_use(clause, k));
         if (clause_use(clause, k)->kind == USE_VALUE && g_hash_table_contains(check->unknown, name) &&
             clause_reads(formula, name))
             return true;
@@ -313,11 +297,11 @@ static GHashTable *names_left_behind(const OptionInputs *in)
             g_ptr_array_add(replaced, (void *)old);
     }
     GHashTable *behind = upstream_at(in, replaced, 0), *names = name_set_new(clauses->arena);
-    for (guint c = 0; c < clauses->all->len; c++) {
-        const Clause *clause = clause_at(in, c);
-        for (guint k = 0; g_hash_table_contains(behind, clause) && k < clause->uses->len; k++)
-            if (!outcomes_has_data(in->layers, in->catalog, clause_use(clause, k)->reference->name))
-                g_hash_table_add(names, (char *)clause_use(clause, k)->reference->name);
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const Use *use = clauses_use(clauses, k);
+        if (g_hash_table_contains(behind, use->reader) &&
+            !outcomes_has_data(in->layers, in->catalog, use_name(use)))
+            g_hash_table_add(names, use_name(use));
     }
     return names;
 }
@@ -330,12 +314,10 @@ const bool *options_find_unused(const OptionInputs *in, Arena *arena, const Grap
     bool *unused = ARENA_NEW(arena, bool, graph->slot_count), any = false;
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         const Shape *shape = node_shape(&graph->table, node);
-        const Variable *variable =
-            &graph->variables[graph->statements[graph->table.nodes[node].statement].variable];
-        bool found =
-            !graph->live[node] && shape->kind == SHAPE_RANDOM && g_hash_table_contains(names, variable->name);
-        for (uint32_t h = 0; !graph->live[node] && h < shape->hole_count; h++)
-            found |= unused[node_row(&graph->table, node)[h]];
+        const Variable *variable = &graph->variables[graph_statement(graph, node)->variable];
+        bool found = !graph->live[node] &&
+                     ((shape->kind == SHAPE_RANDOM && g_hash_table_contains(names, variable->name)) ||
+                      walk_reads_any(graph, node, unused));
         for (uint32_t k = 0; found && k < shape->value_count; k++)
             any = unused[node_element(&graph->table, node, k)] = true;
     }

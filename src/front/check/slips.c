@@ -194,14 +194,11 @@ static uint32_t count_ids(Arena *arena, const DataArray *column)
 
 static bool is_indexed_only_by(const Clauses *clauses, const char *name, const char *ids)
 {
-    for (guint c = 0; c < clauses->all->len; c++) {
-        const Clause *clause = clauses->all->pdata[c];
-        for (guint k = 0; k < clause->uses->len; k++) {
-            const AstExpr *read = clause_use(clause, k)->reference;
-            if (strcmp(read->name, name) == 0 &&
-                !(read->arg_count > 0 && g_strcmp0(read->args[0]->name, ids) == 0))
-                return false;
-        }
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const AstExpr *read = clauses_use(clauses, k)->reference;
+        if (strcmp(read->name, name) == 0 &&
+            !(read->arg_count > 0 && g_strcmp0(read->args[0]->name, ids) == 0))
+            return false;
     }
     return true;
 }

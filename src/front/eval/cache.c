@@ -1,5 +1,7 @@
 #include "front/eval/cache.h"
 
+#include "runtime/base/hash.h"
+
 typedef struct {
     uint64_t key;
     Value value;
@@ -19,7 +21,7 @@ static void cache_free(void *cache)
 
 static guint key_hash(gconstpointer key)
 {
-    return (guint)(*(const uint64_t *)key * 0x9E3779B97F4A7C15U >> 32);
+    return hash_key(key, sizeof(uint64_t));
 }
 
 void cache_attach(Evaluator *ev, Term *term)

@@ -11,7 +11,7 @@ Evaluator *evaluator_new(BoundProgram *program, Builder *build, struct Agenda *a
                            .agenda = agenda,
                            .placed = arena_pointers(arena),
                            .tables = emit_keyed_table(arena),
-                           .muted = arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free)};
+                           .muted = diags_new_in(arena)};
     return arena_copy(arena, &evaluator, 1, sizeof evaluator);
 }
 

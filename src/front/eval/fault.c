@@ -7,17 +7,16 @@
 
 enum { QUOTED_CHARACTERS = 60 };
 
-G_GNUC_PRINTF(4, 0)
-static Diag *report(Evaluator *ev, bool covered, Span span, const char *format, va_list arguments)
+/* Takes the message. */
+static Diag *report(Evaluator *ev, bool covered, Span span, char *message)
 {
     Relation *relation = ev->at.relation;
-    if (ev->quiet || ev->faulted)
-        return diag_verror(ev->muted, SPAN_NONE, format, arguments);
-    ev->faulted = ev->failed = true;
-    bool first = !relation || relation->fault_count++ == 0;
-    if (covered || !first)
-        return diag_verror(ev->muted, SPAN_NONE, format, arguments);
-    Diag *diag = diag_verror(ev->in->diags, span, format, arguments);
+    bool counts = !ev->quiet && !ev->faulted;
+    if (counts)
+        ev->faulted = ev->failed = true;
+    if (!counts || (relation && relation->fault_count++ > 0) || covered)
+        return diag_take_error(ev->muted, SPAN_NONE, message);
+    Diag *diag = diag_take_error(ev->in->diags, span, message);
     if (relation)
         relation->first_fault = diag;
     return diag;
@@ -25,39 +24,19 @@ static Diag *report(Evaluator *ev, bool covered, Span span, const char *format, 
 
 Diag *fault(Evaluator *ev, Span span, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = report(ev, false, span, format, arguments);
-    va_end(arguments);
-    return diag;
-}
-
-Diag *fault_for_want_of_data(Evaluator *ev, Span span, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = report(ev, ev->in->data_absent, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return report(ev, false, span, FORMATTED(format));
 }
 
 Diag *fault_of_symbol(Evaluator *ev, Symbol *symbol, Span span, const char *format, ...)
 {
     bool covered = symbol->blamed || ev->in->data_absent;
     symbol->blamed |= !ev->quiet && !ev->faulted;
-    va_list arguments;
-    va_start(arguments, format);
-    Diag *diag = report(ev, covered, span, format, arguments);
-    va_end(arguments);
-    return diag;
+    return report(ev, covered, span, FORMATTED(format));
 }
 
 Diag *fault_warn(Evaluator *ev, Term *term, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = FORMATTED(format);
     Diags *diags = term->warned || ev->quiet ? ev->muted : ev->in->diags;
     term->warned = true;
     return diag_warning(diags, term->ast->span, "%s", message);
@@ -74,19 +53,10 @@ void fault_note_counts(Evaluator *ev)
     }
 }
 
-static const char *keep(Evaluator *ev, const char *text)
-{
-    size_t bytes = strlen(text) + 1;
-    return memcpy(builder_alloc(ev->build, bytes, 1), text, bytes);
-}
-
 const char *text_of(Evaluator *ev, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    return keep(ev, text);
+    g_autofree char *text = FORMATTED(format);
+    return memcpy(builder_alloc(ev->build, strlen(text) + 1, 1), text, strlen(text) + 1);
 }
 
 const char *text_of_number(Evaluator *ev, double x)
@@ -177,14 +147,11 @@ bool fault_check_data(Evaluator *ev, Symbol *symbol, Span use, bool as_text)
 
 static void report_not_fixed(Evaluator *ev, Term *term, const char *role)
 {
-    const char *text =
-        text_of(ev, "%s must be fixed by the data, but %s is unknown", role, text_of_term(ev, term));
-    Span span = term->ast->span;
+    Diag *diag = report(
+        ev, ev->in->data_absent, term->ast->span,
+        g_strdup_printf("%s must be fixed by the data, but %s is unknown", role, text_of_term(ev, term)));
     if (term->kind == TERM_READ && !term->symbol->given)
-        program_note_nearest(ev->program, fault_for_want_of_data(ev, span, "%s", text),
-                             term->symbol->variable.name);
-    else
-        fault_for_want_of_data(ev, span, "%s", text);
+        program_note_nearest(ev->program, diag, term->symbol->variable.name);
 }
 
 bool fault_unless_whole(Evaluator *ev, Term *term, Scalar x, const char *role)

@@ -5,8 +5,7 @@
 
 Diag *fault(Evaluator *ev, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* These two are silent with data_absent. The symbol's first such message covers it wherever it recurs. */
-Diag *fault_for_want_of_data(Evaluator *ev, Span span, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Silent with data_absent. The symbol's first such message covers it wherever it recurs. */
 Diag *fault_of_symbol(Evaluator *ev, Symbol *symbol, Span span, const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Once for each term. */

@@ -112,9 +112,7 @@ const Dataset *frozen_other_files(FrozenSummaries *frozen, const Catalog *catalo
         if (!catalog_find(catalog, array->name))
             g_array_append_vals(arrays, array, 1);
     }
-    Dataset rest = {
-        .name = "the run's data", .arrays = (const DataArray *)(void *)arrays->data, .count = arrays->len};
-    return arena_copy(frozen->arena, &rest, 1, sizeof rest);
+    return dataset_with(frozen->arena, (Dataset){.name = "the run's data"}, arrays);
 }
 
 const Dataset *frozen_dataset(FrozenSummaries *frozen, const Dataset *dataset, bool is_main_table)
@@ -143,10 +141,7 @@ const Dataset *frozen_dataset(FrozenSummaries *frozen, const Dataset *dataset, b
             g_array_append_vals(
                 arrays, (DataArray[]){missing_column(frozen->arena, dataset, frozen->table->arrays[k].name)},
                 1);
-    Dataset *matched = arena_copy(frozen->arena, dataset, 1, sizeof *dataset);
-    matched->arrays = (const DataArray *)(void *)arrays->data;
-    matched->count = arrays->len;
-    return matched;
+    return dataset_with(frozen->arena, *dataset, arrays);
 }
 
 /* What the names of one compilation are, as far as the text shows. */

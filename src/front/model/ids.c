@@ -16,8 +16,7 @@ Given *details_find_data(const Model *model, const char *name, Diags *diags)
     for (guint k = 0; k < catalog->givens->len; k++)
         suggestion_offer(&nearest, ((const Given *)catalog->givens->pdata[k])->name);
     Diag *diag = diag_error(diags, SPAN_NONE, "the data have no column %s", name);
-    if (nearest.name)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", nearest.name);
+    diag_suggest(diag, nearest.name);
     if (model->details->is_snapshot)
         diag_note(diag, SPAN_NONE,
                   "a run holds only the columns that its model read: fit again with --keep-columns %s", name);

@@ -117,8 +117,7 @@ static bool report_stray(const Reader *reader, const DataArray *array)
     Diag *diag = diag_warning(reader->diags, array->span, "the model has no node %s, so this is not used",
                               array->name);
     details_find_variable(reader->model, array->name, &nearest);
-    if (nearest)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", nearest);
+    diag_suggest(diag, nearest);
     return true;
 }
 

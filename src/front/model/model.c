@@ -332,8 +332,7 @@ static Model *make_model(const ModelInputs *inputs, bool reviews, Diags *diags)
                      .diags = diags,
                      .model = ARENA_NEW(arena, Model, 1),
                      .details = ARENA_NEW(arena, ModelDetails, 1),
-                     .absent_names =
-                         arena_adopt(arena, g_ptr_array_new(), (GDestroyNotify)g_ptr_array_unref)};
+                     .absent_names = arena_pointers(arena)};
     *c.model = (Model){.arena = arena, .details = c.details};
     c.details->chosen_dialect = inputs->dialect;
     size_t errors = diags_error_count(diags);
@@ -358,10 +357,14 @@ Model *model_compile(const ModelInputs *inputs, Diags *diags)
 
 Model *model_rebuild(const ModelInputs *inputs, Diags *diags)
 {
-    Diags *unheard = diags ? NULL : diags_new();
-    Model *model = make_model(inputs, false, diags ? diags : unheard);
-    diags_free(unheard);
-    return model;
+    g_autoptr(Diags) unheard = diags_new();
+    return make_model(inputs, false, diags ? diags : unheard);
+}
+
+Model *model_rebuild_quietly(const ModelInputs *inputs, Diags *diags)
+{
+    Model *model = model_rebuild(inputs, NULL);
+    return model ? model : model_rebuild(inputs, diags);
 }
 
 void model_free(Model *model)

@@ -77,14 +77,21 @@ typedef struct Model {
     const Variable *const *expressions;         /* one for each of ModelInputs.expressions */
     const AstStatement *const *statement_trees; /* one for each of the graph's statements */
     const char *const *absent_names;            /* with data_optional, names that need data; ends in NULL */
-    const struct ModelDetails *details;         /* private to src/graph */
+    const struct ModelDetails *details;         /* private to this folder */
 } Model;
 
 /* NULL, with the reasons in `diags`, on a fault. Warnings may be added either way. */
 Model *model_compile(const ModelInputs *inputs, Diags *diags);
 /* The same for inputs that have been fitted, which it does not search for slips. `diags` may be NULL. */
 Model *model_rebuild(const ModelInputs *inputs, Diags *diags);
+/* Likewise, but `diags` hear of it only if it fails. */
+Model *model_rebuild_quietly(const ModelInputs *inputs, Diags *diags);
 void model_free(Model *model);
+
+static inline Model *model_adopt(Arena *arena, Model *model)
+{
+    return arena_adopt(arena, model, (GDestroyNotify)model_free);
+}
 
 /* The slots that "a,b[1],c[1:2,3]" names, each once, in the order given. Undefined elements of a whole
  * array are left out. The list lives in the model's arena. */

@@ -119,8 +119,7 @@ static bool choose(Chooser *chooser, const AstExpr *ast)
         return false;
     }
     Diag *diag = diag_error(chooser->diags, ast->name_span, "the model has no node %s", ast->name);
-    if (nearest)
-        diag_note(diag, SPAN_NONE, "did you mean %s?", nearest);
+    diag_suggest(diag, nearest);
     return false;
 }
 

@@ -130,31 +130,15 @@ void units_label(BoundProgram *program)
             name_by_ids(program, program->relations->pdata[k]);
 }
 
-static bool has_kind(const Graph *graph, const Variable *variable, SlotKind kind)
-{
-    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
-        if (graph->slot_kind[slot] == kind)
-            return true;
-    return false;
-}
-
-static bool has_live_unknown(const Graph *graph, const Variable *variable)
-{
-    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
-        if (graph->slot_kind[slot] == SLOT_UNKNOWN && graph->live[graph->slot_node[slot]])
-            return true;
-    return false;
-}
-
 /* A few unknowns whose priors are fixed, as of the effects of treatments. */
 static bool is_fixed_effect(const Graph *graph, const Variable *variable)
 {
-    if (variable->dims[0] > FEW || !has_kind(graph, variable, SLOT_UNKNOWN))
+    if (variable->dims[0] > FEW || !graph_has_kind(graph, variable, SLOT_UNKNOWN))
         return false;
     for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
         if (graph->slot_kind[slot] != SLOT_UNKNOWN)
             continue;
-        const Shape *shape = node_shape(&graph->table, graph->slot_node[slot]);
+        const Shape *shape = graph_slot_shape(graph, slot);
         uint32_t unknowns = 0;
         for (uint32_t i = 0; i < shape->length; i++)
             unknowns += shape->code[i].op == OP_VAR;
@@ -216,15 +200,14 @@ const bool *units_reported(BoundProgram *program, const Graph *graph, const GPtr
         const Variable *variable = &symbol->variable;
         if (symbol->relations->len == 0 ||
             relation_origin(program, symbol->relations->pdata[0]) >= LAYER_DEVIANCE ||
-            variable->length > MANY || has_kind(graph, variable, SLOT_OBSERVED))
+            variable->length > MANY || graph_has_kind(graph, variable, SLOT_OBSERVED))
             continue;
-        bool varies = has_kind(graph, variable, SLOT_UNKNOWN) || has_kind(graph, variable, SLOT_INLINED) ||
-                      has_kind(graph, variable, SLOT_STORED);
-        reported[v] = varies && (is_fixed_effect(graph, variable) || !is_per_unit(symbol, counts));
-        any |= reported[v] && has_live_unknown(graph, variable);
+        reported[v] = graph_varies(graph, variable) &&
+                      (is_fixed_effect(graph, variable) || !is_per_unit(symbol, counts));
+        any |= reported[v] && graph_has_sampled(graph, variable);
     }
     /* Convergence is judged on the monitors, so some must be sampled. */
     for (guint v = 0; v < symbols->len && !any; v++)
-        reported[v] |= has_live_unknown(graph, &((const Symbol *)symbols->pdata[v])->variable);
+        reported[v] |= graph_has_sampled(graph, &((const Symbol *)symbols->pdata[v])->variable);
     return reported;
 }

@@ -1,5 +1,6 @@
 #include "front/unroll/finish.h"
 #include "front/eval/agenda.h"
+#include "graph/walk.h"
 
 #include <string.h>
 
@@ -65,63 +66,17 @@ static void finish_table(Unroller *u, NodeTable *table)
     table->node_count = u->build->nodes->len;
 }
 
-/* The holes of a shape's OP_VAR instructions. */
-typedef struct {
-    uint32_t *holes;
-    uint32_t count;
-} Reads;
-
-static const Reads *reads_of_shapes(Arena *arena, const NodeTable *table)
-{
-    Reads *reads = ARENA_NEW(arena, Reads, table->shape_count);
-    for (uint32_t s = 0; s < table->shape_count; s++) {
-        const Shape *shape = &table->shapes[s];
-        reads[s].holes = ARENA_NEW(arena, uint32_t, shape->hole_count);
-        for (uint32_t i = 0; i < shape->length; i++)
-            if (shape->code[i].op == OP_VAR)
-                reads[s].holes[reads[s].count++] = (uint32_t)shape->code[i].index;
-    }
-    return reads;
-}
-
-/* Children come after their parents, so one backward pass finds the live nodes and counts their reads. */
-static uint32_t *find_live(Unroller *u, Graph *graph, const Reads *reads)
+static const bool *find_live(const Unroller *u, const Graph *graph)
 {
     const NodeTable *table = &graph->table;
     bool *live = ARENA_NEW(u->in->arena, bool, table->node_count);
-    uint32_t *counts = ARENA_NEW(u->in->arena, uint32_t, graph->slot_count + 1);
     for (uint32_t node = 0; node < table->node_count; node++)
         live[node] =
             node_shape(table, node)->bounds == BOUNDS_CENSORED || graph_node_is_observed(graph, node);
     for (guint k = 0; k < u->idle_nodes->len; k++)
-        live[g_array_index(u->idle_nodes, uint32_t, k)] = false;
-    for (uint32_t node = table->node_count; node-- > 0;) {
-        const Reads *own = &reads[table->nodes[node].shape];
-        for (uint32_t k = 0; live[node] && k < own->count; k++) {
-            Slot slot = node_row(table, node)[own->holes[k]];
-            live[graph->slot_node[slot]] = true;
-            counts[slot]++;
-        }
-    }
-    graph->live = live;
-    return counts;
-}
-
-static void find_readers(Unroller *u, Graph *graph)
-{
-    const NodeTable *table = &graph->table;
-    const Reads *reads = reads_of_shapes(u->program->arena, table);
-    uint32_t *start = find_live(u, graph, reads);
-    for (Slot slot = 1; slot <= graph->slot_count; slot++)
-        start[slot] += start[slot - 1];
-    uint32_t *readers = ARENA_NEW(u->in->arena, uint32_t, start[graph->slot_count]);
-    for (uint32_t node = table->node_count; node-- > 0;) {
-        const Reads *own = &reads[table->nodes[node].shape];
-        for (uint32_t k = 0; graph->live[node] && k < own->count; k++)
-            readers[--start[node_row(table, node)[own->holes[k]]]] = node;
-    }
-    graph->reader_start = start;
-    graph->readers = readers;
+        live[list_at(u->idle_nodes, k)] = false;
+    walk_mark_ancestors(graph, NULL, live);
+    return live;
 }
 
 static int compare_slots(gconstpointer left, gconstpointer right)
@@ -167,7 +122,7 @@ Graph *finish_graph(Unroller *u, GPtrArray *variables)
     free_passes(u);
     finish_slots(u, graph);
     finish_table(u, &graph->table);
-    find_readers(u, graph);
+    *graph = walk_subgraph(u->in->arena, graph, find_live(u, graph));
     finish_names(u, graph, variables);
     return graph;
 }

@@ -14,15 +14,6 @@ typedef struct {
     GArray *bends;
 } Search;
 
-static bool is_unknown(const Graph *graph, const AstExpr *reference)
-{
-    const Variable *variable = graph_variable(graph, reference->name);
-    for (uint32_t k = 0; variable && k < variable->length; k++)
-        if (graph->slot_kind[variable->first + k] >= SLOT_UNKNOWN)
-            return true;
-    return false;
-}
-
 /* What is 0 where the expression turns; NULL if it is not one that turns. */
 static const AstExpr *turning_term(Arena *arena, const AstExpr *expr)
 {
@@ -51,7 +42,9 @@ static void note_bend(const Search *search, const AstExpr *term)
     const GPtrArray *references = ast_references(arena, root);
     unsigned unknowns = 0;
     for (guint k = 0; k < references->len; k++)
-        if (is_unknown(search->graph, references->pdata[k]) && unknowns++ == 0)
+        if (graph_varies(search->graph,
+                         graph_variable(search->graph, ((const AstExpr *)references->pdata[k])->name)) &&
+            unknowns++ == 0)
             unknown = references->pdata[k];
     for (guint k = 0; unknown && k < search->bends->len; k++) {
         Bend *bend = &g_array_index(search->bends, Bend, k);

@@ -58,9 +58,10 @@ static const char *subject_label(const Builder *b, const Role *subject)
 
 static bool is_part_of(const TimeSeries *series, uint32_t element)
 {
-    for (uint32_t d = 0; d < series->element->arg_count; element /= series->variable->dims[d++]) {
+    for (uint32_t d = 0; d < series->element->arg_count; d++) {
         const AstExpr *subscript = series->element->args[d];
-        if (subscript->kind == AST_NUMBER && subscript->number != element % series->variable->dims[d] + 1)
+        if (subscript->kind == AST_NUMBER &&
+            subscript->number != variable_subscript(series->variable, element, d) + 1)
             return false;
     }
     return true;
@@ -265,8 +266,7 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
                        .outline = outline_new(arena, model->tree),
                        .series = arena_pointers(arena),
                        .ids = arena_pointers(arena),
-                       .numbers = arena_adopt(arena, g_hash_table_new(g_str_hash, g_str_equal),
-                                              (GDestroyNotify)g_hash_table_unref)};
+                       .numbers = name_set_new(arena)};
     Builder b = {.cohort = cohort, .model = model, .options = options};
     for (guint k = 0; k < cohort->outline->definitions->len; k++) {
         const Definition *definition = cohort->outline->definitions->pdata[k];
@@ -306,10 +306,9 @@ const AstExpr *series_at(Arena *arena, const TimeSeries *series, const Visit *vi
 {
     const AstExpr *counters[GRAPH_MAX_RANK], *numbers[GRAPH_MAX_RANK];
     size_t count = 0;
-    for (uint32_t d = 0, rest = visit->element; d < series->element->arg_count;
-         rest /= series->variable->dims[d++]) {
+    for (uint32_t d = 0; d < series->element->arg_count; d++) {
         counters[count] = series->element->args[d];
-        numbers[count] = rewrite_number(arena, rest % series->variable->dims[d] + 1);
+        numbers[count] = rewrite_number(arena, variable_subscript(series->variable, visit->element, d) + 1);
         count += counters[count]->kind == AST_NAME;
     }
     return rewrite_all(arena, expr, counters, numbers, count);

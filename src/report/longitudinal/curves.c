@@ -31,15 +31,6 @@ static void add_column(Writer *w, Columns *columns, const Visit *visit, const As
     w->width++;
 }
 
-static bool is_hierarchical(const Outline *outline, const AstStatement *statement)
-{
-    const GPtrArray *inputs = outline_inputs(outline, statement);
-    for (guint k = 0; k < inputs->len; k++)
-        if (outline_named(outline, ((const AstExpr *)inputs->pdata[k])->name))
-            return true;
-    return false;
-}
-
 /* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
 static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
 {
@@ -48,7 +39,7 @@ static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
     const Dist *dist =
         statement && statement->kind == AST_STOCHASTIC ? dist_find(statement->value->name) : NULL;
     if (!dist || !dist->symmetric || statement->value->args[0]->label ||
-        statement->bounds.kind != AST_UNBOUNDED || !is_hierarchical(outline, statement))
+        statement->bounds.kind != AST_UNBOUNDED || !outline_has_parents(outline, statement))
         return NULL;
     const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
     location = location ? outline_expand(outline, location, NULL) : NULL;

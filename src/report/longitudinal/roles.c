@@ -2,6 +2,7 @@
 
 #include "report/longitudinal/change_point.h"
 #include "report/plot/sorted.h"
+#include "runtime/base/hash.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,7 +83,7 @@ static const double *evaluate(const Finder *f, const AstExpr *expr)
 
 static size_t count_levels(const Finder *f, const double *values)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, g_double_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_double, g_double_equal);
     for (size_t v = 0; v < f->count; v++)
         g_hash_table_add(seen, (void *)&values[v]);
     return g_hash_table_size(seen);
@@ -133,7 +134,7 @@ static void add_candidates(const Finder *f, const AstExpr *expr)
 static const size_t *first_visits(const Finder *f, const Role *subject)
 {
     size_t *firsts = ARENA_NEW(f->arena, size_t, f->count);
-    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, g_double_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_double, g_double_equal);
     for (size_t v = 0; subject->values && v < f->count; v++) {
         const double *first = g_hash_table_lookup(seen, &subject->values[v]);
         firsts[v] = first ? (size_t)(first - subject->values) : v;

@@ -41,13 +41,8 @@ static Named *add_named(Builder *b, const AstExpr *reference, DagKind kind)
 
 static bool is_observed(const Model *model, const char *name)
 {
-    if (!model->graph)
-        return g_strv_contains(model->absent_names, name);
-    const Variable *variable = graph_variable(model->graph, name);
-    for (uint32_t k = 0; variable && k < variable->length; k++)
-        if (model->graph->slot_kind[variable->first + k] == SLOT_OBSERVED)
-            return true;
-    return false;
+    return model->graph ? graph_has_kind(model->graph, graph_variable(model->graph, name), SLOT_OBSERVED)
+                        : g_strv_contains(model->absent_names, name);
 }
 
 /* Of a name's statements, a random one stands for it, and among those the one in most loops. */
@@ -82,10 +77,7 @@ static Named *add_data(Builder *b, const Definition *reader, const AstExpr *refe
         if (ast_contains(reference, reader->loops[d]->target))
             loops[depth++] = reader->loops[d];
     const Named *own = g_hash_table_lookup(b->by_name, reader->statement->target->name);
-    bool is_prior = own->item.kind == DAG_UNKNOWN;
-    const GPtrArray *inputs = outline_inputs(b->outline, reader->statement);
-    for (guint k = 0; k < inputs->len; k++)
-        is_prior &= !outline_named(b->outline, ((const AstExpr *)inputs->pdata[k])->name);
+    bool is_prior = own->item.kind == DAG_UNKNOWN && !outline_has_parents(b->outline, reader->statement);
     if (!b->all && (depth == 0 || is_prior))
         return NULL;
     Named *named = add_named(b, reference, DAG_DATA);

@@ -1,20 +1,16 @@
 #include "report/page/fitted.h"
 
+#include "runtime/base/hash.h"
 #include "runtime/base/list.h"
 #include "sample/summarise.h"
 
 enum { MOST_DRAWS = 20000 };
 
-static const Model *adopt(Arena *arena, Model *model)
-{
-    return model ? arena_adopt(arena, model, (GDestroyNotify)model_free) : NULL;
-}
-
 static const Model *with_outcomes(const Fitted *fitted)
 {
     ModelInputs inputs = fitted->run->inputs.model;
     inputs.prior_only = false;
-    const Model *model = adopt(fitted->arena, model_rebuild(&inputs, NULL));
+    const Model *model = model_adopt(fitted->arena, model_rebuild(&inputs, NULL));
     return model ? model : fitted->model;
 }
 
@@ -38,7 +34,7 @@ static void choose_plotted(Fitted *fitted, size_t most)
     GArray *plotted = fitted->plotted = list_new(fitted->arena);
     /* Of monitors that are one number under several names, as in a symmetric matrix, the last stands for all.
      */
-    g_autoptr(GHashTable) seen = g_hash_table_new(double_hash, have_same_draws);
+    g_autoptr(GHashTable) seen = g_hash_table_new(hash_double, have_same_draws);
     for (size_t k = fitted->monitors.count; k-- > 0;)
         if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
             list_add(plotted, (uint32_t)k);
@@ -70,7 +66,7 @@ Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t t
     *fitted = (Fitted){.arena = arena,
                        .run = run,
                        .name = arena_adopt(arena, g_path_get_basename(run->path), g_free),
-                       .model = adopt(arena, run_compile(run, NULL, 0, diags)),
+                       .model = model_adopt(arena, run_compile(run, NULL, 0, diags)),
                        .prior_only = run->inputs.model.prior_only};
     if (!fitted->model || !run_monitors(run, fitted->model, &fitted->monitors, diags))
         return NULL;

@@ -1,5 +1,6 @@
 #include "report/page/page.h"
 
+#include "diag/text.h"
 #include "report/plot/markup.h"
 #include "report/plot/svg.h"
 
@@ -31,19 +32,10 @@ static const char *const HEAD =
     ".wide>svg{max-width:100%;height:auto}}\n"
     "</style>\n";
 
-static void free_string(void *string)
-{
-    g_string_free(string, TRUE);
-}
-
-GString *page_string(Arena *arena)
-{
-    return arena_adopt(arena, g_string_new(NULL), free_string);
-}
-
 Page *page_new(Arena *arena)
 {
-    Page page = {arena, page_string(arena), page_string(arena), .files = arena_list(arena, sizeof(PageFile))};
+    Page page = {arena, text_new(arena, NULL), text_new(arena, NULL),
+                 .files = arena_list(arena, sizeof(PageFile))};
     return arena_copy(arena, &page, 1, sizeof page);
 }
 
@@ -62,10 +54,7 @@ void page_subheading(Page *page, const char *heading)
 
 void page_paragraph(Page *page, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMATTED(format);
     markup_text(page->body, "<p>", text, "</p>\n");
 }
 
@@ -151,7 +140,7 @@ void page_figure(Page *page, const Figure *figure)
 {
     if (figure->panels->len == 0)
         return;
-    GString *svg = page_string(page->arena);
+    GString *svg = text_new(page->arena, NULL);
     svg_write_figure(figure, svg);
     g_string_append(page->body, "<figure>");
     svg_write_flowing(figure, page->body);
@@ -166,7 +155,7 @@ void page_drawing(Page *page, const char *name, const char *caption, const GStri
 
 const GString *page_finish(Page *page, const char *title)
 {
-    GString *html = g_string_append(page_string(page->arena), HEAD);
+    GString *html = text_new(page->arena, HEAD);
     markup_text(html, "<title>", title, "</title></head>\n");
     markup_text(html, "<body><h1>", title, "</h1>\n");
     g_string_append_printf(html, "<nav>%s</nav>\n%s</body></html>\n", page->contents->str, page->body->str);

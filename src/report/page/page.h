@@ -36,6 +36,3 @@ void page_figure(Page *page, const Figure *figure);
 void page_drawing(Page *page, const char *name, const char *caption, const GString *svg);
 
 const GString *page_finish(Page *page, const char *title);
-
-/* An empty string that the arena frees. */
-GString *page_string(Arena *arena);

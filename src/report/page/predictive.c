@@ -1,6 +1,7 @@
 #include "report/page/predictive.h"
 
 #include "graph/derive.h"
+#include "runtime/base/list.h"
 
 #include <gsl/gsl_statistics.h>
 
@@ -95,28 +96,6 @@ static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
     return outcomes;
 }
 
-/* What a draw overwrites is put back, so that no outcome is generated from another's replicate. */
-static void replicate(const Graph *graph, const Outcome *outcome, RunReader *reader, Rng *rng, double *out)
-{
-    const NodeTable *table = &graph->table;
-    g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint k = 0; k < outcome->slots->len; k++) {
-        Slot slot = g_array_index(outcome->slots, Slot, k);
-        uint32_t node = graph->slot_node[slot], count = node_shape(table, node)->value_count;
-        if (graph->slot_kind[slot] != SLOT_OBSERVED) {
-            out[k] = reader->values[slot];
-            continue;
-        }
-        double *before = (double *)(kept->len < count ? g_array_set_size(kept, count) : kept)->data;
-        for (uint32_t e = 0; e < count; e++)
-            before[e] = reader->values[node_element(table, node, e)];
-        node_draw(table, node, rng, reader->values, reader->scratch);
-        out[k] = reader->values[slot];
-        for (uint32_t e = 0; e < count; e++)
-            reader->values[node_element(table, node, e)] = before[e];
-    }
-}
-
 static bool generate(const Fitted *fitted, GArray *outcomes, size_t *draws, Diags *diags)
 {
     Outcome *first = (Outcome *)outcomes->data, *end = first + outcomes->len;
@@ -137,7 +116,9 @@ static bool generate(const Fitted *fitted, GArray *outcomes, size_t *draws, Diag
     while (run_reader_next(reader, diags)) {
         ++*draws;
         for (Outcome *outcome = first; outcome < end; outcome++) {
-            replicate(fitted->model->graph, outcome, reader, &rng, values);
+            for (guint k = 0; k < outcome->slots->len; k++)
+                values[k] = derive_replicate(reader->graph, list_at(outcome->slots, k), &rng, reader->values,
+                                             reader->scratch);
             describe(outcome, *draws, values);
         }
     }

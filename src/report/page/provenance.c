@@ -40,7 +40,7 @@ static const Selection *first_table(const Model *model)
 /* "rows 2 to 5, 9", counting from the first row of data. */
 static const char *rows_text(Arena *arena, const bool *marked, uint32_t count)
 {
-    GString *text = page_string(arena);
+    GString *text = text_new(arena, NULL);
     uint32_t ranges = 0, unlisted = 0;
     for (uint32_t row = 0, end = 1; row < count; row = end++) {
         while (marked[row] && end < count && marked[end])
@@ -85,7 +85,7 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
         observed += graph->slot_kind[slot] == SLOT_OBSERVED;
         if (graph->slot_kind[slot] != SLOT_UNKNOWN)
             continue;
-        if (node_shape(&graph->table, graph->slot_node[slot])->bounds == BOUNDS_CENSORED) {
+        if (graph_slot_shape(graph, slot)->bounds == BOUNDS_CENSORED) {
             censored++;
             continue;
         }
@@ -167,7 +167,7 @@ static void write_commands(Page *page, const Run *run)
     /* Where a resumed run ends may depend on where the clock stopped it before. */
     bool repeatable = count == 1 && run->finished && fit_may_end_at(&run->options, run->iterations);
     if (!repeatable) {
-        GString *typed = page_string(page->arena);
+        GString *typed = text_new(page->arena, NULL);
         for (size_t c = 0; c < count; c++)
             append_command(typed, run, c, false);
         page_paragraph(page,
@@ -175,7 +175,7 @@ static void write_commands(Page *page, const Run *run)
         page_listing(page, typed->str);
     }
     const char *version = json_string_value(json_object_get(run->manifest, "version"));
-    GString *command = page_string(page->arena);
+    GString *command = text_new(page->arena, NULL);
     append_command(command, run, 0, !repeatable);
     page_paragraph(page, "With bcpc %s and the same files, this gives the same draws%s:",
                    version ? version : BCPC_VERSION, repeatable ? "" : " of the monitored nodes");

@@ -234,7 +234,7 @@ static bool write_sampler(const Reporter *r, const Fitted *fitted)
         return false;
     Dag *dag = dag_new(r->arena, model, plan, false);
     if (dag->nodes->len <= DAG_MOST_DRAWN) {
-        GString *svg = page_string(r->arena);
+        GString *svg = text_new(r->arena, NULL);
         dag_write_svg(dag, svg);
         page_drawing(r->page, "graph", DAG_CAPTION, svg);
     }
@@ -327,7 +327,7 @@ bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOpti
     Reporter r = {arena, page_new(arena), runs, ARENA_NEW(arena, Fitted *, count), count, options, diags};
     if (!load_runs(&r) || !ids_are_known(&r) || !write_page(&r))
         return false;
-    GString *title = g_string_append(page_string(arena), "Report on");
+    GString *title = g_string_append(text_new(arena, NULL), "Report on");
     for (size_t k = 0; k < count; k++)
         g_string_append_printf(title, "%s %s", k == 0 ? "" : k + 1 < count ? "," : " and", r.fits[k]->name);
     *report = (Report){page_finish(r.page, title->str), r.page->files};

@@ -155,8 +155,3 @@ Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t column
     arena_free(work);
     return bands;
 }
-
-guint double_hash(gconstpointer number)
-{
-    return hash_key(&(double){*(const double *)number + 0.0}, sizeof(double)); /* -0 is 0 */
-}

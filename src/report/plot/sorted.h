@@ -37,6 +37,3 @@ typedef struct {
     double *mean, *low, *high;
 } Bands;
 Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length);
-
-/* For hash tables. GLib's own drops the fraction, so close numbers would all collide. */
-guint double_hash(gconstpointer number);

@@ -55,7 +55,7 @@ static void spread_owners(const Graph *graph, uint32_t *owners)
 
 static Diag *fault_at(Arena *arena, const Graph *graph, uint32_t node, const char *fault, Diags *diags)
 {
-    return diag_error(diags, graph->statements[graph->table.nodes[node].statement].target, "%s %s",
+    return diag_error(diags, graph_statement(graph, node)->target, "%s %s",
                       graph_node_name(graph, arena, node), fault);
 }
 
@@ -68,14 +68,6 @@ static bool has_likelihood(Arena *arena, const Graph *graph, uint32_t node, Diag
         return true;
     fault_at(arena, graph, node, "is partly missing, and the likelihood of the rest is not known", diags);
     return false;
-}
-
-static uint32_t subscript(const Variable *variable, Slot slot, uint32_t dimension)
-{
-    uint32_t rest = slot - variable->first;
-    for (uint32_t d = 0; d < dimension; d++)
-        rest /= variable->dims[d];
-    return variable->rank > 0 ? rest % variable->dims[dimension] : 0;
 }
 
 /* The slot that says where an observation stands in the data: for an unnamed constraint, what it reads. */
@@ -144,15 +136,18 @@ static uint32_t subject_by_place(const Subjects *subjects, uint32_t node)
     if (!variable || variable->rank == 0)
         return OWNER_NONE;
     for (uint32_t d = 0; d < variable->rank; d++) {
-        uint32_t labelled = variable->labels[d] && variable->dims[d] == g_hash_table_size(subjects->numbers)
-                                ? subject_named(subjects, variable->labels[d][subscript(variable, slot, d)])
-                                : OWNER_NONE;
+        uint32_t labelled =
+            variable->labels[d] && variable->dims[d] == g_hash_table_size(subjects->numbers)
+                ? subject_named(subjects,
+                                variable->labels[d][variable_subscript(variable, slot - variable->first, d)])
+                : OWNER_NONE;
         if (labelled != OWNER_NONE)
             return labelled;
     }
     uint32_t row = subjects->ids.by_row ? model_node_row(subjects->model, graph->slot_node[slot])
-                   : variable->dims[0] == subjects->ids.count ? subscript(variable, slot, 0)
-                                                              : ROW_NONE;
+                   : variable->dims[0] == subjects->ids.count
+                       ? variable_subscript(variable, slot - variable->first, 0)
+                       : ROW_NONE;
     return row == ROW_NONE ? OWNER_NONE : subject_named(subjects, subjects->ids.texts[row]);
 }
 

@@ -14,7 +14,7 @@ static bool enter(Arena *arena, const Run *run, const char *by, Entrant *entrant
                    run->path);
         return false;
     }
-    Model *model = arena_adopt(arena, run_compile(run, NULL, 0, diags), (GDestroyNotify)model_free);
+    Model *model = model_adopt(arena, run_compile(run, NULL, 0, diags));
     GArray *observations = model ? cases_by_observation(arena, model, diags) : NULL;
     GArray *cases = observations && by ? cases_by_subject(arena, model, by, diags) : observations;
     if (cases)
@@ -25,7 +25,7 @@ static bool enter(Arena *arena, const Run *run, const char *by, Entrant *entrant
 static void refuse_trick(Arena *arena, const Entrant *entrant, Diags *diags)
 {
     const Graph *graph = entrant->model->graph;
-    Diag *diag = diag_error(diags, graph->statements[graph->table.nodes[entrant->trick].statement].span,
+    Diag *diag = diag_error(diags, graph_statement(graph, entrant->trick)->span,
                             "%s cannot be compared with another run: %s is a dummy that stands for a "
                             "likelihood, whose data and constant are not known",
                             entrant->run->path, graph_node_name(graph, arena, entrant->trick));

@@ -40,7 +40,7 @@ const double *content_categories(Arena *arena, const Graph *graph)
         uint32_t latent = constrained_node(graph, node);
         if (latent == NODE_NONE)
             categories[node] = graph->values[slot];
-        else if (!seen[graph->statements[graph->table.nodes[latent].statement].variable])
+        else if (!seen[graph_statement(graph, latent)->variable])
             categories[graph->live[node] ? node : latent] = graph->values[slot];
     }
     return categories;

@@ -16,10 +16,7 @@ typedef struct {
 
 G_GNUC_PRINTF(2, 3) static void note(const Judge *judge, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMATTED(format);
     g_array_append_vals(judge->notes,
                         &(char *){arena_printf(judge->arena, "%s: %s", judge->score->run, text)}, 1);
 }
@@ -135,9 +132,7 @@ static void write_log_likelihoods(FILE *out, const GArray *cases, const Sample *
     for (size_t s = 0; s < sample->count; s++) {
         g_string_truncate(line, 0);
         for (guint k = 0; k < cases->len; k++) {
-            char text[DECIMAL_ROOM];
-            g_string_append_len(line, text,
-                                decimal_write(text, kept[k * (sample->count + 1) + s], PLACES) - text);
+            decimal_append(line, kept[k * (sample->count + 1) + s], PLACES);
             g_string_append_c(line, ',');
         }
         fprintf(out, "%s%zu,%zu,%zu\n", line->str, s / length + 1, s % length + 1, s + 1);

@@ -1,6 +1,7 @@
 #include "tools/compare/pairing.h"
 
 #include "runtime/base/hash.h"
+#include "syntax/rewrite.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -174,21 +175,14 @@ static Keys refined_by_series(const Matcher *m, Keys keys)
     return agree(m, finer) ? finer : keys;
 }
 
-static bool calls_sort(const AstExpr *expr)
-{
-    bool found =
-        expr->kind == AST_CALL && (g_str_equal(expr->name, "sort") || g_str_equal(expr->name, "order") ||
-                                   g_str_equal(expr->name, "rank"));
-    for (uint32_t k = 0; k < expr->arg_count; k++)
-        found |= calls_sort(expr->args[k]);
-    return found;
-}
-
 static bool block_sorts(AstBlock block)
 {
     bool found = false;
     for (uint32_t k = 0; k < block.count; k++)
-        found |= calls_sort(block.statements[k]->value) || block_sorts(block.statements[k]->body);
+        found |= ast_find_call(block.statements[k]->value, "sort", AST_ANY_COUNT) ||
+                 ast_find_call(block.statements[k]->value, "order", AST_ANY_COUNT) ||
+                 ast_find_call(block.statements[k]->value, "rank", AST_ANY_COUNT) ||
+                 block_sorts(block.statements[k]->body);
     return found;
 }
 

@@ -58,7 +58,7 @@ static void mark_bounding(const Prober *p, uint32_t node, bool *bounding)
 static size_t fill_grid(const Sample *posterior, Slot slot, double *grid)
 {
     const Graph *graph = posterior->graph;
-    bool discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
+    bool discrete = graph_slot_shape(graph, slot)->dist->discrete;
     Range ends = support_range(graph, slot);
     if (summation_count_values(graph, slot) > GRID) {
         double least = 0, most = 0;

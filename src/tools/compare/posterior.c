@@ -79,7 +79,7 @@ const Sample *posterior_without(Arena *arena, const Run *run, const Model *model
     options.sampler.threads = threads;
     options.sampler.seed += 1 + list_at(omitted->outcomes, 0);
     options.thin = run->options.thin;
-    Diags *unheard = diags_new();
+    g_autoptr(Diags) unheard = diags_new();
     Fit *fit = fit_new(graph, find_monitors(arena, model, graph), &options, unheard);
     const Sample *sample = NULL;
     if (fit && fit_start(fit, NULL, unheard) && fit_run(fit, unheard) == FIT_DONE && fit->verdict.converged) {
@@ -87,6 +87,5 @@ const Sample *posterior_without(Arena *arena, const Run *run, const Model *model
         sample = read_sample(arena, model->graph, fit->unknowns, fit->sampled, values, unheard);
     }
     fit_free(fit);
-    diags_free(unheard);
     return sample;
 }

@@ -62,7 +62,7 @@ static GArray *find_neighbours(Arena *arena, const Graph *graph, const Case *one
         const GArray *next = walk_parents(arena, graph, readers.nodes, readers.count);
         for (guint j = 0; j < next->len && found->len < MOST_STATES; j++) {
             Slot other = list_at(next, j);
-            const Dist *dist = node_shape(&graph->table, graph->slot_node[other])->dist;
+            const Dist *dist = graph_slot_shape(graph, other)->dist;
             if (list_has(found, other) || list_has(own, graph->slot_node[other]) || !can_integrate(dist) ||
                 walk_readers(graph, other).count > MOST_READERS)
                 continue;

@@ -75,7 +75,7 @@ uint32_t trick_find(const Graph *graph, const GArray *observations)
         equal[v] = count_equal(graph, &graph->variables[v]);
     for (guint k = 0; k < observations->len; k++) {
         uint32_t node = list_at(case_at(observations, k)->outcomes, 0);
-        uint32_t count = equal[graph->statements[graph->table.nodes[node].statement].variable];
+        uint32_t count = equal[graph_statement(graph, node)->variable];
         if (node_shape(&graph->table, node)->dist->ignores_value ||
             (count > 0 && graph_node_is_observed(graph, node) && is_dummy(graph, node, count)))
             return node;

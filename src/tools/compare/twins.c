@@ -39,8 +39,9 @@ const Variable *twins_find(const Graph *graph, const char *name, TwinKind kind)
 
 /* What only describes an observation, such as its censoring, is not followed. Nor is a summary over all rows,
  * unless it is a total that a loop chooses. */
-static bool is_followed(const Clause *reader, const Use *use)
+static bool is_followed(const Use *use)
 {
+    const Clause *reader = use->reader;
     const AstExpr *value = reader->statement->value, *summary = use->summary;
     const Dist *dist = clause_is_random(reader) ? dist_find(value->name) : NULL;
     if (use->places & (AT_RANGE | AT_CENSORING) ||
@@ -56,23 +57,22 @@ static bool defines_outcome(const Rewriting *w, const Clause *clause)
     return !clause_is_random(clause) && g_hash_table_contains(w->outcomes, clause_name(clause));
 }
 
-static bool leads_to_parent(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool leads_to_parent(const Use *use, const Clause *definer, const void *context)
 {
     const Rewriting *w = context;
     bool is_latent = clause_is_random(definer) && !definer->in_data;
-    return (is_latent || is_followed(reader, use)) && !g_hash_table_contains(w->priors, definer) &&
+    return (is_latent || is_followed(use)) && !g_hash_table_contains(w->priors, definer) &&
            !defines_outcome(w, definer) && !(definer->in_data && clause_is_random(definer));
 }
 
-static bool leads_to_data(const Clause *reader, const Use *use, const Clause *definer, const void *context)
+static bool leads_to_data(const Use *use, const Clause *definer, const void *context)
 {
-    return definer->in_data && !clause_is_random(definer) && leads_to_parent(reader, use, definer, context);
+    return definer->in_data && !clause_is_random(definer) && leads_to_parent(use, definer, context);
 }
 
-static bool makes_copy(const Clause *reader, const Use *use, G_GNUC_UNUSED const Clause *definer,
-                       const void *context)
+static bool makes_copy(const Use *use, G_GNUC_UNUSED const Clause *definer, const void *context)
 {
-    return reader->in_data && is_followed(reader, use) && !defines_outcome(context, reader);
+    return use->reader->in_data && is_followed(use) && !defines_outcome(context, use->reader);
 }
 
 /* Returns the outcomes' clauses. */
@@ -121,16 +121,14 @@ static bool is_in_test(const AstExpr *expr, const AstExpr *reference, bool withi
 static GHashTable *find_columns_behind(const Rewriting *w, GHashTable *defining)
 {
     GHashTable *columns = name_set_new(w->arena);
-    for (guint c = 0; c < w->clauses->all->len; c++) {
-        const Clause *clause = w->clauses->all->pdata[c];
-        for (guint k = 0; k < clause->uses->len && g_hash_table_contains(defining, clause); k++) {
-            const Use *use = clause_use(clause, k);
-            char *name = (char *)use->reference->name;
-            if (is_followed(clause, use) && !(use->places & AT_SUBSCRIPT) && find_column(w->model, name) &&
-                clauses_defining(w->clauses, name)->len == 0 &&
-                !is_in_test(clause->statement->value, use->reference, false))
-                g_hash_table_add(columns, name);
-        }
+    for (guint k = 0; k < w->clauses->uses->len; k++) {
+        const Use *use = clauses_use(w->clauses, k);
+        char *name = use_name(use);
+        if (g_hash_table_contains(defining, use->reader) && is_followed(use) &&
+            !(use->places & AT_SUBSCRIPT) && find_column(w->model, name) &&
+            clauses_defining(w->clauses, name)->len == 0 &&
+            !is_in_test(use->reader->statement->value, use->reference, false))
+            g_hash_table_add(columns, name);
     }
     return columns;
 }
@@ -146,15 +144,13 @@ static bool is_out_of_step(const Clause *clause, const AstExpr *reference)
 
 static bool reads_out_of_step(const Rewriting *w, GHashTable *readers, GHashTable *names)
 {
-    for (guint c = 0; c < w->clauses->all->len; c++) {
-        const Clause *clause = w->clauses->all->pdata[c];
-        for (guint k = 0; k < clause->uses->len && g_hash_table_contains(readers, clause); k++) {
-            const Use *use = clause_use(clause, k);
-            if (is_followed(clause, use) && g_hash_table_contains(names, use->reference->name) &&
-                is_out_of_step(clause, use->reference))
-                return true;
-        }
+    for (guint k = 0; k < w->clauses->uses->len; k++) {
+        const Use *use = clauses_use(w->clauses, k);
+        if (g_hash_table_contains(readers, use->reader) && is_followed(use) &&
+            g_hash_table_contains(names, use_name(use)) && is_out_of_step(use->reader, use->reference))
+            return true;
     }
+
     return false;
 }
 
@@ -225,8 +221,7 @@ static void rename_uses(Rewriting *w, const Clause *clause, GArray *edits)
 {
     for (guint k = 0; k < clause->uses->len; k++) {
         const AstExpr *reference = clause_use(clause, k)->reference;
-        if (!is_followed(clause, clause_use(clause, k)) ||
-            !g_hash_table_contains(w->twinned, reference->name))
+        if (!is_followed(clause_use(clause, k)) || !g_hash_table_contains(w->twinned, reference->name))
             continue;
         Edit edit = {reference->name_span, twin_name(w->arena, reference->name, TWIN_OF_VALUE)};
         g_array_append_val(span_holds(clause->statement->span, edit.span) ? edits : w->edits, edit);
@@ -251,7 +246,8 @@ static void add_twin_clause(Rewriting *w, const Clause *clause, TwinKind kind)
 
 static void rewrite_clauses(Rewriting *w)
 {
-    GHashTable *parents = clauses_upstream(w->clauses, find_roles(w), leads_to_parent, w);
+    const GPtrArray *observed = find_roles(w);
+    GHashTable *parents = clauses_upstream(w->clauses, observed, leads_to_parent, w);
     GPtrArray *definitions = arena_pointers(w->arena);
     for (guint c = 0; c < w->clauses->all->len; c++)
         if (defines_outcome(w, w->clauses->all->pdata[c]))
@@ -263,10 +259,8 @@ static void rewrite_clauses(Rewriting *w)
         g_hash_table_remove_all(w->twinned);
         g_hash_table_remove_all(defining);
     }
-    GHashTableIter outcomes;
-    g_hash_table_iter_init(&outcomes, w->outcomes);
-    for (gpointer name = NULL; g_hash_table_iter_next(&outcomes, &name, NULL);)
-        g_hash_table_add(w->twinned, name);
+    for (guint k = 0; k < observed->len; k++)
+        g_hash_table_add(w->twinned, clause_name(observed->pdata[k]));
     clauses_spread(w->clauses, w->twinned, makes_copy, w);
     for (guint c = 0; c < w->clauses->all->len; c++) {
         const Clause *clause = w->clauses->all->pdata[c];
@@ -294,7 +288,7 @@ Twins twins_compile(Arena *arena, const ModelInputs *inputs, const Model *model)
                    .model = model,
                    .clauses = clauses_new(arena, model->tree),
                    .outcomes = name_set_new(arena),
-                   .priors = clause_set_new(arena),
+                   .priors = address_set_new(arena),
                    .declared = name_set_new(arena),
                    .edits = arena_list(arena, sizeof(Edit)),
                    .twins = {.columns = arena_pointers(arena)}};
@@ -304,9 +298,8 @@ Twins twins_compile(Arena *arena, const ModelInputs *inputs, const Model *model)
     rewrite_clauses(&w);
     if (!w.twins.name)
         return w.twins;
-    Diags *unheard = diags_new();
+    g_autoptr(Diags) unheard = diags_new();
     AstBlock block = parse_model(arena, inputs->model, unheard)->model;
-    diags_free(unheard);
     if (block.count == 0)
         return w.twins;
     Span start = (*block.statements)->span;
@@ -318,7 +311,7 @@ Twins twins_compile(Arena *arena, const ModelInputs *inputs, const Model *model)
     ModelInputs rewritten = *inputs;
     rewritten.model = sources;
     rewritten.priors = sources + 1;
-    const Model *twin = arena_adopt(arena, model_rebuild(&rewritten, NULL), (GDestroyNotify)model_free);
+    const Model *twin = model_adopt(arena, model_rebuild(&rewritten, NULL));
     w.twins.graph = twin ? twin->graph : NULL;
     return w.twins;
 }

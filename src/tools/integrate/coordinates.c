@@ -26,7 +26,7 @@ Coordinates *coordinates_new(Arena *arena, const Graph *graph, const GArray *slo
     coordinates->work = ARENA_NEW(arena, double, 2 * (size_t)slots->len);
     for (guint k = 0; k < slots->len; k++) {
         Slot slot = list_at(slots, k);
-        const Dist *dist = node_shape(&graph->table, graph->slot_node[slot])->dist;
+        const Dist *dist = graph_slot_shape(graph, slot)->dist;
         if (dist->discrete || dist->tie == TIE_FIXED_SUM ||
             (dist->tie != TIE_NONE && !leads_node(graph, slots, slot)))
             continue;

@@ -65,9 +65,7 @@ static const PriorScale *prior_scales(Arena *arena, const Sample *sample, Slot s
                                       double *values)
 {
     const Graph *graph = sample->graph;
-    uint32_t node = graph->slot_node[slot], element = 0;
-    while (node_element(&graph->table, node, element) != slot)
-        element++;
+    uint32_t node = graph->slot_node[slot], element = graph_slot_element(graph, slot);
     GArray *reads = list_new(arena);
     walk_add_reads(graph, node, reads);
     double *scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
@@ -113,7 +111,7 @@ static double *begin_axis(Arena *arena, Marginal *axis, const Sample *pilot, con
     Slot slot = list_at(slots, number);
     axis->stick = find_stick(arena, graph, slots, graph->slot_node[slot]);
     Range ends = support_range(graph, slot);
-    axis->discrete = node_shape(&graph->table, graph->slot_node[slot])->dist->discrete;
+    axis->discrete = graph_slot_shape(graph, slot)->dist->discrete;
     axis->range = axis->stick ? (Range){0, 1} : (Range){ends.lower, ends.upper + axis->discrete};
     g_autofree double *values = target ? g_memdup2(graph->values, graph->slot_count * sizeof *values) : NULL;
     const PriorScale *scales = target ? prior_scales(arena, pilot, slot, axis->range, values) : NULL;

@@ -13,8 +13,7 @@ const bool *scope_observed_variables(Arena *arena, const Graph *graph)
 {
     bool *observed = ARENA_NEW(arena, bool, graph->variable_count);
     for (uint32_t v = 0; v < graph->variable_count; v++)
-        observed[v] =
-            memchr(graph->slot_kind + graph->variables[v].first, SLOT_OBSERVED, graph->variables[v].length);
+        observed[v] = graph_has_kind(graph, &graph->variables[v], SLOT_OBSERVED);
     return observed;
 }
 

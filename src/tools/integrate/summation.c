@@ -10,7 +10,7 @@ enum { LONGEST_TAIL = 1024 };
 
 static bool is_free_count(const Graph *graph, Slot slot)
 {
-    const Dist *dist = node_shape(&graph->table, graph->slot_node[slot])->dist;
+    const Dist *dist = graph_slot_shape(graph, slot)->dist;
     return dist->discrete && dist->tie == TIE_NONE;
 }
 

@@ -99,7 +99,7 @@ bool counterparts_check_levels(const Counterparts *pair, const bool *from_prior,
         for (Slot slot = variable->first; size > 0 && slot < variable->first + variable->length; slot++) {
             if (!pair->is_new[slot] || graph->slot_kind[slot] != SLOT_UNKNOWN)
                 continue;
-            if (scaled[slot] || !shape_has_fixed_prior(node_shape(&graph->table, graph->slot_node[slot])))
+            if (scaled[slot] || !shape_has_fixed_prior(graph_slot_shape(graph, slot)))
                 g_hash_table_add(populated, GUINT_TO_POINTER(size));
             else if (from_prior[slot])
                 g_array_append_val(fixed, slot);
@@ -110,10 +110,9 @@ bool counterparts_check_levels(const Counterparts *pair, const bool *from_prior,
         if (g_hash_table_contains(populated,
                                   GUINT_TO_POINTER(grown_size(pair, graph_slot_variable(graph, slot)))))
             continue;
-        Diag *diag =
-            diag_error(diags, graph->statements[graph->table.nodes[graph->slot_node[slot]].statement].span,
-                       "the fit never saw %s, and the model has no population to draw it from",
-                       *columns_names(pair->model->arena, graph, (SlotList){&slot, 1}));
+        Diag *diag = diag_error(diags, graph_statement(graph, graph->slot_node[slot])->span,
+                                "the fit never saw %s, and the model has no population to draw it from",
+                                *columns_names(pair->model->arena, graph, (SlotList){&slot, 1}));
         diag_note(diag, SPAN_NONE,
                   "check its spelling; if it is new, its effect would be no more than this prior");
         return false;

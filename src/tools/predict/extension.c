@@ -12,7 +12,7 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
 {
     ModelInputs inputs = extension->run->inputs.model;
     /* New rows are doubted as a fit's would be, unless the run's own could not pass that. */
-    Diags *unheard = arena_adopt(extension->arena, diags_new(), (GDestroyNotify)diags_free);
+    Diags *unheard = diags_new_in(extension->arena);
     inputs.frozen = frozen_new(extension->arena);
     extension->fitted = model_compile(&inputs, unheard);
     Model *(*make)(const ModelInputs *, Diags *) = extension->fitted ? model_compile : model_rebuild;
@@ -41,7 +41,7 @@ static bool refuse_change(const Extension *extension, uint32_t node, Diags *diag
 {
     const Graph *fitted = extension->fitted->graph;
     Diag *diag =
-        diag_error(diags, fitted->statements[fitted->table.nodes[node].statement].span,
+        diag_error(diags, graph_statement(fitted, node)->span,
                    "the new rows would change the distribution of %s, so the run's draws do not apply",
                    graph_node_name(fitted, extension->arena, node));
     diag_note(diag, SPAN_NONE,
@@ -145,11 +145,7 @@ uint32_t extension_row(const Extension *extension, Slot slot)
 bool extension_is_outcome(const Extension *extension, const Variable *variable)
 {
     const Graph *fitted = extension->fitted->graph;
-    const Variable *own = graph_variable(fitted, variable->name);
-    for (uint32_t k = 0; own && k < own->length; k++)
-        if (fitted->slot_kind[own->first + k] == SLOT_OBSERVED)
-            return true;
-    return false;
+    return graph_has_kind(fitted, graph_variable(fitted, variable->name), SLOT_OBSERVED);
 }
 
 void extension_load(const Extension *extension, const double *draw, double *values, double *scratch)

@@ -17,40 +17,6 @@ typedef struct {
     const uint32_t *lines;
 } Join;
 
-static bool expr_reads(const AstExpr *expr, const char *name)
-{
-    if (!expr)
-        return false;
-    bool found =
-        (expr->kind == AST_NAME || expr->kind == AST_INDEX) && g_ascii_strcasecmp(expr->name, name) == 0;
-    for (uint32_t k = 0; !found && k < expr->arg_count; k++)
-        found = expr_reads(expr->args[k], name);
-    return found;
-}
-
-static bool block_reads(AstBlock block, const char *name)
-{
-    for (uint32_t k = 0; k < block.count; k++) {
-        const AstStatement *s = block.statements[k];
-        const AstExpr *parts[] = {s->target,       s->value,           s->bounds.lower,
-                                  s->bounds.upper, s->censoring.lower, s->censoring.upper};
-        for (size_t part = 0; part < G_N_ELEMENTS(parts); part++)
-            if (expr_reads(parts[part], name))
-                return true;
-        if (block_reads(s->body, name))
-            return true;
-    }
-    return false;
-}
-
-static bool model_reads(const AstModel *tree, const char *name)
-{
-    for (uint32_t k = 0; k < tree->function_count; k++)
-        if (expr_reads(tree->functions[k]->body, name))
-            return true;
-    return block_reads(tree->data, name) || block_reads(tree->model, name);
-}
-
 /* The file's column of that name, or in another case if the fitted data do not tell the two apart. */
 static const DataArray *counterpart(const Dataset *file, const Dataset *own, const char *name)
 {
@@ -111,10 +77,7 @@ static const Dataset *set_columns_aside(Join *join, const Dataset *own)
             array.values = arena_copy(join->arena, &all, 1, sizeof all);
         g_array_append_val(column ? join->columns : rest, array);
     }
-    Dataset kept = *own;
-    kept.arrays = (const DataArray *)rest->data;
-    kept.count = rest->len;
-    return arena_copy(join->arena, &kept, 1, sizeof kept);
+    return dataset_with(join->arena, *own, rest);
 }
 
 /* Where an element of the joined array comes from. No array means NA. */
@@ -147,8 +110,7 @@ static void fill(const Join *join, const DataArray *own, const DataArray *added,
     const char **texts = own->texts || own->spellings || (added && (added->texts || added->spellings))
                              ? ARENA_NEW(arena, const char *, joined->length)
                              : NULL;
-    GStringChunk *distinct =
-        arena_adopt(arena, g_string_chunk_new(BUFSIZ), (GDestroyNotify)g_string_chunk_free);
+    GStringChunk *distinct = text_pool_new(arena);
     for (uint32_t k = 0; k < joined->length; k++) {
         Origin from = origin_of(join->rows, own, added, k);
         values[k] = from.array && from.array->values ? from.array->values[from.element] : NAN;
@@ -217,7 +179,7 @@ static void join_columns(Join *join, Dataset *table)
             continue;
         }
         g_array_append_vals(joined, (DataArray[]){join_column(join, column, added)}, 1);
-        if (!model_reads(join->fitted->tree, column->name))
+        if (!clauses_mention(join->fitted->layers->clauses, column->name, g_ascii_strcasecmp))
             continue;
         if (added) {
             g_array_append_vals(rows->given, added, 1);

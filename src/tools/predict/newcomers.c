@@ -54,7 +54,7 @@ static size_t count_unused(const Extension *extension, const Graph *view)
     size_t count = 0;
     for (Slot slot = 0; slot < view->slot_count; slot++)
         count += view->slot_kind[slot] == SLOT_OBSERVED && !view->live[view->slot_node[slot]] &&
-                 !node_shape(&view->table, view->slot_node[slot])->dist->observable &&
+                 !graph_slot_shape(view, slot)->dist->observable &&
                  extension_row(extension, slot) != ROW_NONE;
     return count;
 }
@@ -99,21 +99,9 @@ bool newcomers_visit(const Newcomers *newcomers, uint32_t chain, uint64_t row)
     return true;
 }
 
-typedef struct {
-    NewcomerTask *task;
-    void *context;
-} Errand;
-
-static void run_errand(void *context, size_t chain, uint32_t worker)
+bool newcomers_each_chain(const Newcomers *newcomers, ParallelTask *task, void *context, Diags *diags)
 {
-    (void)worker;
-    const Errand *errand = context;
-    errand->task(errand->context, (uint32_t)chain);
-}
-
-bool newcomers_each_chain(const Newcomers *newcomers, NewcomerTask *task, void *context, Diags *diags)
-{
-    parallel_for(newcomers->options.chains, newcomers->options.threads, run_errand, &(Errand){task, context});
+    parallel_for(newcomers->options.chains, newcomers->options.threads, task, context);
     for (uint32_t c = 0; c < newcomers->options.chains; c++) {
         if (diags_error_count(newcomers->chains[c].faults) == 0)
             continue;
@@ -134,7 +122,7 @@ static bool visit_at_random(const Newcomers *newcomers, uint32_t chain)
     return newcomers_visit(newcomers, chain, rng_below(&newcomers->chains[chain].rng, rows));
 }
 
-static void warm_up(void *context, uint32_t chain)
+static void warm_up(void *context, size_t chain, G_GNUC_UNUSED uint32_t worker)
 {
     const Newcomers *newcomers = context;
     uint64_t made = 0;
@@ -153,7 +141,7 @@ typedef struct {
     Tally *tallies;  /* chain after chain */
 } Trial;
 
-static void tally_visits(void *context, uint32_t chain)
+static void tally_visits(void *context, size_t chain, G_GNUC_UNUSED uint32_t worker)
 {
     const Trial *trial = context;
     SlotList unknowns = trial->newcomers->unknowns;
@@ -237,7 +225,7 @@ static void add_chains(Newcomers *newcomers)
                             .draw = ARENA_NEW(arena, double, extension->held.count),
                             .scratch = ARENA_NEW(arena, double, graph->table.scratch_length),
                             .rng = rng_stream(newcomers->options.seed, STREAM_FORWARD, c, 0),
-                            .faults = arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free)};
+                            .faults = diags_new_in(arena)};
 }
 
 bool newcomers_start(const Extension *extension, const SamplerOptions *options, Newcomers *newcomers,

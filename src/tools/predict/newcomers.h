@@ -9,6 +9,7 @@
  * correlation between one visit and the next is a memory of the last. */
 #pragma once
 
+#include "runtime/base/parallel.h"
 #include "tools/predict/extension.h"
 
 typedef struct {
@@ -35,9 +36,8 @@ typedef struct {
 bool newcomers_start(const Extension *extension, const SamplerOptions *options, Newcomers *newcomers,
                      Diags *diags);
 
-/* Runs task(context, chain) for all chains in parallel. False, with the reason, if a visit failed. */
-typedef void NewcomerTask(void *context, uint32_t chain);
-bool newcomers_each_chain(const Newcomers *newcomers, NewcomerTask *task, void *context, Diags *diags);
+/* Runs a task for each chain. False, with the reason, if a visit failed. */
+bool newcomers_each_chain(const Newcomers *newcomers, ParallelTask *task, void *context, Diags *diags);
 
 /* Within a task: goes to a row of the chain's stored draws. */
 bool newcomers_visit(const Newcomers *newcomers, uint32_t chain, uint64_t row);

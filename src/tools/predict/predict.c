@@ -1,5 +1,6 @@
 #include "tools/predict/predict.h"
 
+#include "graph/derive.h"
 #include "output/summary.h"
 #include "runtime/base/scratch.h"
 #include "sample/columns.h"
@@ -35,7 +36,7 @@ static bool can_be_drawn(const Graph *graph, Slot slot)
 {
     if (!is_random(graph, slot))
         return false;
-    const Dist *dist = node_shape(&graph->table, graph->slot_node[slot])->dist;
+    const Dist *dist = graph_slot_shape(graph, slot)->dist;
     return dist->draw && !dist->observable;
 }
 
@@ -75,26 +76,12 @@ static void choose_slots(Job *job, const SlotList *monitors)
 /* An outcome that was observed is drawn again, as another measurement at the same visit would be. */
 static void record_outcome(const Graph *graph, Slot slot, NewcomerChain *own, double *out)
 {
-    const NodeTable *table = &graph->table;
-    uint32_t node = graph->slot_node[slot], element = 0;
-    const Shape *shape = node_shape(table, node);
-    double *values = own->values;
-    while (node_element(table, node, element) != slot)
-        element++;
-    out[0] = shape_mean(shape, node_roots(table, node, values, own->scratch), element);
-    out[1] = values[slot];
-    if (graph->slot_kind[slot] != SLOT_OBSERVED)
-        return;
-    SCRATCH(kept, shape->value_count);
-    for (uint32_t k = 0; k < shape->value_count; k++)
-        kept[k] = values[node_element(table, node, k)];
-    node_draw(table, node, &own->rng, values, own->scratch);
-    out[1] = values[slot];
-    for (uint32_t k = 0; k < shape->value_count; k++)
-        values[node_element(table, node, k)] = kept[k];
+    const double *roots = node_roots(&graph->table, graph->slot_node[slot], own->values, own->scratch);
+    out[0] = shape_mean(graph_slot_shape(graph, slot), roots, graph_slot_element(graph, slot));
+    out[1] = derive_replicate(graph, slot, &own->rng, own->values, own->scratch);
 }
 
-static void predict_chain(void *context, uint32_t chain)
+static void predict_chain(void *context, size_t chain, G_GNUC_UNUSED uint32_t worker)
 {
     const Job *job = context;
     NewcomerChain *own = &job->newcomers->chains[chain];

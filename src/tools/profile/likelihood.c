@@ -137,7 +137,7 @@ bool likelihood_find_effects(Arena *arena, const Model *model, const char *rando
             continue;
         g_array_append_val(mixed->parameters, slot);
         if (list_has(nodes, node)) {
-            diag_note(diag_error(diags, graph->statements[graph->table.nodes[node].statement].target,
+            diag_note(diag_error(diags, graph_statement(graph, node)->target,
                                  "%s depends on a random effect, so it cannot be a population parameter",
                                  graph_slot_name(graph, arena, slot)),
                       SPAN_NONE, "--random names the random effects");
@@ -167,8 +167,8 @@ static void refuse_effect(Arena *arena, const Graph *graph, Slot slot, Diags *di
         reason = shape->bounds == BOUNDS_CENSORED ? "it is censored" : "it is truncated";
     else if (shape->dist->gaussian != GAUSSIAN_IDENTITY)
         reason = arena_printf(arena, "it has the distribution %s, which is not normal", shape->dist->name);
-    diag_note(diag_error(diags, graph->statements[graph->table.nodes[node].statement].target,
-                         "profile cannot integrate out %s: %s", graph_slot_name(graph, arena, slot), reason),
+    diag_note(diag_error(diags, graph_statement(graph, node)->target, "profile cannot integrate out %s: %s",
+                         graph_slot_name(graph, arena, slot), reason),
               SPAN_NONE, "it needs random effects that are normal and linear; `bcpc fit` has no such limit");
 }
 

@@ -24,7 +24,7 @@ struct Nuisance {
 
 static const Dist *dist_of(const Graph *graph, Slot slot)
 {
-    return node_shape(&graph->table, graph->slot_node[slot])->dist;
+    return graph_slot_shape(graph, slot)->dist;
 }
 
 static const char *why_not_profiled(const Graph *graph, const MixedModel *mixed, SlotList named)
@@ -60,7 +60,7 @@ static bool choose_slots(Nuisance *n, const Model *model, const MixedModel *mixe
         Slot slot = list_at(mixed->parameters, k);
         uint32_t node = n->graph->slot_node[slot];
         if (slot != n->over && dist_of(n->graph, slot)->discrete) {
-            diag_error(diags, n->graph->statements[n->graph->table.nodes[node].statement].target,
+            diag_error(diags, graph_statement(n->graph, node)->target,
                        "profile cannot maximise over %s, which is discrete",
                        graph_slot_name(n->graph, n->arena, slot));
             return false;

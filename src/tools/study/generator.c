@@ -70,7 +70,7 @@ static uint32_t given_elements(const RunSource *source, const Recipe *recipe, ui
 
 static Span node_span(const Graph *graph, uint32_t node)
 {
-    return graph->statements[graph->table.nodes[node].statement].span;
+    return graph_statement(graph, node)->span;
 }
 
 static void need_variable(Recipe *recipe, const Variable *variable)
@@ -167,8 +167,7 @@ static bool prepare(const Generator *generator, Arena *arena, uint64_t seed, Rec
     ModelInputs inputs = generator->inputs.model;
     inputs.seed = seed;
     bool same_data = generator->source && inputs.data == generator->inputs.run->inputs.model.data;
-    const Model *model = arena_adopt(arena, (same_data ? model_rebuild : model_compile)(&inputs, diags),
-                                     (GDestroyNotify)model_free);
+    const Model *model = model_adopt(arena, (same_data ? model_rebuild : model_compile)(&inputs, diags));
     RunSource *source = generator->source;
     const char *const *observed = generator->inputs.observed;
     if (!model || !check_names(model, source, "--observe", observed, diags) ||

@@ -34,14 +34,9 @@ bool handover_find_nodes(Arena *arena, const ModelInputs *fitted, GPtrArray *nam
         const Clause *clause = layers->clauses->all->pdata[k];
         g_ptr_array_add(names, clause_name(clause));
         for (guint r = 0; r < clause->uses->len; r++)
-            g_ptr_array_add(names, (char *)clause_use(clause, r)->reference->name);
+            g_ptr_array_add(names, use_name(clause_use(clause, r)));
     }
     return layers != NULL;
-}
-
-static bool is_set(const Layers *layers, const Clause *clause)
-{
-    return clause->source > 0 && !layers_is_prior(layers, clause);
 }
 
 static bool generator_has_set(const Model *generator, const Clause *clause)
@@ -49,7 +44,8 @@ static bool generator_has_set(const Model *generator, const Clause *clause)
     const GPtrArray *definers = clauses_defining(generator->layers->clauses, clause_name(clause));
     for (guint k = 0; k < definers->len; k++) {
         const Clause *own = definers->pdata[k];
-        if (is_set(generator->layers, own) && ast_same(own->statement->value, clause->statement->value))
+        if (layers_is_set(generator->layers, own) &&
+            ast_same(own->statement->value, clause->statement->value))
             return true;
     }
     return false;
@@ -64,20 +60,12 @@ static bool takes_as_data(const Model *generator, const Layers *layers, const ch
     for (guint k = 0; takes && k < definers->len; k++) {
         const Clause *clause = definers->pdata[k];
         if (clause->in_data)
-            takes = is_set(layers, clause) && generator_has_set(generator, clause);
+            takes = layers_is_set(layers, clause) && generator_has_set(generator, clause);
         else
             takes = clause_is_random(clause) &&
                     (given->table || g_hash_table_contains(generator->forgetting->drawn, name));
     }
     return takes;
-}
-
-static bool is_read(const Layers *layers, const char *name)
-{
-    for (guint c = 0; c < layers->clauses->all->len; c++)
-        if (clause_reads(layers->clauses->all->pdata[c], name))
-            return true;
-    return clauses_defining(layers->clauses, name)->len > 0;
 }
 
 static bool is_applied(const Handover *handover, size_t source)
@@ -91,19 +79,6 @@ static bool is_applied(const Handover *handover, size_t source)
     return true;
 }
 
-/* The model computes an outcome, as by y <- result == "yes", from columns that no simulation can give. */
-static bool needs_withheld(const Model *generator, const Clause *clause)
-{
-    for (guint k = 0;
-         clause->in_data && g_hash_table_contains(generator->forgetting->drawn, clause_name(clause)) &&
-         k < clause->uses->len;
-         k++)
-        if (clause_use(clause, k)->kind == USE_VALUE &&
-            g_hash_table_contains(generator->forgetting->withheld, clause_use(clause, k)->reference->name))
-            return true;
-    return false;
-}
-
 const Handover *handover_new(Arena *arena, const Model *generator, const ModelInputs *fitted, Diags *diags)
 {
     Handover *handover = ARENA_NEW(arena, Handover, 1);
@@ -114,14 +89,19 @@ const Handover *handover_new(Arena *arena, const Model *generator, const ModelIn
     for (guint k = 0; k < generator->layers->clauses->all->len; k++) {
         const Clause *clause = generator->layers->clauses->all->pdata[k];
         char *name = clause_name(clause);
-        if (is_set(generator->layers, clause) && is_read(handover->layers, name) &&
+        if (layers_is_set(generator->layers, clause) &&
+            clauses_mention(handover->layers->clauses, name, strcmp) &&
             takes_as_data(generator, handover->layers, name))
             g_ptr_array_add(handover->passed, name);
     }
     GArray *sets = arena_list(arena, sizeof(Source));
     for (guint k = 0; k < handover->layers->clauses->all->len; k++) {
         const Clause *clause = handover->layers->clauses->all->pdata[k];
-        if (clause->source == 0 && !clause->replaced_by && needs_withheld(generator, clause)) {
+        /* The model computes an outcome, as by y <- result == "yes", from columns that no simulation can
+         * give. */
+        if (clause->source == 0 && !clause->replaced_by && clause->in_data &&
+            g_hash_table_contains(generator->forgetting->drawn, clause_name(clause)) &&
+            clause_reads_any(clause, generator->forgetting->withheld, USE_VALUE)) {
             g_ptr_array_add(handover->replaced, clause_name(clause));
             g_array_append_vals(sets,
                                 source_from_text(arena, "--set",

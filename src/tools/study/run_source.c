@@ -4,6 +4,7 @@
 #include "front/bind/outcomes.h"
 #include "front/bind/swap.h"
 #include "front/eval/frozen.h"
+#include "graph/walk.h"
 #include "syntax/rewrite.h"
 
 #include <math.h>
@@ -40,11 +41,8 @@ static bool read_first_draw(RunSource *source, Diags *diags)
 
 static bool is_taken(const RunSource *source, const Variable *variable)
 {
-    const Graph *graph = source->pair.fitted->graph;
-    bool sampled = false;
-    for (Slot slot = variable->first; slot < variable->first + variable->length; slot++)
-        sampled |= graph->slot_kind[slot] == SLOT_UNKNOWN && graph->live[graph->slot_node[slot]];
-    return sampled && !g_strv_contains(source->inputs->redrawn, variable->name);
+    return graph_has_sampled(source->pair.fitted->graph, variable) &&
+           !g_strv_contains(source->inputs->redrawn, variable->name);
 }
 
 /* Where all of the subjects' effects are redrawn, the fitted subjects have no part in the new data. */
@@ -71,12 +69,9 @@ RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Dia
     *source = (RunSource){.arena = arena,
                           .run = run,
                           .inputs = inputs,
-                          .pair.fitted =
-                              arena_adopt(arena, model_rebuild(&fitted, NULL), (GDestroyNotify)model_free),
+                          .pair.fitted = model_adopt(arena, model_rebuild_quietly(&fitted, diags)),
                           .other_rows = inputs->data != fitted.data || inputs->where != fitted.where};
     frozen_freeze(inputs->frozen, FROZEN_ROWS_REPLACED);
-    if (!source->pair.fitted)
-        model_free(run_compile(run, NULL, 0, diags));
     if (!source->pair.fitted || !read_first_draw(source, diags))
         return NULL;
     release_redrawn_levels(source);
@@ -115,14 +110,6 @@ static bool same_distribution(const RunSource *source, uint32_t node, const doub
     return same;
 }
 
-static bool reads_fresh(const Graph *graph, uint32_t node, const bool *fresh)
-{
-    bool found = false;
-    for (uint32_t h = 0; h < node_shape(&graph->table, node)->hole_count; h++)
-        found |= fresh[node_row(&graph->table, node)[h]];
-    return found;
-}
-
 static void note_redrawn(const Graph *graph, const bool *lost, Diags *diags)
 {
     g_autoptr(GString) names = g_string_new(NULL);
@@ -152,11 +139,11 @@ static void drop_what_follows_changes(RunSource *source, Diags *diags)
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
         const Shape *shape = node_shape(&graph->table, node);
         bool stored = source->column[graph->table.nodes[node].slot] != COLUMN_NONE;
-        bool changed =
-            reads_fresh(graph, node, fresh) || (stored && !same_distribution(source, node, values, scratch));
+        bool changed = walk_reads_any(graph, node, fresh) ||
+                       (stored && !same_distribution(source, node, values, scratch));
         if (shape->kind != SHAPE_RANDOM)
             node_compute(&graph->table, node, values, scratch);
-        lost[graph->statements[graph->table.nodes[node].statement].variable] |= stored && changed;
+        lost[graph_statement(graph, node)->variable] |= stored && changed;
         for (uint32_t k = 0; changed && k < shape->value_count; k++) {
             Slot slot = node_element(&graph->table, node, k);
             fresh[slot] = graph->slot_kind[slot] != SLOT_OBSERVED;
@@ -169,15 +156,12 @@ static void drop_what_follows_changes(RunSource *source, Diags *diags)
 /* The names that some subscript from the data picks from, as own[subject[r]] does. */
 static GHashTable *names_by_group(const Model *model)
 {
-    const GPtrArray *clauses = model->layers->clauses->all;
+    const Clauses *clauses = model->layers->clauses;
     GHashTable *names = name_set_new(model->arena);
-    for (guint c = 0; c < clauses->len; c++) {
-        const Clause *clause = clauses->pdata[c];
-        for (guint k = 0; k < clause->uses->len; k++) {
-            const AstExpr *reference = clause_use(clause, k)->reference;
-            if (reference->arg_count > 0 && reference->args[0]->kind == AST_INDEX)
-                g_hash_table_add(names, (char *)reference->name);
-        }
+    for (guint k = 0; k < clauses->uses->len; k++) {
+        const AstExpr *reference = clauses_use(clauses, k)->reference;
+        if (reference->arg_count > 0 && reference->args[0]->kind == AST_INDEX)
+            g_hash_table_add(names, (char *)reference->name);
     }
     return names;
 }
@@ -229,15 +213,12 @@ static bool check_constants(const RunSource *source, Diags *diags)
     GHashTable *settled = layers_under_fresh_options(source->pair.model->layers);
     GHashTable *sizes = clauses_sizes(clauses);
     bool ok = true;
-    for (guint c = 0; ok && c < clauses->all->len; c++) {
-        const Clause *clause = clauses->all->pdata[c];
-        for (guint k = 0; ok && !clause->in_data && !clause->replaced_by && k < clause->uses->len; k++) {
-            const Use *use = clause_use(clause, k);
-            if (use->kind == USE_VALUE && !(use->places & (AT_RANGE | AT_SUBSCRIPT)) &&
-                !g_hash_table_contains(sizes, use->reference->name) &&
-                g_hash_table_add(settled, (char *)use->reference->name))
-                ok = check_constant(source, use->reference->name, diags);
-        }
+    for (guint k = 0; ok && k < clauses->uses->len; k++) {
+        const Use *use = clauses_use(clauses, k);
+        if (!use->reader->in_data && !use->reader->replaced_by && use->kind == USE_VALUE &&
+            !(use->places & (AT_RANGE | AT_SUBSCRIPT)) && !g_hash_table_contains(sizes, use_name(use)) &&
+            g_hash_table_add(settled, use_name(use)))
+            ok = check_constant(source, use_name(use), diags);
     }
     return ok;
 }
@@ -247,14 +228,6 @@ static bool is_by_row(const Model *model, const char *name)
     const Variable *variable = graph_variable(model->graph, name);
     return model->table && variable && !variable->labels[0] && variable->rank > 0 &&
            variable->dims[0] == model->table->row_count;
-}
-
-static const AstExpr *find_rank(const AstExpr *expr)
-{
-    const AstExpr *found = ast_is_call(expr, "rank", 1) ? expr : NULL;
-    for (uint32_t k = 0; !found && k < expr->arg_count; k++)
-        found = find_rank(expr->args[k]);
-    return found;
 }
 
 /* A rank, or the mean of something unknown over the rows, has no fitted value that could be held. */
@@ -267,15 +240,15 @@ static bool check_rows_are_independent(const RunSource *source, Diags *diags)
         layers_upstream(fitted->layers, outcomes_find(fitted->layers, fitted->catalog, NULL));
     for (guint c = 0; source->other_rows && c < clauses->all->len; c++) {
         const Clause *clause = clauses->all->pdata[c];
-        const AstExpr *found =
-            is_by_row(fitted, clause_name(clause)) ? find_rank(clause->statement->value) : NULL;
+        const AstExpr *found = is_by_row(fitted, clause_name(clause))
+                                   ? ast_find_call(clause->statement->value, "rank", 1)
+                                   : NULL;
         for (guint k = 0; k < clause->uses->len; k++) {
             const Use *use = clause_use(clause, k);
             for (guint j = 0;
-                 use->kind == USE_SUMMARY && is_by_row(fitted, use->reference->name) && j < clause->uses->len;
-                 j++)
+                 use->kind == USE_SUMMARY && is_by_row(fitted, use_name(use)) && j < clause->uses->len; j++)
                 if (clause_use(clause, j)->summary == use->summary &&
-                    g_hash_table_contains(unknown, clause_use(clause, j)->reference->name))
+                    g_hash_table_contains(unknown, use_name(clause_use(clause, j))))
                     found = use->summary;
         }
         if (found && g_hash_table_contains(informed, clause)) {
@@ -293,8 +266,7 @@ bool run_source_bind(RunSource *source, const Model *model, Diags *diags)
     const Graph *graph = model->graph;
     GHashTable *by_group = names_by_group(model);
     source->pair = counterparts_find(source->arena, source->pair.fitted, model);
-    source->column = memset(ARENA_NEW(source->arena, uint32_t, graph->slot_count), 0xFF,
-                            graph->slot_count * sizeof(uint32_t));
+    source->column = list_of_nones(source->arena, graph->slot_count);
     for (uint32_t column = 0; column < source->sampled.count; column++) {
         Slot old = source->sampled.slots[column], slot = source->pair.match[old];
         if (slot != NO_SLOT && graph->slot_kind[slot] == SLOT_UNKNOWN &&

@@ -35,19 +35,10 @@ static DataArray final_array(Arena *arena, const Simulation *simulation, const c
     return array;
 }
 
-static const Clause *last_in_data(const Model *model, const char *name)
-{
-    const GPtrArray *definers = clauses_defining(model->layers->clauses, name);
-    for (guint k = definers->len; k-- > 0;)
-        if (((const Clause *)definers->pdata[k])->in_data)
-            return definers->pdata[k];
-    return NULL;
-}
-
 /* The model, or the run's own --set, transforms the column as it reads it, and would do so again. */
 static bool is_transformed_on_reading(const Model *model, const char *name)
 {
-    const Clause *clause = last_in_data(model, name);
+    const Clause *clause = clauses_last_in_data(model->layers->clauses, name);
     return clause && !layers_is_fresh(model->layers, clause) && clause->statement->target->kind == AST_NAME &&
            ast_contains(clause->statement->value, clause->statement->target);
 }
@@ -60,7 +51,7 @@ static bool follow_column(Arena *arena, const Simulation *simulation, const Data
     const Forgetting *forgetting = model->forgetting;
     const char *name = model_column_name(model, column);
     const Variable *hidden = graph_variable(model->graph, forget_hidden_name(arena, name));
-    const Clause *redefined = last_in_data(model, name);
+    const Clause *redefined = clauses_last_in_data(model->layers->clauses, name);
     *array = *column;
     if (g_hash_table_contains(forgetting->withheld, name))
         return false;
@@ -82,14 +73,6 @@ static DataArray observed_array(Arena *arena, const Simulation *simulation, cons
         if (dataset_find(model->datasets[k], name))
             follow_column(arena, simulation, dataset_find(model->datasets[k], name), &array);
     return array;
-}
-
-static Dataset dataset_of(const GArray *arrays, Dataset like)
-{
-    like.name = DATA_NAME;
-    like.arrays = (const DataArray *)arrays->data;
-    like.count = arrays->len;
-    return like;
 }
 
 static bool is_observed(const Simulation *simulation, const DataArray *column)
@@ -117,8 +100,10 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation)
             array.dims[0] == rows)
             g_array_insert_val(columns, kept++, array);
     }
-    return (Simulated){dataset_of(columns, (Dataset){.is_table = columns->len > 0, .row_count = rows}),
-                       dataset_of(others, (Dataset){0})};
+    return (Simulated){
+        *dataset_with(arena, (Dataset){.name = DATA_NAME, .is_table = columns->len > 0, .row_count = rows},
+                      columns),
+        *dataset_with(arena, (Dataset){.name = DATA_NAME}, others)};
 }
 
 static GArray *arrays_without(Arena *arena, const Dataset *dataset, const char *name)
@@ -139,14 +124,14 @@ void simulated_add_constants(Arena *arena, Simulated *data, const Simulation *si
         const Dataset *file = model->datasets[k];
         data->rest.dialect = data->rest.dialect == DIALECT_UNKNOWN ? file->dialect : data->rest.dialect;
         for (const DataArray *own = file->arrays; own < file->arrays + file->count; own++) {
-            const Clause *redefined = last_in_data(model, own->name);
+            const Clause *redefined = clauses_last_in_data(model->layers->clauses, own->name);
             bool is_data = simulation->is_fitted && !(redefined && layers_is_fresh(model->layers, redefined));
             DataArray array;
             if (dataset_find(&data->table, own->name) || dataset_find(&data->rest, own->name) ||
                 is_observed(simulation, own) || (!is_data && ast_defines(fitted->model, own->name)) ||
                 !follow_column(arena, simulation, own, &array))
                 continue;
-            data->rest = dataset_of(g_array_append_val(others, array), data->rest);
+            data->rest = *dataset_with(arena, data->rest, g_array_append_val(others, array));
         }
     }
 }
@@ -160,13 +145,7 @@ void simulated_pass_on(Arena *arena, Simulated *data, const Simulation *simulati
            *others = arrays_without(arena, &data->rest, name);
     bool is_column = data->table.is_table && array.rank > 0 && array.dims[0] == data->table.row_count;
     g_array_append_val(is_column ? columns : others, array);
-    *data = (Simulated){dataset_of(columns, data->table), dataset_of(others, data->rest)};
-}
-
-static void append_number(GString *text, double value)
-{
-    char digits[DECIMAL_ROOM];
-    g_string_append_len(text, digits, decimal_write(digits, value, DECIMAL_EXACT) - digits);
+    *data = (Simulated){*dataset_with(arena, data->table, columns), *dataset_with(arena, data->rest, others)};
 }
 
 static void append_cell(GString *line, const DataArray *array, uint32_t element)
@@ -179,7 +158,7 @@ static void append_cell(GString *line, const DataArray *array, uint32_t element)
     else if (text)
         g_string_append(line, text); /* a number such as 007 */
     else
-        append_number(line, array->texts || array->fault ? NAN : array->values[element]);
+        decimal_append(line, array->texts || array->fault ? NAN : array->values[element], DECIMAL_EXACT);
 }
 
 static void put_text(GString *text, FILE *out)

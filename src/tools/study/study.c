@@ -48,7 +48,7 @@ static Attempt begin_attempt(const Study *study, Arena *arena, uint64_t number, 
 {
     return (Attempt){.study = study,
                      .arena = arena,
-                     .diags = arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free),
+                     .diags = diags_new_in(arena),
                      .index = index,
                      .seed = generator_seed(study->design.fit.sampler.seed, number, index + 1)};
 }
@@ -91,7 +91,7 @@ static const Model *try_data(const Study *study, Arena *arena, size_t index, uin
     attempt.diags = diags ? diags : attempt.diags;
     attempt.simulation = draw_data(study, arena, number, attempt.diags);
     bool taken = attempt.simulation && compile_model(&attempt);
-    arena_adopt(arena, attempt.model, (GDestroyNotify)model_free);
+    model_adopt(arena, attempt.model);
     return taken ? attempt.model : NULL;
 }
 
@@ -295,7 +295,7 @@ static Replication replicate(const Batch *batch, Arena *arena, uint64_t number)
     ModelOutcome *outcomes = ARENA_NEW(arena, ModelOutcome, study->design.model_count);
     Replication replication = {
         .number = number, .outcomes = outcomes, .model_count = study->design.model_count};
-    Diags *diags = arena_adopt(arena, diags_new(), (GDestroyNotify)diags_free);
+    Diags *diags = diags_new_in(arena);
     const Simulation *simulation = draw_data(study, arena, number, diags);
     ModelOutcome undrawn = simulation ? (ModelOutcome){0} : failed_outcome(arena, diags);
     for (size_t m = 0; m < replication.model_count; m++) {

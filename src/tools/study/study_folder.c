@@ -9,7 +9,7 @@
 #define RECORDS "replications.jsonl"
 #define LOCK "study.lock"
 
-enum { STUDY_FORMAT = 1, TEXT_CHUNK = 4096, SYNC_MICROSECONDS = G_USEC_PER_SEC };
+enum { STUDY_FORMAT = 1, SYNC_MICROSECONDS = G_USEC_PER_SEC };
 
 static const char *const tables[] = {STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
 static const char *const own_files[] = {STUDY_MANIFEST, RECORDS, STUDY_TABLE, STUDY_RANKS, STUDY_ESTIMATES};
@@ -19,10 +19,7 @@ static StudyFolder *new_folder(const char *path)
     Arena *arena = arena_new();
     StudyFolder *folder = ARENA_NEW(arena, StudyFolder, 1);
     *folder = (StudyFolder){
-        .arena = arena,
-        .path = arena_printf(arena, "%s", path),
-        .texts = arena_adopt(arena, g_string_chunk_new(TEXT_CHUNK), (GDestroyNotify)g_string_chunk_free),
-        .file = -1};
+        .arena = arena, .path = arena_printf(arena, "%s", path), .texts = text_pool_new(arena), .file = -1};
     return folder;
 }
 
@@ -139,7 +136,7 @@ StudyFolder *study_folder_read(const char *path, Diags *diags)
 bool study_folder_seed(const char *path, uint64_t *seed)
 {
     StudyFolder *folder = new_folder(path);
-    bool found = load_manifest(folder, arena_adopt(folder->arena, diags_new(), (GDestroyNotify)diags_free));
+    bool found = load_manifest(folder, diags_new_in(folder->arena));
     if (found)
         *seed = folder->seed;
     study_folder_close(folder);
