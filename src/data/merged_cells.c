@@ -1,5 +1,7 @@
 #include "data/merged_cells.h"
 
+#include "runtime/base/compare.h"
+
 #include <string.h>
 
 typedef struct {
@@ -17,12 +19,6 @@ struct MergedCells {
     Row *filled;
 };
 
-static int compare_tops(const void *left, const void *right)
-{
-    const CellRange *a = left, *b = right;
-    return (a->top > b->top) - (a->top < b->top);
-}
-
 static void clear_open_range(void *open)
 {
     g_free(((OpenRange *)open)->text);
@@ -34,7 +30,7 @@ MergedCells *merged_cells_new(Arena *arena, GArray *ranges, const Row *names)
     *merged = (MergedCells){
         ranges,        0, names, arena_list(arena, sizeof(OpenRange)), arena_list(arena, sizeof(Cell)),
         row_new(arena)};
-    g_array_sort(ranges, compare_tops);
+    g_array_sort(ranges, compare_uint32); /* by their tops */
     g_array_set_clear_func(merged->open, clear_open_range);
     return merged;
 }

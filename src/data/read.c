@@ -82,8 +82,9 @@ static Dataset *read_any(const Reading *reading, Bytes *bytes)
     return bytes->data ? read_text(reading, *bytes) : NULL;
 }
 
-static const Dataset *read_and_free(Reading reading, Bytes bytes)
+static const Dataset *read_copy(Reading reading, const char *data, size_t length)
 {
+    Bytes bytes = {memcpy(g_malloc0(length + 1), data, length), length};
     reading.scratch = arena_new();
     reading.name = arena_printf(reading.arena, "%s", reading.name);
     g_autofree char *origin = g_compute_checksum_for_data(G_CHECKSUM_MD5, (guchar *)bytes.data, bytes.length);
@@ -95,28 +96,14 @@ static const Dataset *read_and_free(Reading reading, Bytes bytes)
     return dataset;
 }
 
-static Bytes copy_of(const char *bytes, size_t length)
-{
-    return (Bytes){memcpy(g_malloc0(length + 1), bytes, length), length};
-}
-
-const Dataset *data_read(Arena *arena, const char *path, Dialect dialect, Diags *diags)
-{
-    Reading reading = {.arena = arena, .name = path, .dialect = dialect, .diags = diags};
-    Bytes bytes = file_read(path, LIMIT_FILE_BYTES, diags);
-    return bytes.data ? read_and_free(reading, bytes) : NULL;
-}
-
 const Dataset *data_read_bytes(Arena *arena, const char *name, const char *bytes, size_t length,
                                Dialect dialect, Diags *diags)
 {
-    Reading reading = {.arena = arena, .name = name, .dialect = dialect, .diags = diags};
-    return read_and_free(reading, copy_of(bytes, length));
+    return read_copy((Reading){arena, NULL, name, dialect, diags, .format_1 = false}, bytes, length);
 }
 
 const Dataset *data_read_format_1(Arena *arena, const char *name, const char *bytes, size_t length,
                                   Dialect dialect, Diags *diags)
 {
-    Reading reading = {.arena = arena, .name = name, .dialect = dialect, .diags = diags, .format_1 = true};
-    return read_and_free(reading, copy_of(bytes, length));
+    return read_copy((Reading){arena, NULL, name, dialect, diags, .format_1 = true}, bytes, length);
 }

@@ -5,10 +5,8 @@
 
 #include "data/dataset.h"
 
-/* `dialect` is the user's choice, or DIALECT_UNKNOWN. Returns NULL, with the reason, on a fault. */
-const Dataset *data_read(Arena *arena, const char *path, Dialect dialect, Diags *diags);
-
-/* The same for a file's bytes, which it does not keep. */
+/* From a file's bytes, which it does not keep. `dialect` is the user's choice, or DIALECT_UNKNOWN. Returns
+ * NULL, with the reason, on a fault. */
 const Dataset *data_read_bytes(Arena *arena, const char *name, const char *bytes, size_t length,
                                Dialect dialect, Diags *diags);
 

@@ -18,11 +18,8 @@ Table *summary_table(Arena *arena, const char *const *names, const Statistics *s
         double step = s->sd / 100, interval = (s->upper - s->lower) / 100;
         double quantile_step = interval > 0 ? fmin(step, interval) : step;
         table_add_text(table, names[k]);
-        table_add_number(table, s->mean, step);
-        table_add_number(table, s->sd, step);
-        table_add_number(table, s->lower, quantile_step);
-        table_add_number(table, s->median, quantile_step);
-        table_add_number(table, s->upper, quantile_step);
+        TABLE_ADD_NUMBERS(table, step, s->mean, s->sd);
+        TABLE_ADD_NUMBERS(table, quantile_step, s->lower, s->median, s->upper);
         table_add_number(table, s->mcse_mean, s->mcse_mean / 10);
         table_add_number(table, s->ess_bulk, 1);
         table_add_number(table, s->ess_tail, 1);

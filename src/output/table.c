@@ -1,5 +1,7 @@
 #include "output/table.h"
 
+#include "diag/text.h"
+
 #include <float.h>
 #include <jansson.h>
 #include <math.h>
@@ -26,6 +28,12 @@ void table_add_text(Table *table, const char *text)
 void table_add_number(Table *table, double number, double step)
 {
     g_array_append_vals(table->cells, &(TableCell){.number = number, .step = step}, 1);
+}
+
+void table_add_numbers(Table *table, const double *numbers, size_t count, double step)
+{
+    for (size_t k = 0; k < count; k++)
+        table_add_number(table, numbers[k], step);
 }
 
 /* Row 0 is the headings. */
@@ -69,9 +77,9 @@ static void append_plain_text(GString *line, const char *text, TableFormat forma
 
 const char *table_plain_text(Arena *arena, const char *text, TableFormat format)
 {
-    GString *plain = g_string_new(NULL);
+    GString *plain = text_new(arena, NULL);
     append_plain_text(plain, text, format);
-    return arena_adopt(arena, g_string_free(plain, false), g_free);
+    return plain->str;
 }
 
 static void append_json_text(GString *line, const char *text)
@@ -121,9 +129,9 @@ static void append_cell(GString *line, TableCell cell, TableFormat format)
 
 const char *table_cell_text(Arena *arena, TableCell cell)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = text_new(arena, NULL);
     append_cell(text, cell, FORMAT_TABLE);
-    return arena_adopt(arena, g_string_free(text, false), g_free);
+    return text->str;
 }
 
 static void put_line(GString *line, FILE *out)

@@ -25,6 +25,12 @@ Table *table_new(Arena *arena, const char *const *headings);
 void table_add_text(Table *table, const char *text);
 void table_add_number(Table *table, double number, double step);
 
+/* Several numbers with one step. */
+#define TABLE_ADD_NUMBERS(table, step, ...)                                                                  \
+    table_add_numbers(table, (const double[]){__VA_ARGS__}, sizeof(double[]){__VA_ARGS__} / sizeof(double),  \
+                      step)
+void table_add_numbers(Table *table, const double *numbers, size_t count, double step);
+
 void table_print(const Table *table, TableFormat format, FILE *out);
 
 /* A cell as people see it. */

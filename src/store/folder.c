@@ -1,5 +1,6 @@
 #include "store/folder.h"
 
+#include "diag/file.h"
 #include "runtime/base/hash.h"
 
 #include <inttypes.h>
@@ -426,13 +427,11 @@ const char *folder_get(Arena *arena, const char *path, json_t *entry, size_t *le
     FolderFile file;
     if (!folder_find(arena, path, entry, &file, diags))
         return NULL;
-    char *bytes = NULL;
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(file.path, &bytes, length, &error)) {
-        diag_error(diags, SPAN_NONE, "%s", error->message);
+    Bytes stored = file_read(file.path, SIZE_MAX / 2, diags);
+    const char *bytes = arena_adopt(arena, stored.data, g_free);
+    *length = stored.length;
+    if (!bytes)
         return NULL;
-    }
-    arena_adopt(arena, bytes, g_free);
     if (*length == file.length && hash_bytes(HASH_START, bytes, *length) == file.checksum)
         return bytes;
     diag_error(diags, SPAN_NONE, "the run is damaged: %s has changed since it was written", file.path);

@@ -2,6 +2,7 @@
 
 #include "graph/derive.h"
 #include "sample/columns.h"
+#include "sample/summarise.h"
 
 static bool load_columns(Run *run, Diags *diags)
 {
@@ -156,6 +157,13 @@ Model *run_compile(const Run *run, const Source *expressions, size_t count, Diag
     inputs.expressions = expressions;
     inputs.expression_count = count;
     return model_rebuild_quietly(&inputs, diags); /* its fit has given any warnings */
+}
+
+const Statistics *run_summarise(Arena *arena, const Run *run, uint32_t threads, Diags *diags)
+{
+    Indices all = {0, run->monitored->width};
+    Statistics *statistics = ARENA_NEW(arena, Statistics, all.count);
+    return summarise_draws(run->monitored, all, threads, NULL, statistics, diags) ? statistics : NULL;
 }
 
 static bool refuse_other_reading(const Run *run, Diags *diags)

@@ -42,6 +42,9 @@ void run_free(Run *run);
 /* The model as it was fitted, with any expressions added. It borrows the run. */
 Model *run_compile(const Run *run, const Source *expressions, size_t count, Diags *diags);
 
+/* Of each monitored column, in the arena. NULL on a fault. */
+const Statistics *run_summarise(Arena *arena, const Run *run, uint32_t threads, Diags *diags);
+
 /* Where a model from run_compile keeps the columns of run->monitored. */
 bool run_monitors(const Run *run, const Model *model, SlotList *monitors, Diags *diags);
 

@@ -1,7 +1,5 @@
 #include "store/settings.h"
 
-#include <string.h>
-
 const char *const engine_names[] = {
     [ENGINE_AUTO] = "auto", [ENGINE_INTERP] = "interp", [ENGINE_JIT] = "jit", NULL};
 const char *const dialect_names[] = {

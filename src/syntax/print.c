@@ -1,7 +1,6 @@
 #include "syntax/print.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { INDENT = 2, ATOM = 100 };
 

@@ -1,7 +1,6 @@
 #include "output/export.h"
 #include "api/commands/commands.h"
 #include "api/inputs.h"
-#include "sample/summarise.h"
 
 static const bcpc_option own_options[] = {
     {"coda", "STEM", "write STEMindex.txt, and STEMchain1.txt and so on for each chain", false}, {0}};
@@ -15,11 +14,9 @@ static bcpc_status run_export(bcpc_job *job)
     const Run *run = inputs_run(job, job->operands[0]);
     if (!run)
         return BCPC_FAULT;
-    size_t count = run->monitored->width;
-    Statistics *statistics = ARENA_NEW(job->arena, Statistics, count);
-    NamedDraws named = {run->monitored, run->names, statistics};
-    bool ok = summarise_draws(run->monitored, (Indices){0, count}, threads, NULL, statistics, job->diags) &&
-              export_coda(&named, run->options.sampler.warmup, stem, job->outputs, job->diags);
+    NamedDraws named = {run->monitored, run->names, run_summarise(job->arena, run, threads, job->diags)};
+    bool ok =
+        named.statistics && export_coda(&named, run->options.sampler.warmup, stem, job->outputs, job->diags);
     if (ok)
         fprintf(job->out, "Wrote %sindex.txt, and %schainN.txt for N from 1 to %u.\n", stem, stem,
                 run->monitored->chains);

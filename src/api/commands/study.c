@@ -8,7 +8,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 static const bcpc_option own_options[] = {
     {"replications", "N", "the number of data sets, over all shards", false},

@@ -2,7 +2,6 @@
 #include "api/commands/commands.h"
 #include "api/inputs.h"
 #include "sample/columns.h"
-#include "sample/summarise.h"
 
 #include <inttypes.h>
 
@@ -10,16 +9,6 @@ static const bcpc_option own_options[] = {
     {"monitor", "NAMES", "the nodes to summarise, as a,b[1] (default: those that fit monitored)", true},
     {"expr", "EXPR", "an expression of nodes and data; a comparison's mean is its probability", true},
     {0}};
-
-static bool print_monitored(bcpc_job *job, const Run *run, uint32_t threads)
-{
-    size_t count = run->monitored->width;
-    Statistics *statistics = ARENA_NEW(job->arena, Statistics, count);
-    if (!summarise_draws(run->monitored, (Indices){0, count}, threads, NULL, statistics, job->diags))
-        return false;
-    job_table(job, summary_table(job->arena, run->names, statistics, count));
-    return true;
-}
 
 static bool find_wanted(bcpc_job *job, const Model *model, size_t expression_count, SlotList *wanted)
 {
@@ -76,9 +65,12 @@ static bcpc_status run_summary(bcpc_job *job)
     const Run *run = inputs_run(job, job->operands[0]);
     if (!run)
         return BCPC_FAULT;
-    bool chosen = option_has(job, "monitor") || option_has(job, "expr");
-    bool ok = chosen ? print_chosen(job, run, threads) : print_monitored(job, run, threads);
-    return ok ? BCPC_OK : BCPC_FAULT;
+    if (option_has(job, "monitor") || option_has(job, "expr"))
+        return print_chosen(job, run, threads) ? BCPC_OK : BCPC_FAULT;
+    const Statistics *statistics = run_summarise(job->arena, run, threads, job->diags);
+    if (statistics)
+        job_table(job, summary_table(job->arena, run->names, statistics, run->monitored->width));
+    return statistics ? BCPC_OK : BCPC_FAULT;
 }
 
 const Command summary_command = {

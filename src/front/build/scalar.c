@@ -346,6 +346,14 @@ Value value_of_scalar(Builder *build, Scalar x)
     return (Value){.items = item, .length = 1};
 }
 
+Value value_of_size(uint32_t rank, const uint32_t *dims)
+{
+    Value size = {.length = 1, .rank = rank};
+    for (uint32_t d = 0; d < rank; d++)
+        size.length *= size.dims[d] = dims[d];
+    return size;
+}
+
 Value value_vector(const Scalar *items, uint32_t length)
 {
     return (Value){.items = items, .length = length, .rank = 1, .dims = {length}};

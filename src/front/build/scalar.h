@@ -89,6 +89,7 @@ bool scalars_are_constant(const Scalar *items, size_t count);
 double *scalars_numbers(Builder *build, const Scalar *items, size_t count);
 
 Value value_of_scalar(Builder *build, Scalar x);
+Value value_of_size(uint32_t rank, const uint32_t *dims); /* with no items */
 Value value_vector(const Scalar *items, uint32_t length);
 Value value_matrix(const Scalar *items, uint32_t rows, uint32_t columns);
 

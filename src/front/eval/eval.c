@@ -316,20 +316,13 @@ static Value compute(Evaluator *ev, Term *term)
                                            : apply_column)(ev, term, values);
 }
 
-static Value eval_cached(Evaluator *ev, Term *term)
-{
-    const Value *known = cache_find(ev, term);
-    if (known)
-        return *known;
-    return cache_keep(
-        ev, term, term->scalar ? value_of_scalar(ev->build, compute_scalar(ev, term)) : compute(ev, term));
-}
-
 Value eval(Evaluator *ev, Term *term)
 {
-    if (term->cache)
-        return eval_cached(ev, term);
-    return term->scalar ? value_of_scalar(ev->build, compute_scalar(ev, term)) : compute(ev, term);
+    const Value *known = term->cache ? cache_find(ev, term) : NULL;
+    if (known)
+        return *known;
+    Value value = term->scalar ? value_of_scalar(ev->build, compute_scalar(ev, term)) : compute(ev, term);
+    return term->cache ? cache_keep(ev, term, value) : value;
 }
 
 Scalar eval_scalar(Evaluator *ev, Term *term)

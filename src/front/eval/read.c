@@ -4,15 +4,6 @@
 #include "front/eval/fault.h"
 #include "front/eval/limit.h"
 
-#include <string.h>
-
-Value read_shape(const Variable *variable)
-{
-    Value shape = {.length = variable->length, .rank = variable->rank};
-    memcpy(shape.dims, variable->dims, variable->rank * sizeof *shape.dims);
-    return shape;
-}
-
 static bool reads_as_given(const Term *term)
 {
     const Symbol *symbol = term->symbol;

@@ -26,9 +26,6 @@ const char *const *read_texts(const Term *term);
 /* Likewise, of numbers: see DataArray. */
 const char *const *read_spellings(const Term *term);
 
-/* A variable's size, with no items. */
-Value read_shape(const Variable *variable);
-
 bool read_check_rank(Evaluator *ev, Term *term, const Variable *variable);
 
 /* The variable is NULL if its size is not known yet. */

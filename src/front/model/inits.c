@@ -58,9 +58,8 @@ static bool copy_values(const Reader *reader, const DataArray *array, const Vari
 
 static bool has_size_of(const DataArray *array, const Variable *variable)
 {
-    Value size = {.length = array->length, .rank = array->rank};
-    memcpy(size.dims, array->dims, sizeof size.dims);
-    return values_match(size, read_shape(variable));
+    return values_match(value_of_size(array->rank, array->dims),
+                        value_of_size(variable->rank, variable->dims));
 }
 
 static bool read_array(const Reader *reader, const DataArray *array, const Variable *variable)

@@ -16,8 +16,6 @@
 #include "front/unroll/schedule.h"
 #include "syntax/parse.h"
 
-#include <string.h>
-
 typedef struct {
     const ModelInputs *inputs;
     Diags *diags;
@@ -142,13 +140,9 @@ static BoundProgram *start(const Compilation *c, const GArray *layers, bool is_d
 /* NULL on a fault. */
 static Unroller *unroll(Compilation *c, BoundProgram *program)
 {
-    size_t errors = diags_error_count(c->diags);
-    Unroller *u = bind_layers(program) ? unroller_new(program) : NULL;
+    Unroller *u = schedule_program(program, c->reviews ? slips_check : NULL);
     g_ptr_array_extend(c->absent_names, program->unknown_names, NULL, NULL);
-    bool done = u && schedule_all(u);
-    if (u && c->reviews)
-        slips_check(program);
-    return done && diags_error_count(c->diags) == errors ? u : NULL;
+    return u;
 }
 
 /* If it fails, its names are still entered, so that the model's text can be checked against them. */

@@ -64,12 +64,8 @@ static bool evaluate_condition(FrontInputs inputs, ProgramCheck *check, const As
     inputs.layer_count = 1;
     inputs.is_data = true;
     BoundProgram *program = program_new(&inputs);
-    Unroller *u = bind_layers(program) ? unroller_new(program) : NULL;
-    size_t errors = diags_error_count(inputs.diags);
-    bool chosen = u && schedule_all(u);
-    if (u && check)
-        check(program);
-    chosen = chosen && diags_error_count(inputs.diags) == errors && choose_rows(u, condition, table, rows);
+    const Unroller *u = schedule_program(program, check);
+    bool chosen = u && choose_rows(u, condition, table, rows);
     program_free(program);
     return chosen;
 }

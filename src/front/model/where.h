@@ -3,8 +3,7 @@
 
 #include "data/snapshot.h"
 #include "front/bind/program.h"
-
-typedef void ProgramCheck(const BoundProgram *program);
+#include "front/unroll/schedule.h"
 
 /* Whether the dataset is a table with a column that the condition names. */
 bool where_applies(const AstExpr *condition, const Dataset *dataset);

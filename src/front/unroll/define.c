@@ -50,7 +50,7 @@ static bool set_transformed(Unroller *u, uint32_t offset, Scalar x)
 static Value evaluate_formula(Unroller *u, const Target *block)
 {
     const Relation *relation = u->eval->at.relation;
-    Value value = eval(u->eval, relation->value), wanted = layout_shape(block);
+    Value value = eval(u->eval, relation->value), wanted = value_of_size(block->rank, block->extent);
     if (!value.items || (value.length == 1 && block->count == 1) || values_match(value, wanted))
         return value;
     fault(u->eval, relation->ast->span, "%s is %s, but the right side is %s",
@@ -126,7 +126,7 @@ static bool define_random(Unroller *u, uint32_t instance, const Target *block)
     }
     u->eval->at.relation->keeps_some |= owned > 0;
     if (owned == block->count)
-        return owned == 0 || random_define(u, layout_shape(block), slots);
+        return owned == 0 || random_define(u, value_of_size(block->rank, block->extent), slots);
     if (owned > 0) {
         const Relation *later = symbol->relations->pdata[symbol->relations->len - 1];
         Diag *diag = fault(u->eval, later->target->ast->span,

@@ -6,6 +6,7 @@
 #include "front/eval/limit.h"
 #include "front/eval/read.h"
 #include "graph/names.h"
+#include "runtime/base/list.h"
 
 #include <string.h>
 
@@ -116,13 +117,6 @@ uint32_t layout_offset(const Symbol *symbol, const Target *block, uint32_t k)
     return offset;
 }
 
-Value layout_shape(const Target *block)
-{
-    Value shape = {.length = block->count, .rank = block->rank};
-    memcpy(shape.dims, block->extent, block->rank * sizeof *shape.dims);
-    return shape;
-}
-
 static Relation *relation_at(const Symbol *symbol, guint k)
 {
     return symbol->relations->pdata[k];
@@ -133,9 +127,7 @@ static bool set_size(Evaluator *ev, Symbol *symbol, Span span, uint32_t rank, co
     if (!limit_array(ev, symbol, span, rank, dims))
         return false;
     symbol->variable.rank = rank;
-    symbol->variable.length = 1;
-    for (uint32_t d = 0; d < rank; d++)
-        symbol->variable.length *= dims[d];
+    symbol->variable.length = value_of_size(rank, dims).length;
     memcpy(symbol->variable.dims, dims, rank * sizeof *dims);
     return true;
 }
@@ -151,7 +143,8 @@ static bool size_from_declaration(Evaluator *ev, Symbol *symbol)
             return false;
         declared.dims[d] = (uint32_t)MAX(x.value, 0);
     }
-    if (symbol->given && !values_match(declared, read_shape(&symbol->variable))) {
+    if (symbol->given &&
+        !values_match(declared, value_of_size(symbol->variable.rank, symbol->variable.dims))) {
         const Variable *given = &symbol->variable;
         Diag *diag =
             fault(ev, declaration->ast->span, "%s is declared as %s, but the data give %s", given->name,
@@ -314,10 +307,8 @@ static bool pair_with_transform(Evaluator *ev, const Relation *earlier, uint32_t
     Symbol *symbol = ev->at.relation->symbol;
     if (ev->in->is_data || earlier->is_random == ev->at.relation->is_random)
         return false;
-    if (!symbol->transforms) {
-        symbol->transforms = ARENA_NEW(ev->program->arena, uint32_t, symbol->variable.length);
-        memset(symbol->transforms, 0xFF, symbol->variable.length * sizeof *symbol->transforms);
-    }
+    if (!symbol->transforms)
+        symbol->transforms = list_of_nones(ev->program->arena, symbol->variable.length);
     if (symbol->transforms[offset] != NODE_NONE)
         return false;
     uint32_t *owner = slot_owner(ev->build, symbol->variable.first + offset);

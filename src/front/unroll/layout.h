@@ -20,8 +20,5 @@ bool layout_target(Evaluator *ev, Target *block);
 /* Where the block's element k is in its symbol. */
 uint32_t layout_offset(const Symbol *symbol, const Target *block, uint32_t k);
 
-/* The block's size, with no items. */
-Value layout_shape(const Target *block);
-
 /* Such as "b[3,1:2]". It lasts as long as the program. */
 const char *layout_instance_name(Evaluator *ev, uint32_t instance);

@@ -1,29 +1,10 @@
 #include "front/unroll/normal_blocks.h"
 
+#include "graph/disjoint.h"
+
 static bool is_zero(Scalar x)
 {
     return scalar_is_constant(x) && x.value == 0;
-}
-
-/* Lists the elements that are linked to `first`, in order, and marks them. Returns their number. */
-static uint32_t find_block(const Parameters *p, uint32_t first, uint32_t *marks, uint32_t *members)
-{
-    const Scalar *matrix = p->items + p->size;
-    uint32_t count = 1;
-    members[0] = first;
-    marks[first] = first + 1;
-    for (uint32_t next = 0; next < count; next++) {
-        for (uint32_t j = members[next], k = first; k < p->size; k++) {
-            if (!marks[k] && !(is_zero(matrix[j + p->size * k]) && is_zero(matrix[k + p->size * j]))) {
-                marks[k] = first + 1;
-                members[count++] = k;
-            }
-        }
-    }
-    for (uint32_t k = first, listed = 0; k < p->size; k++)
-        if (marks[k] == first + 1)
-            members[listed++] = k;
-    return count;
 }
 
 static Random block_of(Evaluator *ev, const Random *whole, const uint32_t *members, uint32_t size)
@@ -56,14 +37,18 @@ Random *normal_blocks(Evaluator *ev, Random *whole, uint32_t *count)
     *count = 1;
     if (whole->observed > 0 || scalars_are_constant(p->items + p->size, (size_t)p->size * p->size))
         return whole;
-    uint32_t *marks = builder_alloc(ev->build, 2 * (size_t)p->size, sizeof *marks),
-             *members = marks + p->size;
-    for (uint32_t k = 0; k < p->size; k++)
-        marks[k] = 0;
+    uint32_t *sets = builder_alloc(ev->build, 2 * (size_t)p->size, sizeof *sets), *members = sets + p->size;
+    disjoint_reset(sets, p->size);
+    for (uint32_t k = 0; k < p->size * p->size; k++)
+        if (!is_zero(p->items[p->size + k]))
+            disjoint_join(sets, k % p->size, k / p->size);
     Random *blocks = builder_alloc(ev->build, p->size, sizeof *blocks);
     *count = 0;
     for (uint32_t first = 0; first < p->size; first++) {
-        uint32_t size = marks[first] ? 0 : find_block(p, first, marks, members);
+        uint32_t size = 0;
+        for (uint32_t k = first; sets[first] == first && k < p->size; k++)
+            if (disjoint_find(sets, k) == first)
+                members[size++] = k;
         if (size > 0)
             blocks[(*count)++] = size == p->size ? *whole : block_of(ev, whole, members, size);
     }

@@ -1,5 +1,6 @@
 #include "front/unroll/schedule.h"
 
+#include "front/bind/bind.h"
 #include "front/eval/agenda.h"
 #include "front/eval/fault.h"
 #include "front/unroll/define.h"
@@ -201,7 +202,7 @@ static void number_formulas(Unroller *u)
     }
 }
 
-bool schedule_all(Unroller *u)
+static bool schedule_all(Unroller *u)
 {
     if (!forecast_within_limits(u->eval))
         return false;
@@ -214,4 +215,14 @@ bool schedule_all(Unroller *u)
     define_symbols(u);
     fault_note_counts(u->eval);
     return !u->eval->failed;
+}
+
+Unroller *schedule_program(BoundProgram *program, ProgramCheck *check)
+{
+    size_t errors = diags_error_count(program->in.diags);
+    Unroller *u = bind_layers(program) ? unroller_new(program) : NULL;
+    bool done = u && schedule_all(u);
+    if (u && check)
+        check(program);
+    return done && diags_error_count(program->in.diags) == errors ? u : NULL;
 }

@@ -3,5 +3,8 @@
 
 #include "front/unroll/unroller.h"
 
-/* Runs every loop, lays out every symbol and defines every instance. False if any fails. */
-bool schedule_all(Unroller *u);
+typedef void ProgramCheck(const BoundProgram *program);
+
+/* Binds the program, runs every loop, lays out every symbol and defines every instance; then calls `check`,
+ * if that is not NULL. NULL if any of them finds a fault. */
+Unroller *schedule_program(BoundProgram *program, ProgramCheck *check);

@@ -2,7 +2,6 @@
 
 #include "runtime/base/hash.h"
 #include "runtime/base/list.h"
-#include "sample/summarise.h"
 
 enum { MOST_DRAWS = 20000 };
 
@@ -71,10 +70,7 @@ Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t t
     if (!fitted->model || !run_monitors(run, fitted->model, &fitted->monitors, diags))
         return NULL;
     fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
-    Statistics *statistics = ARENA_NEW(arena, Statistics, fitted->monitors.count);
-    fitted->statistics = statistics;
-    if (!summarise_draws(run->monitored, (Indices){0, fitted->monitors.count}, threads, NULL, statistics,
-                         diags))
+    if (!(fitted->statistics = run_summarise(arena, run, threads, diags)))
         return NULL;
     choose_plotted(fitted, most_plotted);
     return read_draws(fitted, diags) ? fitted : NULL;

@@ -22,7 +22,7 @@ static const GArray *ancestry(Arena *arena, const Graph *graph, const Monitor *m
     for (size_t k = 0; k < count; k++)
         needed[monitors[k].node] = true;
     walk_mark_ancestors(graph, NULL, needed);
-    GArray *nodes = arena_list(arena, sizeof(uint32_t));
+    GArray *nodes = list_new(arena);
     for (uint32_t node = 0; node < table->node_count; node++)
         if (needed[node])
             g_array_append_val(nodes, node);

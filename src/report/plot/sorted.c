@@ -1,7 +1,5 @@
 #include "report/plot/sorted.h"
 
-#include "runtime/base/hash.h"
-
 #include <gsl/gsl_sort.h>
 #include <gsl/gsl_statistics.h>
 

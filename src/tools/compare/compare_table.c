@@ -72,12 +72,10 @@ Table *compare_case_table(Arena *arena, const Comparison *comparison)
     Table *table = table_new(arena, headings);
     for (const RunScore *run = comparison->runs; run < comparison->runs + comparison->run_count; run++) {
         for (const CaseScore *one = run->cases; one < run->cases + comparison->case_count; one++) {
-            const double numbers[] = {one->log_cpo,  one->elpd_loo,         one->lppd, one->p_waic, one->mcse,
-                                      one->pareto_k, one->integration_error};
             table_add_text(table, run->run);
             table_add_text(table, one->name);
-            for (size_t k = 0; k < G_N_ELEMENTS(numbers); k++)
-                table_add_number(table, numbers[k], 0.001);
+            TABLE_ADD_NUMBERS(table, 0.001, one->log_cpo, one->elpd_loo, one->lppd, one->p_waic, one->mcse,
+                              one->pareto_k, one->integration_error);
             table_add_text(table, kinds[one->kind]);
         }
     }

@@ -47,7 +47,7 @@ static double read_draw(const Shrinker *shrinker, size_t draw)
 
 static double shrink_draw(const Shrinker *shrinker, const double *centre)
 {
-    for (size_t k = 0; k < coordinates_count(shrinker->coordinates); k++)
+    for (size_t k = 0; k < shrinker->coordinates->count; k++)
         shrinker->point[k] = centre[k] + M_SQRT1_2 * (shrinker->point[k] - centre[k]);
     double jacobian = coordinates_write(shrinker->coordinates, shrinker->point, shrinker->values);
     derive_stored(shrinker->sample->graph, shrinker->values, shrinker->scratch);
@@ -68,7 +68,7 @@ static double log_prior(const Shrinker *shrinker)
 static const Sample *shrink(Arena *arena, const Shrinker *shrinker, double *log_weights)
 {
     const Sample *sample = shrinker->sample;
-    size_t width = coordinates_count(shrinker->coordinates);
+    size_t width = shrinker->coordinates->count;
     double *centre = ARENA_NEW(arena, double, width);
     for (size_t s = 0; s < sample->count; s++) {
         read_draw(shrinker, s);

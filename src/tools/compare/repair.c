@@ -2,8 +2,6 @@
 
 #include "runtime/base/parallel.h"
 
-#include <math.h>
-
 typedef struct {
     const Scorer *scorer;
     const GArray *cases;

@@ -2,12 +2,6 @@
 
 #include "tools/integrate/scope.h"
 
-struct Coordinates {
-    GArray *transforms;
-    size_t count;
-    double *work;
-};
-
 /* Whether the slot is the first of its node, and all the others are listed too. */
 static bool leads_node(const Graph *graph, const GArray *listed, Slot slot)
 {
@@ -37,11 +31,6 @@ Coordinates *coordinates_new(Arena *arena, const Graph *graph, const GArray *slo
         coordinates->count += transform_dimension(&transform);
     }
     return coordinates;
-}
-
-size_t coordinates_count(const Coordinates *coordinates)
-{
-    return coordinates->count;
 }
 
 double coordinates_read(const Coordinates *coordinates, const double *values, double *point)

@@ -3,14 +3,17 @@
 
 #include "graph/support.h"
 
-typedef struct Coordinates Coordinates;
+typedef struct {
+    size_t count;
+    GArray *transforms;
+    double *work;
+} Coordinates;
 
 /* `slots` is a sorted list of Slot. A slot gets no coordinate if it is discrete, or tied to one that is not
  * listed. With `for_maximising`, a range for each slot, covariances have a plain diagonal. One thread may use
  * the result. */
 Coordinates *coordinates_new(Arena *arena, const Graph *graph, const GArray *slots,
                              const Range *for_maximising);
-size_t coordinates_count(const Coordinates *coordinates);
 
 /* Both return the log Jacobian, up to a constant; writing gives -inf for a point too far out to represent. */
 double coordinates_read(const Coordinates *coordinates, const double *values, double *point);

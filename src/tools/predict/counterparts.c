@@ -1,5 +1,6 @@
 #include "tools/predict/counterparts.h"
 
+#include "runtime/base/list.h"
 #include "sample/columns.h"
 
 static Slot same_element(const Variable *from, const Variable *to, uint32_t offset)
@@ -19,12 +20,10 @@ static Slot same_element(const Variable *from, const Variable *to, uint32_t offs
 Counterparts counterparts_find(Arena *arena, const Model *fitted, const Model *model)
 {
     const Graph *old = fitted->graph, *graph = model->graph;
-    Slot *match = ARENA_NEW(arena, Slot, old->slot_count);
+    Slot *match = list_of_nones(arena, old->slot_count);
     bool *is_new = ARENA_NEW(arena, bool, graph->slot_count);
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         is_new[slot] = graph->slot_kind[slot] != SLOT_UNDEFINED;
-    for (Slot slot = 0; slot < old->slot_count; slot++)
-        match[slot] = NO_SLOT;
     for (const Variable *from = old->variables; from < old->variables + old->variable_count; from++) {
         const Variable *to = graph_variable(graph, from->name);
         for (uint32_t k = 0; to && k < from->length; k++) {

@@ -2,7 +2,7 @@
 
 #include "graph/derive.h"
 #include "output/summary.h"
-#include "runtime/base/scratch.h"
+#include "runtime/base/compare.h"
 #include "sample/columns.h"
 #include "sample/summarise.h"
 
@@ -119,12 +119,6 @@ static const Statistics *simulate(Job *job, uint32_t threads, Diags *diags)
     return ok ? statistics : NULL;
 }
 
-static gint by_row(gconstpointer left, gconstpointer right)
-{
-    uint32_t a = ((const RowPrediction *)left)->row, b = ((const RowPrediction *)right)->row;
-    return (a > b) - (a < b);
-}
-
 static void sort_results(const Job *job, const Statistics *next, Prediction *prediction)
 {
     const Extension *extension = job->extension;
@@ -133,12 +127,12 @@ static void sort_results(const Job *job, const Statistics *next, Prediction *pre
     GArray *statistics = arena_list(extension->arena, sizeof(Statistics));
     for (guint k = 0; k < job->outcomes->len; k++, next += 2) {
         Slot slot = g_array_index(job->outcomes, Slot, k);
-        g_array_append_vals(rows, (RowPrediction[]){{slot, extension_row(extension, slot), next, next + 1}},
+        g_array_append_vals(rows, (RowPrediction[]){{extension_row(extension, slot), slot, next, next + 1}},
                             1);
     }
     for (guint k = 0; k < job->plain->len; k++, next++) {
         Slot slot = g_array_index(job->plain, Slot, k);
-        RowPrediction row = {slot, extension_row(extension, slot), next, NULL};
+        RowPrediction row = {extension_row(extension, slot), slot, next, NULL};
         if (row.row != ROW_NONE) {
             g_array_append_val(rows, row);
         } else {
@@ -146,7 +140,7 @@ static void sort_results(const Job *job, const Statistics *next, Prediction *pre
             g_array_append_vals(statistics, next, 1);
         }
     }
-    g_array_sort(rows, by_row); /* it is stable */
+    g_array_sort(rows, compare_uint32); /* by row; it is stable */
     prediction->rows = (const RowPrediction *)rows->data;
     prediction->row_count = rows->len;
     prediction->nodes = (SlotList){(const Slot *)nodes->data, nodes->len};

@@ -7,8 +7,8 @@
 #include "tools/predict/newcomers.h"
 
 typedef struct {
+    uint32_t row; /* among the new ones, from 0 */
     Slot slot;
-    uint32_t row;            /* among the new ones, from 0 */
     const Statistics *mean;  /* of the outcome's mean; of any other node, of the node itself */
     const Statistics *value; /* of a new observation; NULL for a node that is no outcome */
 } RowPrediction;

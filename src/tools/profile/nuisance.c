@@ -22,11 +22,6 @@ struct Nuisance {
     size_t start_count;
 };
 
-static const Dist *dist_of(const Graph *graph, Slot slot)
-{
-    return graph_slot_shape(graph, slot)->dist;
-}
-
 static const char *why_not_profiled(const Graph *graph, const MixedModel *mixed, SlotList named)
 {
     if (named.count != 1)
@@ -40,7 +35,8 @@ static const char *why_not_profiled(const Graph *graph, const MixedModel *mixed,
         return "is a random effect, not a population parameter; --random overrules that";
     if (list_find(mixed->parameters, slot) == NODE_NONE)
         return "does not enter the likelihood";
-    return dist_of(graph, slot)->tie == TIE_NONE ? NULL : "is tied to the other elements of its node";
+    return graph_slot_shape(graph, slot)->dist->tie == TIE_NONE ? NULL
+                                                                : "is tied to the other elements of its node";
 }
 
 static bool choose_slots(Nuisance *n, const Model *model, const MixedModel *mixed, const char *over,
@@ -59,13 +55,13 @@ static bool choose_slots(Nuisance *n, const Model *model, const MixedModel *mixe
     for (guint k = 0; k < mixed->parameters->len; k++) {
         Slot slot = list_at(mixed->parameters, k);
         uint32_t node = n->graph->slot_node[slot];
-        if (slot != n->over && dist_of(n->graph, slot)->discrete) {
+        if (slot != n->over && graph_slot_shape(n->graph, slot)->dist->discrete) {
             diag_error(diags, graph_statement(n->graph, node)->target,
                        "profile cannot maximise over %s, which is discrete",
                        graph_slot_name(n->graph, n->arena, slot));
             return false;
         }
-        if (dist_of(n->graph, slot)->tie != TIE_NONE)
+        if (graph_slot_shape(n->graph, slot)->dist->tie != TIE_NONE)
             walk_add_unknowns(n->graph, node, n->slots);
         else if (slot != n->over)
             g_array_append_val(n->slots, slot);
@@ -128,7 +124,7 @@ static Range natural_ends(Nuisance *n, Slot slot)
 
 static void add_start(Nuisance *n, const double *values)
 {
-    size_t width = coordinates_count(n->coordinates);
+    size_t width = n->coordinates->count;
     g_array_set_size(n->starts, (guint)(++n->start_count * width + 1));
     coordinates_read(n->coordinates, values, &g_array_index(n->starts, double, (n->start_count - 1) * width));
 }
@@ -178,7 +174,7 @@ static void add_spread_starts(Nuisance *n, Slot slot, Rng *rng)
 /* Each variable once. */
 static const char *list_names(Arena *arena, const Graph *graph, const GArray *slots)
 {
-    g_autoptr(GString) names = g_string_new(NULL);
+    GString *names = text_new(arena, NULL);
     const Variable *last = NULL;
     for (guint k = 0; k < slots->len; k++) {
         const Variable *variable = graph_slot_variable(graph, list_at(slots, k));
@@ -186,7 +182,8 @@ static const char *list_names(Arena *arena, const Graph *graph, const GArray *sl
             g_string_append_printf(names, "%s%s", last ? ", " : "", variable->name);
         last = variable;
     }
-    return arena_printf(arena, "%s", names->str);
+
+    return names->str;
 }
 
 Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const ProfileOptions *options,
@@ -223,7 +220,7 @@ Nuisance *nuisance_new(Arena *arena, Arena *lasting, const Model *model, const P
 
 bool nuisance_profiles_count(const Nuisance *nuisance)
 {
-    return dist_of(nuisance->graph, nuisance->over)->discrete;
+    return graph_slot_shape(nuisance->graph, nuisance->over)->dist->discrete;
 }
 
 static void evaluate(void *context, const double *points, size_t count, double *values)
@@ -232,7 +229,7 @@ static void evaluate(void *context, const double *points, size_t count, double *
     for (size_t first = 0; first < count; first += INTEGRAND_LANES) {
         size_t lanes = MIN(INTEGRAND_LANES, count - first);
         bool represented[INTEGRAND_LANES];
-        for (size_t lane = 0; lane < lanes; lane++, points += coordinates_count(n->coordinates)) {
+        for (size_t lane = 0; lane < lanes; lane++, points += n->coordinates->count) {
             represented[lane] = isfinite(coordinates_write(n->coordinates, points, n->values));
             likelihood_set(n->likelihood, lane, n->values);
         }
@@ -245,7 +242,7 @@ static void evaluate(void *context, const double *points, size_t count, double *
 Problem nuisance_problem(Nuisance *nuisance, double value)
 {
     nuisance->values[nuisance->over] = value;
-    return (Problem){evaluate, nuisance, coordinates_count(nuisance->coordinates)};
+    return (Problem){evaluate, nuisance, nuisance->coordinates->count};
 }
 
 const double *nuisance_starts(const Nuisance *nuisance, size_t *count)

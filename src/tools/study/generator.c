@@ -3,6 +3,7 @@
 #include "diag/suggest.h"
 #include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
+#include "graph/walk.h"
 #include "tools/study/run_source.h"
 
 #include <string.h>
@@ -68,11 +69,6 @@ static uint32_t given_elements(const RunSource *source, const Recipe *recipe, ui
     return given;
 }
 
-static Span node_span(const Graph *graph, uint32_t node)
-{
-    return graph_statement(graph, node)->span;
-}
-
 static void need_variable(Recipe *recipe, const Variable *variable)
 {
     const Graph *graph = recipe->model->graph;
@@ -119,23 +115,21 @@ static bool check_something_drawn(const Recipe *recipe, const char *const *obser
     return !has_outcomes;
 }
 
-/* Children follow their parents, so one backward pass is enough. */
+/* Finds which nodes are fixed, and all that the needed ones follow from. */
 static bool sort_nodes(const RunSource *source, Recipe *recipe, Diags *diags)
 {
     const Graph *graph = recipe->model->graph;
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        recipe->fixed[node] = given_elements(source, recipe, node) > 0;
+    walk_mark_ancestors(graph, recipe->fixed, recipe->needed);
     for (uint32_t node = graph->table.node_count; node-- > 0;) {
-        const Shape *shape = node_shape(&graph->table, node);
-        uint32_t given = given_elements(source, recipe, node);
-        recipe->fixed[node] = given > 0;
-        if (recipe->needed[node] && given > 0 && given < shape->value_count) {
-            diag_error(diags, node_span(graph, node),
+        if (recipe->needed[node] && recipe->fixed[node] &&
+            given_elements(source, recipe, node) < node_shape(&graph->table, node)->value_count) {
+            diag_error(diags, graph_statement(graph, node)->span,
                        "the data give only part of %s: give all of it, or name it in --observe",
                        graph_node_name(graph, recipe->model->arena, node));
             return false;
         }
-        for (uint32_t i = 0; recipe->needed[node] && given == 0 && i < shape->length; i++)
-            if (shape->code[i].op == OP_VAR)
-                recipe->needed[graph->slot_node[node_row(&graph->table, node)[shape->code[i].index]]] = true;
     }
     return true;
 }
@@ -239,7 +233,7 @@ static void refuse_draw(const Graph *graph, Arena *arena, uint32_t node, const d
     const char *cause = rule ? arena_printf(arena, "its %s %s", shape->dist->params[which].name, rule)
                         : shape->dist->draw ? "its bounds leave no room"
                                             : "its distribution is improper";
-    Diag *diag = diag_error(diags, node_span(graph, node), "cannot draw %s: %s",
+    Diag *diag = diag_error(diags, graph_statement(graph, node)->span, "cannot draw %s: %s",
                             graph_node_name(graph, arena, node), cause);
     diag_note(diag, SPAN_NONE, "vague priors give wild draws: fix the true values with --set or --prior");
 }

@@ -1,6 +1,5 @@
 #include "tools/study/handover.h"
 
-#include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
 #include "front/eval/frozen.h"
 #include "syntax/parse.h"

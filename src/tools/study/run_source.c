@@ -1,6 +1,5 @@
 #include "tools/study/run_source.h"
 
-#include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
 #include "front/bind/swap.h"
 #include "front/eval/frozen.h"
@@ -8,7 +7,6 @@
 #include "syntax/rewrite.h"
 
 #include <math.h>
-#include <string.h>
 
 #define COLUMN_NONE UINT32_MAX
 

@@ -7,39 +7,24 @@
 /* The chi-squared law is a fair guide to equally likely bins from about two to a bin. */
 enum { FEWEST_TESTED_RANKS = 2 * STUDY_RANK_BINS };
 
+typedef enum { SCORE_TRUTH, SCORE_MEAN, SCORE_SD, SCORE_ERROR, SCORE_SQUARED_ERROR, SCORE_COVERED } Score;
+
 /* NaN leaves the estimate out. */
-typedef double Score(const Estimate *estimate);
-
-static double score_truth(const Estimate *estimate)
+static double score_of(const Estimate *estimate, Score score)
 {
-    return estimate->truth;
-}
+    double truth = estimate->truth, error = estimate->mean - truth;
+    switch (score) {
+    case SCORE_TRUTH: return truth;
+    case SCORE_MEAN: return estimate->mean;
+    case SCORE_SD: return estimate->sd;
+    case SCORE_ERROR: return error;
+    case SCORE_SQUARED_ERROR: return error * error;
+    default: break;
+    }
 
-static double score_mean(const Estimate *estimate)
-{
-    return estimate->mean;
-}
-
-static double score_sd(const Estimate *estimate)
-{
-    return estimate->sd;
-}
-
-static double score_error(const Estimate *estimate)
-{
-    return estimate->mean - estimate->truth;
-}
-
-static double score_squared_error(const Estimate *estimate)
-{
-    return score_error(estimate) * score_error(estimate);
-}
-
-static double score_covered(const Estimate *estimate)
-{
-    if (isnan(estimate->truth + estimate->lower + estimate->upper))
+    if (isnan(truth + estimate->lower + estimate->upper))
         return NAN;
-    return estimate->lower <= estimate->truth && estimate->truth <= estimate->upper ? 100 : 0;
+    return estimate->lower <= truth && truth <= estimate->upper ? 100 : 0;
 }
 
 typedef struct {
@@ -47,18 +32,18 @@ typedef struct {
 } Moments;
 
 /* Sums are taken about the first score, so equal scores have exactly that mean and no variance. */
-static Moments moments_of(const GPtrArray *estimates, Score *score)
+static Moments moments_of(const GPtrArray *estimates, Score score)
 {
     double count = 0, origin = NAN, sum = 0, squares = 0, fourths = 0;
     for (guint k = 0; k < estimates->len; k++) {
-        double x = score(estimates->pdata[k]);
+        double x = score_of(estimates->pdata[k], score);
         origin = isnan(origin) ? x : origin;
         sum += isnan(x) ? 0 : x - origin;
         count += !isnan(x);
     }
     double mean = origin + sum / count;
     for (guint k = 0; k < estimates->len; k++) {
-        double x = score(estimates->pdata[k]), square = isnan(x) ? 0 : (x - mean) * (x - mean);
+        double x = score_of(estimates->pdata[k], score), square = isnan(x) ? 0 : (x - mean) * (x - mean);
         squares += square;
         fourths += square * square;
     }
@@ -97,16 +82,16 @@ static void count_ranks(const GPtrArray *estimates, StudyRow *row)
 
 static StudyRow row_of(size_t model, const GPtrArray *estimates)
 {
-    Moments truths = moments_of(estimates, score_truth), means = moments_of(estimates, score_mean);
-    Moments errors = moments_of(estimates, score_error), covered = moments_of(estimates, score_covered);
+    Moments truths = moments_of(estimates, SCORE_TRUTH), means = moments_of(estimates, SCORE_MEAN);
+    Moments errors = moments_of(estimates, SCORE_ERROR), covered = moments_of(estimates, SCORE_COVERED);
     StudyRow row = {.model = model,
                     .parameter = ((const Estimate *)estimates->pdata[0])->name,
                     .fits = (size_t)means.count,
                     .truth = truths.mean,
                     .mean = mean_of(means),
                     .bias = mean_of(errors),
-                    .mse = mean_of(moments_of(estimates, score_squared_error)),
-                    .mean_se = mean_of(moments_of(estimates, score_sd)),
+                    .mse = mean_of(moments_of(estimates, SCORE_SQUARED_ERROR)),
+                    .mean_se = mean_of(moments_of(estimates, SCORE_SD)),
                     .coverage = {covered.mean, sqrt(covered.mean * (100 - covered.mean) / covered.count)},
                     .empirical_se = sd_of(errors.count > 0 ? errors : means),
                     .rank_p = NAN};

@@ -10,12 +10,6 @@ static void add_names(Table *table, const StudyResults *results, const StudyRow 
     table_add_text(table, row->parameter);
 }
 
-static void add_numbers(Table *table, const double *numbers, size_t count)
-{
-    for (size_t k = 0; k < count; k++)
-        table_add_number(table, numbers[k], 0);
-}
-
 /* A model whose every fit failed has no parameters, but must still be seen. */
 static void add_failed_models(Table *table, const StudyResults *results)
 {
@@ -26,7 +20,7 @@ static void add_failed_models(Table *table, const StudyResults *results)
         const double counts[] = {0, 0, (double)results->replications, NAN};
         for (size_t k = 1; k < table->width - G_N_ELEMENTS(counts); k++)
             table_add_number(table, NAN, 0);
-        add_numbers(table, counts, G_N_ELEMENTS(counts));
+        table_add_numbers(table, counts, G_N_ELEMENTS(counts), 0);
     }
 }
 
@@ -37,17 +31,13 @@ Table *study_table(Arena *arena, const StudyResults *results)
     for (size_t k = 0; k < results->row_count; k++) {
         const StudyRow *row = &results->rows[k];
         const OutcomeTally *tallies = results->tallies[row->model];
-        const double values[] = {row->truth,         row->mean.value,         row->mse.value,
-                                 row->mean_se.value, row->empirical_se.value, row->coverage.value,
-                                 row->bias.value};
-        const double errors[] = {row->mean.error,    row->bias.error,         row->mse.error,
-                                 row->mean_se.error, row->empirical_se.error, row->coverage.error};
-        const double counts[] = {(double)row->fits, (double)tallies[OUTCOME_NOT_CONVERGED].count,
-                                 (double)tallies[OUTCOME_FAILED].count, row->rank_p};
         add_names(table, results, row);
-        add_numbers(table, values, G_N_ELEMENTS(values));
-        add_numbers(table, errors, G_N_ELEMENTS(errors));
-        add_numbers(table, counts, G_N_ELEMENTS(counts));
+        TABLE_ADD_NUMBERS(table, 0, row->truth, row->mean.value, row->mse.value, row->mean_se.value,
+                          row->empirical_se.value, row->coverage.value, row->bias.value);
+        TABLE_ADD_NUMBERS(table, 0, row->mean.error, row->bias.error, row->mse.error, row->mean_se.error,
+                          row->empirical_se.error, row->coverage.error);
+        TABLE_ADD_NUMBERS(table, 0, (double)row->fits, (double)tallies[OUTCOME_NOT_CONVERGED].count,
+                          (double)tallies[OUTCOME_FAILED].count, row->rank_p);
     }
     add_failed_models(table, results);
     return table;
@@ -106,7 +96,7 @@ static Table *ranks_table(Arena *arena, const StudyResults *results)
         const StudyRow *row = &results->rows[k];
         for (size_t bin = 0; row->ranked > 0 && bin < STUDY_RANK_BINS; bin++) {
             add_names(table, results, row);
-            add_numbers(table, (const double[]){(double)bin + 1, (double)row->rank_counts[bin]}, 2);
+            TABLE_ADD_NUMBERS(table, 0, (double)bin + 1, (double)row->rank_counts[bin]);
         }
     }
     return table;
@@ -117,14 +107,13 @@ static void add_estimates(Table *table, const char *label, uint64_t number, cons
     const Estimate none = {"NA", NAN, NAN, NAN, NAN, NAN, NAN};
     for (size_t k = 0; k < MAX(1, outcome->count); k++) {
         const Estimate *estimate = outcome->count > 0 ? &outcome->estimates[k] : &none;
-        const double numbers[] = {estimate->truth, estimate->mean,  estimate->sd,
-                                  estimate->lower, estimate->upper, estimate->rank};
         table_add_number(table, (double)number, 1);
         table_add_text(table, label);
         table_add_text(table, outcome_status_names[outcome->status]);
         table_add_number(table, (double)outcome->iterations, 1);
         table_add_text(table, estimate->name);
-        add_numbers(table, numbers, G_N_ELEMENTS(numbers));
+        TABLE_ADD_NUMBERS(table, 0, estimate->truth, estimate->mean, estimate->sd, estimate->lower,
+                          estimate->upper, estimate->rank);
     }
 }
 
