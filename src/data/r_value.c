@@ -50,11 +50,8 @@ static char *in_glib_escapes(const char *at)
 
 const char *r_text(RParser *parser, Span span)
 {
-    const char *start = span.source->text + span.begin;
-    size_t quote = strchr("`'\"", start[0]) != NULL;
-    size_t length = span.end - span.begin - 2 * quote;
-    char *text = memcpy(arena_alloc(parser->reading->scratch, length + 1, 1), start + quote, length);
-    if (start[0] == '`' || !strchr(text, '\\'))
+    const char *text = span_unquoted(parser->reading->scratch, span);
+    if (span.source->text[span.begin] == '`' || !strchr(text, '\\'))
         return text;
     g_autofree char *rewritten = parser->reading->format_1 ? g_strdup(text) : in_glib_escapes(text);
     g_autofree char *unescaped = g_strcompress(rewritten);

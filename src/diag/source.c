@@ -26,6 +26,13 @@ const Source *source_from_text(Arena *arena, const char *name, const char *text)
     return source_new(arena, name, valid, strlen(valid));
 }
 
+char *span_unquoted(Arena *arena, Span span)
+{
+    const char *text = span.source->text + span.begin;
+    size_t quote = strchr("`'\"", text[0]) != NULL, length = span.end - span.begin - 2 * quote;
+    return memcpy(arena_alloc(arena, length + 1, 1), text + quote, length);
+}
+
 Span span_join(Span first, Span last)
 {
     return (Span){first.source, first.begin, last.end};

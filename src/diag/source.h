@@ -30,6 +30,9 @@ const Source *source_load(Arena *arena, const char *path, Diags *diags);
 /* A copy of text from elsewhere, such as an option's value. */
 const Source *source_from_text(Arena *arena, const char *name, const char *text);
 
+/* A copy of its text, less the quotes round it if it begins with one. */
+char *span_unquoted(Arena *arena, Span span);
+
 /* The start of the first span to the end of the last. */
 Span span_join(Span first, Span last);
 

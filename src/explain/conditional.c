@@ -26,11 +26,11 @@ typedef struct {
     Arena *arena;
     Family family;
     const AstExpr *target;
-    const Definition *prior;
+    const Clause *prior;
     GPtrArray *terms[SUMS]; /* of text */
     GString *notes;
-    unsigned stand_ins;      /* children whose coefficients could only be named */
-    const Definition *child; /* being added */
+    unsigned stand_ins;  /* children whose coefficients could only be named */
+    const Clause *child; /* being added */
 } ConditionalWriter;
 
 enum { LEAF_X, LEAF_P, LEAF_B = LEAF_P + DIST_MAX_PARAMS, LEAF_LENGTH, LEAF_POSITION, LEAVES };
@@ -156,11 +156,11 @@ static void add_prior(ConditionalWriter *w)
             g_ptr_array_add(w->terms[k], (void *)ast_expr_text(w->arena, sums[k]));
 }
 
-static bool may_be_formula(const Outline *outline, const AstExpr *reference)
+static bool may_be_formula(const Clauses *outline, const AstExpr *reference)
 {
-    const GPtrArray *definitions = outline_named(outline, reference->name);
+    const GPtrArray *definitions = clauses_defining(outline, reference->name);
     for (guint k = 0; k < definitions->len; k++) {
-        const AstStatement *statement = ((const Definition *)definitions->pdata[k])->statement;
+        const AstStatement *statement = ((const Clause *)definitions->pdata[k])->statement;
         if (statement->kind == AST_DETERMINISTIC && ast_may_overlap(statement->target, reference))
             return true;
     }
@@ -365,7 +365,7 @@ static bool needs_example(const ConditionalWriter *w)
         const AstExpr *mention =
             sole_mention(w, outline_expand(w->node->outline, call, w->target->name), &count);
         for (uint32_t j = 0; mention && j < MIN(mention->arg_count, w->target->arg_count); j++)
-            count += mention->args[j]->kind == AST_NUMBER && definition_counter(w->prior, w->target->args[j]);
+            count += mention->args[j]->kind == AST_NUMBER && clause_counter(w->prior, w->target->args[j]);
         if (count > 1)
             return true;
     }

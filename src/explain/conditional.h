@@ -1,16 +1,16 @@
 /* conditional.h: a node's full conditional, in the model's own names. */
 #pragma once
 
+#include "front/bind/outline.h"
 #include "plan/choose/conjugacy.h"
-#include "syntax/outline.h"
 
 typedef struct {
-    const Definition *definition;
+    const Clause *definition;
     const Dist *dist;
 } RandomStatement;
 
 typedef struct {
-    const Outline *outline;
+    const Clauses *outline;
     RandomStatement prior;
     const AstExpr *example; /* one of the statement's nodes, with numbers for subscripts */
     const RandomStatement *children;

@@ -15,7 +15,7 @@ typedef struct {
     const MoveList *list;
     const Model *model;
     const Graph *graph;
-    const Outline *outline;
+    const Clauses *outline;
     FactorMarks *marks; /* to ask again, node by node, what is conjugate */
     GString *out;
 } Explainer;
@@ -46,7 +46,7 @@ static uint32_t statement_of(const Graph *graph, Slot slot)
 static RandomStatement density_of(const Explainer *e, uint32_t node)
 {
     const AstStatement *statement = e->model->statement_trees[e->graph->table.nodes[node].statement];
-    return (RandomStatement){outline_of(e->outline, statement), node_shape(&e->graph->table, node)->dist};
+    return (RandomStatement){clauses_of(e->outline, statement), node_shape(&e->graph->table, node)->dist};
 }
 
 /* One for each statement that has a child of any of the slots. */
@@ -70,12 +70,12 @@ static const GArray *children_of(const Explainer *e, Slots slots)
 }
 
 /* The target as written, with the slot's own numbers in place of the loops' counters. */
-static const AstExpr *example_of(const Explainer *e, const Definition *definition, Slot slot)
+static const AstExpr *example_of(const Explainer *e, const Clause *definition, Slot slot)
 {
     const Variable *variable = graph_slot_variable(e->graph, slot);
     const AstExpr *example = definition->statement->target;
     for (uint32_t d = 0, rest = slot - variable->first; d < example->arg_count; rest /= variable->dims[d++])
-        if (definition_counter(definition, example->args[d]))
+        if (clause_counter(definition, example->args[d]))
             example = rewrite_with_argument(e->arena, example, d,
                                             rewrite_number(e->arena, rest % variable->dims[d] + 1));
     return example;
@@ -92,7 +92,7 @@ static Owners owner_within(const Explainer *e, const Move *move, uint32_t node)
 }
 
 /* The innermost part that is not linear in what it reads of the name; NULL if all is. */
-static const AstExpr *bend(const Outline *outline, const AstExpr *expr, const char *name)
+static const AstExpr *bend(const Clauses *outline, const AstExpr *expr, const char *name)
 {
     unsigned moving = 0;
     for (uint32_t k = 0; k < expr->arg_count; k++) {
@@ -107,7 +107,7 @@ static const AstExpr *bend(const Outline *outline, const AstExpr *expr, const ch
 }
 
 /* The child's statement, and the part of it that is not linear in the name, if there is one. */
-static void write_obstacle(const Outline *outline, const char *name, const AstStatement *child, GString *out)
+static void write_obstacle(const Clauses *outline, const char *name, const AstStatement *child, GString *out)
 {
     const AstExpr *call = child->value, *term = NULL;
     for (uint32_t k = 0; !term && k < call->arg_count; k++)

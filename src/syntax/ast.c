@@ -95,3 +95,11 @@ bool ast_defines(AstBlock block, const char *name)
     }
     return false;
 }
+
+uint32_t ast_parameter_number(const AstFunction *function, const char *name)
+{
+    uint32_t k = 0;
+    while (k < function->parameter_count && strcmp(function->parameters[k]->name, name) != 0)
+        k++;
+    return k;
+}

@@ -125,3 +125,6 @@ bool ast_defines(AstBlock block, const char *name);
 
 /* The function that undoes a link; NULL if it is no link. */
 const char *ast_inverse_link(const char *link);
+
+/* From 0; the number of parameters if none has that name. */
+uint32_t ast_parameter_number(const AstFunction *function, const char *name);

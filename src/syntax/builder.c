@@ -51,15 +51,6 @@ static AstBlock take_block(TreeBuilder *builder, guint start)
     return block;
 }
 
-/* A token's text without its quotes, if it has any. */
-static char *text_of(TreeBuilder *builder, Span span)
-{
-    const char *text = span.source->text + span.begin;
-    size_t quote = strchr("`'\"", text[0]) != NULL;
-    size_t length = span.end - span.begin - 2 * quote;
-    return memcpy(arena_alloc(builder->arena, length + 1, 1), text + quote, length);
-}
-
 static AstExpr *new_expr(TreeBuilder *builder, AstKind kind, Span span)
 {
     AstExpr *expr = ARENA_NEW(builder->arena, AstExpr, 1);
@@ -82,7 +73,7 @@ static AstExpr *new_parent(TreeBuilder *builder, AstKind kind, Span name, guint 
 AstExpr *build_number(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_NUMBER, span);
-    expr->number = g_ascii_strtod(text_of(builder, span), NULL);
+    expr->number = g_ascii_strtod(span_unquoted(builder->arena, span), NULL);
     if (isinf(expr->number))
         build_fail(builder, span, "this number is too large: the largest is about 1.8e308");
     return expr;
@@ -99,13 +90,13 @@ AstExpr *build_constant(TreeBuilder *builder, Span span)
 AstExpr *build_string(TreeBuilder *builder, Span span)
 {
     AstExpr *expr = new_expr(builder, AST_STRING, span);
-    expr->name = arena_adopt(builder->arena, g_strcompress(text_of(builder, span)), g_free);
+    expr->name = arena_adopt(builder->arena, g_strcompress(span_unquoted(builder->arena, span)), g_free);
     return expr;
 }
 
 static const char *variable_name(TreeBuilder *builder, Span span)
 {
-    const char *name = text_of(builder, span);
+    const char *name = span_unquoted(builder->arena, span);
     builder->looks_like_bugs |= strcmp(name, "data") == 0 || strcmp(name, "var") == 0;
     return name;
 }
@@ -125,7 +116,7 @@ AstExpr *build_blank(TreeBuilder *builder, Span span)
 AstExpr *build_applied(TreeBuilder *builder, AstKind kind, Span name, guint args, Span whole)
 {
     AstExpr *expr = new_parent(builder, kind, name, args, whole);
-    expr->name = kind == AST_INDEX ? variable_name(builder, name) : text_of(builder, name);
+    expr->name = kind == AST_INDEX ? variable_name(builder, name) : span_unquoted(builder->arena, name);
     if (kind == AST_INDEX && expr->arg_count > LIMIT_RANK)
         build_fail(builder, name, "%s has %u subscripts; the limit is %d", expr->name, expr->arg_count,
                    LIMIT_RANK);
@@ -134,7 +125,7 @@ AstExpr *build_applied(TreeBuilder *builder, AstKind kind, Span name, guint args
 
 AstExpr *build_labelled(TreeBuilder *builder, Span label, AstExpr *value)
 {
-    value->label = text_of(builder, label);
+    value->label = span_unquoted(builder->arena, label);
     value->label_span = label;
     return value;
 }
@@ -173,7 +164,7 @@ AstStatement *build_relation(TreeBuilder *builder, AstStatementKind kind, AstExp
 AstStatement *build_linked(TreeBuilder *builder, Span link, AstExpr *target, AstExpr *value, Span whole)
 {
     AstStatement *statement = build_relation(builder, AST_DETERMINISTIC, target, value, whole);
-    statement->link = text_of(builder, link);
+    statement->link = span_unquoted(builder->arena, link);
     statement->link_span = link;
     return statement;
 }
@@ -231,7 +222,7 @@ static void check_parameters(TreeBuilder *builder, const AstFunction *function)
 void build_function(TreeBuilder *builder, Span name, guint parameters, const AstExpr *body)
 {
     AstFunction *function = ARENA_NEW(builder->arena, AstFunction, 1);
-    *function = (AstFunction){.name = text_of(builder, name), .span = name, .body = body};
+    *function = (AstFunction){.name = span_unquoted(builder->arena, name), .span = name, .body = body};
     function->parameters = take_list(builder, parameters, &function->parameter_count);
     check_parameters(builder, function);
     if (builder->loop_depth > 0)

@@ -192,14 +192,13 @@ static const Loop *find_counter(const Binder *binder, const char *name)
 static Term *bind_name(Binder *binder, const AstExpr *ast)
 {
     const AstFunction *function = binder->expansion ? binder->expansion->function : NULL;
-    for (uint32_t k = 0; function && k < function->parameter_count; k++) {
-        if (strcmp(function->parameters[k]->name, ast->name) == 0) {
-            Term *term = bind_subscripted(binder, TERM_PARAMETER, ast);
-            term->index = k;
-            term->call = binder->expansion->call;
-            term->counters |= term->call->args[k]->counters;
-            return term;
-        }
+    uint32_t k = function ? ast_parameter_number(function, ast->name) : 0;
+    if (function && k < function->parameter_count) {
+        Term *term = bind_subscripted(binder, TERM_PARAMETER, ast);
+        term->index = k;
+        term->call = binder->expansion->call;
+        term->counters |= term->call->args[k]->counters;
+        return term;
     }
     /* A counter hides only the bare name, so t[t] is an element of the array. */
     const Loop *loop = ast->kind == AST_NAME && !function ? find_counter(binder, ast->name) : NULL;

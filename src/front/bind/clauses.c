@@ -59,17 +59,17 @@ bool clause_reads_any(const Clause *clause, GHashTable *names, UseKind least)
     return false;
 }
 
-static bool is_counter(const Clause *clause, const AstExpr *expr)
+uint32_t clause_counter(const Clause *clause, const AstExpr *expr)
 {
-    for (uint32_t d = 0; clause && expr->kind == AST_NAME && d < clause->depth; d++)
-        if (strcmp(clause->loops[d]->target->name, expr->name) == 0)
-            return true;
-    return false;
+    uint32_t depth = clause && expr->kind == AST_NAME ? clause->depth : 0;
+    while (depth > 0 && strcmp(clause->loops[depth - 1]->target->name, expr->name) != 0)
+        depth--;
+    return depth;
 }
 
 bool clause_has_counter(const Clause *clause, const AstExpr *expr)
 {
-    bool found = is_counter(clause, expr);
+    bool found = clause_counter(clause, expr);
     for (uint32_t k = 0; !found && k < expr->arg_count; k++)
         found = clause_has_counter(clause, expr->args[k]);
     return found;
@@ -78,7 +78,7 @@ bool clause_has_counter(const Clause *clause, const AstExpr *expr)
 /* A counter in a later subscript picks a column. */
 static bool chooses_rows(const Clause *clause, const AstExpr *expr)
 {
-    bool found = is_counter(clause, expr);
+    bool found = clause_counter(clause, expr);
     for (uint32_t k = 0; !found && k < (expr->kind == AST_INDEX ? 1 : expr->arg_count); k++)
         found = chooses_rows(clause, expr->args[k]);
     return found;
@@ -86,30 +86,29 @@ static bool chooses_rows(const Clause *clause, const AstExpr *expr)
 
 static void walk(Walk around, const AstExpr *expr);
 
-static uint32_t parameter_number(const AstFunction *function, const char *name)
+static void add_uses(const Clauses *clauses, const AstExpr *expr, GArray *uses, uint32_t depth)
 {
-    uint32_t k = 0;
-    while (k < function->parameter_count && strcmp(function->parameters[k]->name, name) != 0)
-        k++;
-    return k;
+    g_autoptr(GHashTable) called = g_hash_table_new(NULL, NULL);
+    walk((Walk){clauses, NULL, uses, called, {.kind = USE_VALUE}, false, depth}, expr);
 }
 
-static const GArray *uses_of_function(const Walk *around, UserFunction *function)
+void clauses_add_uses(const Clauses *clauses, const AstExpr *expr, GArray *uses)
 {
-    if (!function->uses) {
-        function->uses = arena_list(around->clauses->arena, sizeof(Use));
-        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        walk((Walk){around->clauses, NULL, function->uses, seen, {.kind = USE_VALUE}, false, around->depth},
-             function->text->body);
-    }
-    return function->uses;
+    add_uses(clauses, expr, uses, 0);
+}
+
+const AstFunction *clauses_callee(const Clauses *clauses, const AstExpr *expr)
+{
+    const UserFunction *function =
+        expr->kind == AST_CALL ? g_hash_table_lookup(clauses->functions, expr->name) : NULL;
+    return function && function->text->parameter_count == expr->arg_count ? function->text : NULL;
 }
 
 /* The parameter that an argument fills: by its name, or else the next that no name took. */
 static uint32_t filled_parameter(const AstFunction *function, const AstExpr *call, uint32_t argument)
 {
     if (call->args[argument]->label)
-        return parameter_number(function, call->args[argument]->label);
+        return ast_parameter_number(function, call->args[argument]->label);
     uint32_t earlier = 0;
     for (uint32_t a = 0; a < argument; a++)
         earlier += !call->args[a]->label;
@@ -137,11 +136,14 @@ static Walk as_kind(Walk around, UseKind kind, const AstExpr *call)
 static void walk_user_call(Walk around, UserFunction *function, const AstExpr *call)
 {
     const AstFunction *text = function->text;
-    const GArray *uses = uses_of_function(&around, function);
+    if (!function->uses)
+        add_uses(around.clauses, text->body, function->uses = arena_list(around.clauses->arena, sizeof(Use)),
+                 around.depth);
+    const GArray *uses = function->uses;
     g_autofree UseKind *kinds = g_new0(UseKind, text->parameter_count + 1);
     for (guint k = 0, count = uses->len; k < count; k++) {
         Use use = g_array_index(uses, Use, k);
-        uint32_t number = parameter_number(text, use.reference->name);
+        uint32_t number = ast_parameter_number(text, use.reference->name);
         kinds[number] = MAX(kinds[number], use.kind);
         if (number == text->parameter_count && g_hash_table_add(around.called, (void *)use.reference))
             g_array_append_val(around.uses, use);
@@ -191,7 +193,7 @@ static void walk(Walk around, const AstExpr *expr)
         walk_call(around, expr);
         return;
     }
-    if (ast_is_reference(expr) && !is_counter(around.clause, expr)) {
+    if (ast_is_reference(expr) && !clause_counter(around.clause, expr)) {
         Use use = around.use;
         use.reference = expr;
         use.kind = use.summary && !around.by_row ? MIN(use.kind, USE_SUMMARY) : use.kind;
@@ -225,6 +227,7 @@ static void find_uses(const Clauses *clauses, Clause *clause)
     }
     for (uint32_t k = 0; k < statement->target->arg_count; k++)
         walk(at_place(top, AT_RANGE | AT_SUBSCRIPT), statement->target->args[k]);
+    clause->first_input = clause->uses->len;
     if (!clause_is_random(clause))
         walk(top, statement->value);
     for (uint32_t k = 0; clause_is_random(clause) && k < statement->value->arg_count; k++)

@@ -35,6 +35,7 @@ struct Clause {
     const AstStatement *const *loops; /* around it, outermost first */
     uint32_t depth;
     GArray *uses;       /* those of its loops' ranges, and of the functions that it calls, too */
+    guint first_input;  /* the uses before this one are those of the ranges and the left side */
     size_t source;      /* 0 for the model's text, else 1 + the number of its option */
     size_t replaced_by; /* the source that left none of its elements to it, or 0 */
     bool in_data;
@@ -53,6 +54,12 @@ void clauses_add(Clauses *clauses, AstBlock block, size_t source, bool in_data);
 
 const GPtrArray *clauses_defining(const Clauses *clauses, const char *name); /* empty if there are none */
 Clause *clauses_of(const Clauses *clauses, const AstStatement *statement);   /* or NULL */
+
+/* The user's function that an expression calls; else NULL. */
+const AstFunction *clauses_callee(const Clauses *clauses, const AstExpr *expr);
+
+/* Appends the uses in an expression that stands in no clause. */
+void clauses_add_uses(const Clauses *clauses, const AstExpr *expr, GArray *uses);
 
 /* Whether a clause of the set, or with NULL any clause, may define the reference; with a `source`, one of its
  * own. */
@@ -83,6 +90,8 @@ const AstStatement *clause_in_loops(Arena *arena, const Clause *clause, const As
 bool clause_reads(const Clause *clause, const char *name);
 /* Whether it reads any of the names, and at least that much of it. */
 bool clause_reads_any(const Clause *clause, GHashTable *names, UseKind least);
+/* The depth, from 1, of the loop whose counter this is; else 0. The clause may be NULL. */
+uint32_t clause_counter(const Clause *clause, const AstExpr *expr);
 bool clause_has_counter(const Clause *clause, const AstExpr *expr);
 
 static inline char *clause_name(const Clause *clause)

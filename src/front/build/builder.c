@@ -7,11 +7,6 @@
 
 enum { BLOCK_BYTES = 1 << 15 };
 
-static GArray *plain_list(Arena *arena, size_t item_size)
-{
-    return arena_adopt(arena, g_array_new(FALSE, FALSE, (guint)item_size), (GDestroyNotify)g_array_unref);
-}
-
 static void free_banks(void *builder)
 {
     SlotBank *banks = ((Builder *)builder)->banks;
@@ -28,15 +23,15 @@ Builder *builder_new(Arena *arena, Arena *work)
     build->arena = arena;
     build->work = work;
     build->pool = arena_adopt(work, expr_pool_new(instr_evaluate), (GDestroyNotify)expr_pool_free);
-    build->kept_slots = plain_list(work, sizeof(Slot));
+    build->kept_slots = arena_list(work, sizeof(Slot));
     build->may_fail = arena_adopt(work, g_byte_array_new(), (GDestroyNotify)g_byte_array_unref);
     build->first_block = arena_adopt(work, g_malloc(BLOCK_BYTES), g_free);
     build->blocks =
         arena_adopt(work, g_ptr_array_new_with_free_func(g_free), (GDestroyNotify)g_ptr_array_unref);
-    build->shapes = plain_list(work, sizeof(Shape));
-    build->nodes = plain_list(arena, sizeof(Node));
-    build->rows = plain_list(arena, sizeof(Slot));
-    build->table_origins = plain_list(work, sizeof(Slot));
+    build->shapes = arena_list(work, sizeof(Shape));
+    build->nodes = arena_list(arena, sizeof(Node));
+    build->rows = arena_list(arena, sizeof(Slot));
+    build->table_origins = arena_list(work, sizeof(Slot));
     builder_reset(build);
     return build;
 }

@@ -3,7 +3,7 @@
 
 #include "front/eval/evaluator.h"
 
-/* Gives a cache to a term that some loop around itwould repeat. */
+/* Gives a cache to a term that some loop around it would repeat. */
 void cache_attach(Evaluator *ev, Term *term);
 
 const Value *cache_find(const Evaluator *ev, const Term *term); /* NULL if it is not there */

@@ -67,7 +67,7 @@ static bool is_part_of(const TimeSeries *series, uint32_t element)
     return true;
 }
 
-static TimeSeries *new_series(const Builder *b, const Definition *definition, const AstExpr *element)
+static TimeSeries *new_series(const Builder *b, const Clause *definition, const AstExpr *element)
 {
     Arena *arena = b->cohort->arena;
     const Graph *graph = b->model->graph;
@@ -167,7 +167,7 @@ static bool mentions(const Role *role, const AstExpr *counter)
 }
 
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */
-static bool try_series(Builder *b, const Definition *definition, const AstExpr *element)
+static bool try_series(Builder *b, const Clause *definition, const AstExpr *element)
 {
     TimeSeries *series = new_series(b, definition, element);
     if (!series)
@@ -195,7 +195,7 @@ static bool try_series(Builder *b, const Definition *definition, const AstExpr *
 }
 
 /* An outcome with a short last dimension that is neither time nor subject is several outcomes. */
-static void add_statement(Builder *b, const Definition *definition)
+static void add_statement(Builder *b, const Clause *definition)
 {
     Arena *arena = b->cohort->arena;
     const AstExpr *element = definition->statement->target;
@@ -206,7 +206,7 @@ static void add_statement(Builder *b, const Definition *definition)
         if (ast_is_slice(element->args[d]))
             element =
                 rewrite_with_argument(arena, element, d, rewrite_name(arena, arena_printf(arena, "`%u", d)));
-        else if (element->args[d]->kind != AST_NUMBER && !definition_counter(definition, element->args[d]))
+        else if (element->args[d]->kind != AST_NUMBER && !clause_counter(definition, element->args[d]))
             return;
     }
     if (try_series(b, definition, element) || element->arg_count == 1)
@@ -268,8 +268,8 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
                        .ids = arena_pointers(arena),
                        .numbers = name_set_new(arena)};
     Builder b = {.cohort = cohort, .model = model, .options = options};
-    for (guint k = 0; k < cohort->outline->definitions->len; k++) {
-        const Definition *definition = cohort->outline->definitions->pdata[k];
+    for (guint k = 0; k < cohort->outline->all->len; k++) {
+        const Clause *definition = cohort->outline->all->pdata[k];
         if (definition->statement->kind == AST_STOCHASTIC &&
             is_chosen(&b, definition->statement->target->name))
             add_statement(&b, definition);

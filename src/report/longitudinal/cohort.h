@@ -7,8 +7,8 @@
  * This folder finds the subjects, times and curves in a model, and draws nothing. */
 #pragma once
 
+#include "front/bind/outline.h"
 #include "front/model/model.h"
-#include "syntax/outline.h"
 
 /* Each may be NULL. Time and subject are names in the mean or columns of the table. */
 typedef struct {
@@ -43,7 +43,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const Graph *graph;
-    const Outline *outline;
+    const Clauses *outline;
     GPtrArray *series;
     const char *time_label, *subject_label; /* the second is NULL if all is one series */
     GPtrArray *ids;                         /* of the subjects */

@@ -32,14 +32,14 @@ static void add_column(Writer *w, Columns *columns, const Visit *visit, const As
 }
 
 /* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
-static const AstExpr *location_of(const Outline *outline, const AstExpr *effect)
+static const AstExpr *location_of(const Clauses *outline, const AstExpr *effect)
 {
-    const Definition *definition = outline_definer(outline, effect);
+    const Clause *definition = outline_definer(outline, effect);
     const AstStatement *statement = definition ? definition->statement : NULL;
     const Dist *dist =
         statement && statement->kind == AST_STOCHASTIC ? dist_find(statement->value->name) : NULL;
     if (!dist || !dist->symmetric || statement->value->args[0]->label ||
-        statement->bounds.kind != AST_UNBOUNDED || !outline_has_parents(outline, statement))
+        statement->bounds.kind != AST_UNBOUNDED || !outline_has_parents(outline, definition))
         return NULL;
     const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
     location = location ? outline_expand(outline, location, NULL) : NULL;

@@ -11,7 +11,7 @@ enum { LEAST_TIMES = 3, LEAST_NUMBERED_SUBJECTS = 5 };
 
 typedef struct {
     Arena *arena;
-    const Outline *outline;
+    const Clauses *outline;
     const Model *model;
     const TimeSeries *series;
     const Visit *visits;
@@ -187,7 +187,7 @@ static bool hides_time(const Finder *f, const Role *time)
     for (guint k = 0; k < references->len; k++) {
         const AstExpr *reference = references->pdata[k];
         if (reference->arg_count > 0 && !candidate_for(f->data, reference) &&
-            outline_named(f->outline, reference->name) &&
+            clauses_defining(f->outline, reference->name)->len > 0 &&
             outline_reads(f->outline, rewrite_name(f->arena, reference->name), time->name))
             return true;
     }
@@ -299,7 +299,7 @@ static void choose_time(const Finder *f, Roles *roles)
                          f->series->name);
 }
 
-Roles roles_find(const Outline *outline, const Model *model, const TimeSeries *series,
+Roles roles_find(const Clauses *outline, const Model *model, const TimeSeries *series,
                  const CohortOptions *options)
 {
     Arena *arena = outline->arena;

@@ -19,7 +19,7 @@ typedef struct {
 } Roles;
 
 /* The series needs its element, mean and visits, though not their times or subjects. */
-Roles roles_find(const Outline *outline, const Model *model, const TimeSeries *series,
+Roles roles_find(const Clauses *outline, const Model *model, const TimeSeries *series,
                  const CohortOptions *options);
 
 /* The data block's formula for a whole name; NULL if it has none. */

@@ -1,7 +1,7 @@
 #include "report/page/dag.h"
 
 #include "explain/words.h"
-#include "syntax/outline.h"
+#include "front/bind/outline.h"
 #include "syntax/print.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ typedef struct {
     Arena *arena;
     Dag *dag;
     const Model *model;
-    const Outline *outline;
+    const Clauses *outline;
     GHashTable *by_name;
     GPtrArray *named;
     bool all;
@@ -48,9 +48,9 @@ static bool is_observed(const Model *model, const char *name)
 /* Of a name's statements, a random one stands for it, and among those the one in most loops. */
 static void add_defined(Builder *b, const GPtrArray *definitions)
 {
-    const Definition *best = definitions->pdata[0];
+    const Clause *best = definitions->pdata[0];
     for (guint k = 1; k < definitions->len; k++) {
-        const Definition *other = definitions->pdata[k];
+        const Clause *other = definitions->pdata[k];
         if (other->statement->kind == best->statement->kind ? other->depth > best->depth
                                                             : other->statement->kind == AST_STOCHASTIC)
             best = other;
@@ -69,7 +69,7 @@ static void add_defined(Builder *b, const GPtrArray *definitions)
 }
 
 /* Data lie in the plates of the loops whose counters they use. */
-static Named *add_data(Builder *b, const Definition *reader, const AstExpr *reference)
+static Named *add_data(Builder *b, const Clause *reader, const AstExpr *reference)
 {
     const AstStatement **loops = ARENA_NEW(b->arena, const AstStatement *, reader->depth);
     uint32_t depth = 0;
@@ -77,7 +77,7 @@ static Named *add_data(Builder *b, const Definition *reader, const AstExpr *refe
         if (ast_contains(reference, reader->loops[d]->target))
             loops[depth++] = reader->loops[d];
     const Named *own = g_hash_table_lookup(b->by_name, reader->statement->target->name);
-    bool is_prior = own->item.kind == DAG_UNKNOWN && !outline_has_parents(b->outline, reader->statement);
+    bool is_prior = own->item.kind == DAG_UNKNOWN && !outline_has_parents(b->outline, reader);
     if (!b->all && (depth == 0 || is_prior))
         return NULL;
     Named *named = add_named(b, reference, DAG_DATA);
@@ -86,14 +86,11 @@ static Named *add_data(Builder *b, const Definition *reader, const AstExpr *refe
     return named;
 }
 
-static void add_arrows(Builder *b, const Definition *definition)
+static void add_arrows(Builder *b, const Clause *definition)
 {
     Named *child = g_hash_table_lookup(b->by_name, definition->statement->target->name);
-    const GPtrArray *inputs = outline_inputs(b->outline, definition->statement);
-    for (guint k = 0; k < inputs->len; k++) {
-        const AstExpr *input = inputs->pdata[k];
-        if (definition_counter(definition, input))
-            continue;
+    for (guint k = definition->first_input; k < definition->uses->len; k++) {
+        const AstExpr *input = clause_use(definition, k)->reference;
         Named *parent = g_hash_table_lookup(b->by_name, input->name);
         parent = parent ? parent : add_data(b, definition, input);
         if (parent && !g_ptr_array_find(parent->children, child, NULL))
@@ -224,11 +221,11 @@ Dag *dag_new(Arena *arena, const Model *model, const MoveList *plan, bool all)
                  arena_list(arena, sizeof(DagArrow))};
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     Builder b = {arena, dag, model, outline_new(arena, model->tree), by_name, arena_pointers(arena), all};
-    const GPtrArray *definitions = b.outline->definitions;
+    const GPtrArray *definitions = b.outline->all;
     for (guint k = 0; k < definitions->len; k++) {
-        const char *name = ((const Definition *)definitions->pdata[k])->statement->target->name;
+        const char *name = ((const Clause *)definitions->pdata[k])->statement->target->name;
         if (!g_hash_table_contains(by_name, name))
-            add_defined(&b, outline_named(b.outline, name));
+            add_defined(&b, clauses_defining(b.outline, name));
     }
     for (guint k = 0; k < definitions->len; k++)
         add_arrows(&b, definitions->pdata[k]);

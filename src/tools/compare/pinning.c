@@ -102,12 +102,6 @@ static double unseen_share(const Product *all, const Product *part, size_t count
     return share;
 }
 
-static void load_reads(const Prober *p, const GArray *reads, size_t state)
-{
-    for (guint k = 0; k < reads->len; k++)
-        p->values[list_at(reads, k)] = sample_value(p->posterior, list_at(reads, k), state);
-}
-
 static void pin(const Prober *p, uint32_t number, Slot slot)
 {
     Case *one = &g_array_index(p->cases, Case, number);
@@ -156,7 +150,7 @@ static void probe(const Prober *p, Slot slot)
     double grid[GRID], *shares = ARENA_NEW(arena, double, numbers->len);
     size_t count = fill_grid(p->posterior, slot, grid);
     for (size_t round = 0; round < PROBES; round++) {
-        load_reads(p, reads, round * p->posterior->count / PROBES);
+        sample_load(p->posterior, reads, round * p->posterior->count / PROBES, p->values);
         Product all[GRID] = {0};
         g_autofree Product *parts = g_new0(Product, numbers->len * count);
         for (size_t g = 0; g < count; g++) {
@@ -192,7 +186,7 @@ static bool rules_out(const Prober *p, uint32_t node, Slot parent)
     double grid[GRID];
     size_t count = fill_grid(p->posterior, parent, grid);
     for (size_t round = 0; round < PROBES; round++) {
-        load_reads(p, reads, round * p->posterior->count / PROBES);
+        sample_load(p->posterior, reads, round * p->posterior->count / PROBES, p->values);
         for (size_t g = 0; g < count; g++) {
             p->values[parent] = grid[g];
             if (node_log_density(&graph->table, node, p->values, p->scratch) == -INFINITY)

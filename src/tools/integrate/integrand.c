@@ -202,10 +202,7 @@ static double plain_log_density(Workspace *workspace, size_t state, const double
 {
     const Integrand *integrand = workspace->integrand;
     const Graph *graph = workspace->graph;
-    for (guint k = 0; k < integrand->plain_inputs->len; k++) {
-        Slot slot = list_at(integrand->plain_inputs, k);
-        workspace->values[slot] = sample_value(workspace->sample, slot, state);
-    }
+    sample_load(workspace->sample, integrand->plain_inputs, state, workspace->values);
     for (guint k = 0; k < integrand->coordinates->len; k++)
         workspace->values[list_at(integrand->coordinates, k)] = point[k * integrand->point_stride];
     double sum = 0;

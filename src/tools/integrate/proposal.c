@@ -71,8 +71,7 @@ static const PriorScale *prior_scales(Arena *arena, const Sample *sample, Slot s
     double *scratch = ARENA_NEW(arena, double, graph->table.scratch_length);
     PriorScale *scales = ARENA_NEW(arena, PriorScale, sample->count + 1);
     for (size_t s = 0; s <= sample->count; s++) {
-        for (guint k = 0; k < reads->len; k++)
-            values[list_at(reads, k)] = sample_value(sample, list_at(reads, k), s);
+        sample_load(sample, reads, s, values);
         PriorScale scale = prior_scale(node_shape(&graph->table, node),
                                        node_roots(&graph->table, node, values, scratch), element, range);
         scale.log_spread = log(scale.spread);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graph/graph.h"
+#include "runtime/base/list.h"
 
 enum { SAMPLE_NUMERIC_DRAWS = 2000 }; /* the draws at which a costly integral is first taken */
 
@@ -27,6 +28,13 @@ void sample_finish(Sample *sample);
 static inline double sample_value(const Sample *sample, Slot slot, size_t state)
 {
     return sample->columns[slot] ? sample->columns[slot][state] : sample->means[slot];
+}
+
+/* Sets the listed slots. */
+static inline void sample_load(const Sample *sample, const GArray *slots, size_t state, double *values)
+{
+    for (guint k = 0; k < slots->len; k++)
+        values[list_at(slots, k)] = sample_value(sample, list_at(slots, k), state);
 }
 
 /* Evenly spaced draws of each chain, at most `most` in all; the sample itself if it has no more. */
