@@ -187,8 +187,9 @@ bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count)
 
 const AstExpr *ast_find_call(const AstExpr *expr, const char *function, uint32_t arg_count)
 {
-    const AstExpr *found =
-        ast_is_call(expr, function, arg_count == AST_ANY_COUNT ? expr->arg_count : arg_count) ? expr : NULL;
+    if (ast_is_call(expr, function, arg_count == AST_ANY_COUNT ? expr->arg_count : arg_count))
+        return expr;
+    const AstExpr *found = NULL;
     for (uint32_t k = 0; !found && k < expr->arg_count; k++)
         found = ast_find_call(expr->args[k], function, arg_count);
     return found;

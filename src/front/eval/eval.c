@@ -113,9 +113,10 @@ static bool is_routine(const Term *term)
 
 static Scalar read_scalar(Evaluator *ev, Term *term)
 {
-    ArraySource table = {.term = term, .variable = term->kind == TERM_READ ? &term->symbol->variable : NULL};
+    bool routine = is_routine(term);
+    ArraySource table = {.term = term, .variable = routine ? &term->symbol->variable : NULL};
     Scalar indices[GRAPH_MAX_RANK];
-    bool routine = is_routine(term), ready = routine || read_open_table(ev, term, &table);
+    bool ready = routine || read_open_table(ev, term, &table);
     uint32_t offset = 0, stride = 1;
     for (uint32_t d = 0; d < term->arg_count; d++) {
         indices[d] = eval_subscript(ev, term->args[d]);

@@ -39,9 +39,10 @@ Random *normal_blocks(Evaluator *ev, Random *whole, uint32_t *count)
         return whole;
     uint32_t *sets = builder_alloc(ev->build, 2 * (size_t)p->size, sizeof *sets), *members = sets + p->size;
     disjoint_reset(sets, p->size);
-    for (uint32_t k = 0; k < p->size * p->size; k++)
-        if (!is_zero(p->items[p->size + k]))
-            disjoint_join(sets, k % p->size, k / p->size);
+    for (uint32_t j = 0; j < p->size; j++)
+        for (uint32_t i = 0; i < p->size; i++)
+            if (!is_zero(p->items[p->size + i + (size_t)j * p->size]))
+                disjoint_join(sets, i, j);
     Random *blocks = builder_alloc(ev->build, p->size, sizeof *blocks);
     *count = 0;
     for (uint32_t first = 0; first < p->size; first++) {
