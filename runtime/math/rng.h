@@ -12,7 +12,14 @@ typedef struct {
 } Rng;
 
 /* What a stream is for. Streams that differ in any part of their key are independent. */
-typedef enum { STREAM_CHAIN, STREAM_START, STREAM_FORWARD, STREAM_DATA, STREAM_STUDY } StreamUse;
+typedef enum {
+    STREAM_CHAIN,
+    STREAM_START,
+    STREAM_FORWARD,
+    STREAM_DATA,
+    STREAM_STUDY,
+    STREAM_STRATA
+} StreamUse;
 
 Rng rng_stream(uint64_t seed, StreamUse use, uint64_t index, uint64_t step);
 

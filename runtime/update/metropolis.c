@@ -57,13 +57,9 @@ static BlockSweep walk_of(const MetropolisBlock *block, Chain *chain)
                         .work = v + VECTORS * n + block->slot_count};
 }
 
-static void copy_slots(const BlockSweep *walk, bool restore)
+static void save_slots(const BlockSweep *walk)
 {
-    double *kept = walk->kept, *values = walk->chain->values;
-    for (const Transform *transform = walk->block->transforms;
-         transform < walk->block->transforms + walk->block->transform_count; transform++)
-        for (uint32_t k = 0, count = transform_slot_count(transform); k < count; k++, kept++)
-            *(restore ? &values[transform->slots[k]] : kept) = restore ? *kept : values[transform->slots[k]];
+    transforms_save(walk->block->transforms, walk->block->transform_count, walk->chain->values, walk->kept);
 }
 
 /* From the target's last evaluation, which was at the values now in the slots. */
@@ -86,7 +82,7 @@ static void begin(BlockSweep *walk)
     walk->log_density = target_current(&block->target, walk->chain);
     walk->log_density +=
         transforms_read(block->transforms, block->transform_count, walk->chain->values, walk->z, walk->work);
-    copy_slots(walk, false);
+    save_slots(walk);
     if (block->has_gradient)
         take_gradient(walk, walk->gradient);
 }
@@ -108,7 +104,7 @@ static double score_trial(BlockSweep *walk)
 static void keep_trial(BlockSweep *walk, double log_density)
 {
     target_keep(&walk->block->target, walk->chain);
-    copy_slots(walk, false);
+    save_slots(walk);
     memcpy(walk->z, walk->trial, walk->n * sizeof(double));
     memcpy(walk->gradient, walk->trial_gradient, walk->n * sizeof(double));
     walk->log_density = log_density;
@@ -243,7 +239,8 @@ static bool needs_every_slice(const BlockSweep *walk)
 static void come_back(const BlockSweep *walk)
 {
     if (walk->astray) {
-        copy_slots(walk, true);
+        transforms_restore(walk->block->transforms, walk->block->transform_count, walk->kept,
+                           walk->chain->values);
         target_undo(&walk->block->target, walk->chain);
     }
 }

@@ -5,15 +5,20 @@
 #include <math.h>
 #include <string.h>
 
+double view_log_integral(const LinearView *view, const Sums *which, Chain *chain)
+{
+    const double *sums = sums_evaluate(which, chain);
+    return view->whole ? gaussian_log_integral(sums, view->part->population.count,
+                                               (Conditioned)chain->values[view->part->conditioned])
+                       : *sums;
+}
+
 static double score(const BlockTarget *target, Chain *chain, bool moved)
 {
     double total = *sums_evaluate(&target->sums, chain);
     for (uint32_t k = 0; k < target->view_count && total > -INFINITY; k++) {
         const LinearView *view = &target->views[k];
-        const double *sums = sums_evaluate(moved ? &view->moved : &view->cached, chain);
-        total += view->whole ? gaussian_log_integral(sums, view->part->population.count,
-                                                     (Conditioned)chain->values[view->part->conditioned])
-                             : *sums;
+        total += view_log_integral(view, moved ? &view->moved : &view->cached, chain);
     }
     return total;
 }

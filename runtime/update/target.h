@@ -18,6 +18,9 @@ typedef struct {
     uint32_t copy_count;
 } LinearView;
 
+/* By one of its two sums. The part must be prepared. */
+double view_log_integral(const LinearView *view, const Sums *which, Chain *chain);
+
 typedef struct {
     Sums sums; /* the other factors; with a gradient, it follows the log density */
     NodeList stored;

@@ -81,7 +81,8 @@ Expr range_step(ExprPool *pool, Expr lower, Expr upper, Expr x, Expr step, Expr 
 uint32_t transform_dimension(const Transform *transform)
 {
     switch (transform->kind) {
-    case TRANSFORM_SIMPLEX: return transform->size - 1;
+    case TRANSFORM_SIMPLEX:
+    case TRANSFORM_PARTITION: return transform->size - 1;
     case TRANSFORM_COVARIANCE:
     case TRANSFORM_PRECISION: return (uint32_t)linalg_packed(transform->size);
     case TRANSFORM_CORRELATION: return (uint32_t)linalg_packed(transform->size - 1);
@@ -116,6 +117,30 @@ static double write_simplex(const Transform *transform, const double *z, double 
     for (size_t k = 0; k <= last; k++) {
         double share = values[transform->slots[k]] /= total;
         jacobian += share >= DBL_MIN ? log(share) : -INFINITY;
+    }
+    return jacobian;
+}
+
+static double read_partition(const Transform *transform, const double *values, double *z)
+{
+    double total = 0, jacobian = 0;
+    for (size_t k = 0; k + 1 < transform->size; k++) {
+        total += values[transform->slots[k]];
+        z[k] = range_to_free((Range){0, 1}, total);
+        jacobian += log(range_stretch((Range){0, 1}, total));
+    }
+    return jacobian;
+}
+
+static double write_partition(const Transform *transform, const double *z, double *values)
+{
+    double before = 0, jacobian = 0;
+    for (size_t k = 0; k < transform->size; k++) {
+        bool last = k + 1 == transform->size;
+        double total = last ? 1 : range_from_free((Range){0, 1}, z[k]);
+        values[transform->slots[k]] = total - before;
+        jacobian += !(total > before) ? -INFINITY : last ? 0 : log(range_stretch((Range){0, 1}, total));
+        before = total;
     }
     return jacobian;
 }
@@ -201,8 +226,9 @@ double transforms_read(const Transform *transforms, size_t count, const double *
             *z = range_to_free(transform->range, values[*transform->slots]);
             jacobian += log_stretch(transform->range, values[*transform->slots]);
         } else {
-            jacobian += transform->kind == TRANSFORM_SIMPLEX ? read_simplex(transform, values, z)
-                                                             : read_matrix(transform, values, z, work);
+            jacobian += transform->kind == TRANSFORM_SIMPLEX     ? read_simplex(transform, values, z)
+                        : transform->kind == TRANSFORM_PARTITION ? read_partition(transform, values, z)
+                                                                 : read_matrix(transform, values, z, work);
         }
     }
     return jacobian;
@@ -218,9 +244,24 @@ double transforms_write(const Transform *transforms, size_t count, const double 
             double x = values[*transform->slots] = range_from_free(transform->range, *z);
             jacobian += isnan(x) ? -INFINITY : log_stretch(transform->range, x);
         } else {
-            jacobian += transform->kind == TRANSFORM_SIMPLEX ? write_simplex(transform, z, values)
-                                                             : write_matrix(transform, z, values, work);
+            jacobian += transform->kind == TRANSFORM_SIMPLEX     ? write_simplex(transform, z, values)
+                        : transform->kind == TRANSFORM_PARTITION ? write_partition(transform, z, values)
+                                                                 : write_matrix(transform, z, values, work);
         }
     }
     return jacobian;
+}
+
+void transforms_save(const Transform *transforms, size_t count, const double *values, double *kept)
+{
+    for (size_t t = 0; t < count; t++)
+        for (uint32_t k = 0, slots = transform_slot_count(&transforms[t]); k < slots; k++)
+            *kept++ = values[transforms[t].slots[k]];
+}
+
+void transforms_restore(const Transform *transforms, size_t count, const double *kept, double *values)
+{
+    for (size_t t = 0; t < count; t++)
+        for (uint32_t k = 0, slots = transform_slot_count(&transforms[t]); k < slots; k++)
+            values[transforms[t].slots[k]] = *kept++;
 }

@@ -33,6 +33,7 @@ Expr range_step(ExprPool *pool, Expr lower, Expr upper, Expr x, Expr step, Expr 
 typedef enum {
     TRANSFORM_RANGE,
     TRANSFORM_SIMPLEX,     /* the logs of the elements over the last */
+    TRANSFORM_PARTITION,   /* a simplex again: the logits of its running totals, which must rise */
     TRANSFORM_COVARIANCE,  /* the Cholesky factor, with the log of its diagonal */
     TRANSFORM_PRECISION,   /* that of its inverse, in which a posterior is nearer to normal */
     TRANSFORM_CORRELATION, /* each row of the Cholesky factor over its diagonal */
@@ -57,3 +58,7 @@ double transforms_read(const Transform *transforms, size_t count, const double *
                        double *work);
 double transforms_write(const Transform *transforms, size_t count, const double *z, double *values,
                         double *work);
+
+/* Between their slots and a list of transform_slot_count numbers for each. */
+void transforms_save(const Transform *transforms, size_t count, const double *values, double *kept);
+void transforms_restore(const Transform *transforms, size_t count, const double *kept, double *values);

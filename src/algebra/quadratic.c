@@ -2,6 +2,8 @@
 
 #include "runtime/update/gaussian.h"
 
+#include <float.h>
+
 /* A product of more pivots than this might overflow. */
 enum { MOST_PIVOTS_MULTIPLIED = 4 };
 
@@ -148,9 +150,20 @@ static Expr *find_peak(const Quadratic *q, const Expr *given)
     return peak;
 }
 
+/* A sum that has cancelled to within rounding is 0. A row with a huge weight would magnify what is left. */
+static Expr cancelled_sum(const Quadratic *q, Expr a, Expr b)
+{
+    ExprPool *pool = q->pool;
+    Expr sum = ADD(a, b);
+    if (expr_is(pool, a, 0) || expr_is(pool, b, 0))
+        return sum;
+    return SELECT(LT(expr_unary(pool, OP_ABS, sum), MUL(NUM(16 * DBL_EPSILON), expr_unary(pool, OP_ABS, a))),
+                  NUM(0), sum);
+}
+
 static Expr residual_at(const Quadratic *q, guint r, const Expr *peak)
 {
-    return expr_binary(q->pool, OP_ADD, row_at(q, r)->residual, dot(q, row_at(q, r)->slopes, peak, q->p));
+    return cancelled_sum(q, row_at(q, r)->residual, dot(q, row_at(q, r)->slopes, peak, q->p));
 }
 
 void quadratic_integrate(Quadratic *q, const Expr *given)
@@ -205,7 +218,8 @@ Expr *quadratic_totals(const Quadratic *q)
     for (size_t j = 0; j < count; j++) {
         v[j] = direction(q, j);
         for (guint r = 0; r < rows; r++) {
-            slopes[j * rows + r] = dot(q, row_at(q, r)->slopes, v[j], q->n);
+            slopes[j * rows + r] =
+                cancelled_sum(q, row_at(q, r)->slopes[q->p + j], dot(q, row_at(q, r)->slopes, v[j], q->p));
             weighted[r] = MUL(row_at(q, r)->weight, slopes[j * rows + r]);
         }
         const Expr *bent = curvature_times(q, v[j]);

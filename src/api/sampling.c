@@ -154,7 +154,7 @@ static void print_results(bcpc_job *job, const Fit *fit, const char *folder, Fit
                               ? "; `bcpc resume` with --ess or a higher --iter can take it further"
                               : "; `bcpc resume` can take it further";
     fprintf(prose, "Saved in %s (seed %" PRIu64 ", %.2f s)%s.\n", folder, fit->options.sampler.seed,
-            fit_seconds(fit), fit->verdict.converged || fit->verdict.groundless ? "" : further);
+            fit_seconds(fit), fit->verdict.converged || fit->verdict.final ? "" : further);
     if (draws_rows(fit->monitored) == 0)
         return;
     job_skip_line(job);

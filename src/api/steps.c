@@ -4,9 +4,6 @@
 #include "api/sampling.h"
 #include "output/summary.h"
 
-/* The draws of every unknown serve only to tell the verdict which never move. */
-enum { KEPT_DRAWS = 50 };
-
 typedef enum { PHASE_NEW, PHASE_COMPILED, PHASE_STARTED } Phase;
 
 typedef struct Steps {
@@ -71,7 +68,7 @@ bcpc_status bcpc_compile(bcpc_job *job)
     Steps *steps = job->steps = ARENA_NEW(job->arena, Steps, 1);
     Fitting *fitting = &steps->fitting;
     sampling_fresh_options(job, &fitting->options);
-    fitting->options.kept_draws = KEPT_DRAWS;
+    fitting->options.kept_draws = FIT_JUDGED_DRAWS;
     bool compiled =
         inputs_load(job, fitting->options.sampler.seed, &fitting->inputs) && sampling_compile(job, fitting);
     arena_adopt(job->arena, steps, (GDestroyNotify)free_steps); /* last, since it borrows the inputs */

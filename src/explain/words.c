@@ -86,6 +86,19 @@ static const char *part_reason(Arena *arena, const Graph *graph, const GaussianP
         graph_slots_text(graph, arena, owners_slots(part_population(part))), part->group_count);
 }
 
+static const char *jump_reason(Arena *arena, const Graph *graph, const Move *move, const char *why)
+{
+    Slots keys = {move->moved.slots, move->key_slots},
+          neighbours = {keys.slots + keys.count, move->moved.count - keys.count};
+    const char *following = neighbours.count > 0 ? arena_printf(arena, ", with %s shifted to suit",
+                                                                graph_slots_text(graph, arena, neighbours))
+                                                 : "";
+    return arena_printf(
+        arena, "%s can have several modes, so proposals for %s come from a survey of the whole prior%s%s.",
+        why, graph_slots_text(graph, arena, keys), following,
+        move->integrated ? ", and the linear unknowns integrated out" : "");
+}
+
 const char *words_reason(Arena *arena, const MoveList *list, const Move *move)
 {
     const Graph *graph = list->graph;
@@ -124,6 +137,9 @@ const char *words_reason(Arena *arena, const MoveList *list, const Move *move)
         return arena_printf(
             arena, "Their children see only their sums with %s, so this move keeps those sums fixed.",
             graph_slots_text(graph, arena, move->followers));
+    case REASON_PLACE: return jump_reason(arena, graph, move, "The place where a curve turns");
+    case REASON_PERIOD: return jump_reason(arena, graph, move, "The period or phase of a wave");
+    case REASON_CHOICE: return jump_reason(arena, graph, move, "A discrete choice that much depends on");
     }
     g_assert_not_reached();
 }

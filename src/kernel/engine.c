@@ -104,7 +104,8 @@ static const ProgramUse *use_at(const KernelSet *set, guint k)
 
 static bool needs_compiling(const Engine *engine, const ProgramUse *use)
 {
-    return use->program->length <= LONGEST_COMPILED && !g_hash_table_contains(engine->code, use->identity);
+    return use->often && use->program->length <= LONGEST_COMPILED &&
+           !g_hash_table_contains(engine->code, use->identity);
 }
 
 bool engine_would_pay(Engine *engine, const KernelSet *set, double runs)

@@ -134,7 +134,8 @@ const Kernel *kernel_set_add(KernelSet *set, Kernel kernel, uint64_t work)
         g_hash_table_insert(set->program_numbers, g_bytes_ref(identity), number);
     }
     ProgramUse *use = &g_array_index(set->programs, ProgramUse, *number);
-    use->work += work;
+    use->work += set->seldom ? 0 : work;
+    use->often |= !set->seldom;
     kernel.program = use->program;
     runner_needs_add(&set->needs, &kernel);
     return arena_copy(set->arena, &kernel, 1, sizeof kernel);

@@ -12,6 +12,7 @@ typedef struct {
     Program *program;
     GBytes *identity; /* equal for equal programs, across sets too */
     uint64_t work;    /* block instructions in one run of each kernel that uses it */
+    bool often;       /* else it is not worth compiling */
 } ProgramUse;
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     /* Set where a result might be rounded or compared for equality. Then kernels must round as the plain
      * path does: a division may not become a product with the reciprocal, nor two operations fuse. */
     bool exact_arithmetic;
+    bool seldom; /* set while the kernels that are added run only a few times in a fit */
     Slot first_reserved;
     GArray *reserved; /* double: the starting contents */
     GHashTable *constants, *tables, *program_numbers;

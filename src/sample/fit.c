@@ -2,6 +2,7 @@
 
 #include "runtime/base/parallel.h"
 #include "sample/columns.h"
+#include "sample/evidence.h"
 #include "sample/summarise.h"
 
 #include <math.h>
@@ -87,6 +88,7 @@ void fit_record(Fit *fit, SlotList monitors, uint64_t thin)
     fit->statistics = ARENA_NEW(arena, Statistics, monitors.count);
     fit->forward = forward_plan(arena, fit->graph, monitors, options->sampler.seed);
     fit->monitored = draws_new(options->sampler.chains, monitors.count, thin);
+    fit->sorted = agreement_find_sorted(arena, (SlotDraws){fit->graph, fit->monitored, monitors});
     fit->unknowns = draws_new(options->sampler.chains, fit->sampled.count, first_unknown_stride(options));
     fit->goal = goal_from(options, 0);
     fit->laggard = SIZE_MAX;
@@ -330,18 +332,18 @@ static bool judge(Fit *fit, StopFlag stop, Diags *diags)
 {
     if (fit_has_results(fit))
         return true;
-    Evidence evidence = {.names = fit->names,
-                         .statistics = fit->statistics,
-                         .count = fit->monitors.count,
-                         .ess = fit->options.ess,
-                         .chains = fit->options.sampler.chains,
-                         .iterations = fit_iterations(fit),
-                         .draws = draws_rows(fit->monitored),
-                         .independent = fit->sampled.count == 0};
+    ConvergenceEvidence evidence = {.names = fit->names,
+                                    .statistics = fit->statistics,
+                                    .sorted = fit->sorted,
+                                    .count = fit->monitors.count,
+                                    .ess = fit->options.ess,
+                                    .chains = fit->options.sampler.chains,
+                                    .iterations = fit_iterations(fit),
+                                    .draws = draws_rows(fit->monitored)};
     if (!summarise(fit, (Indices){0, fit->monitors.count}, stop, diags) ||
-        !verdict_find_unmoved(fit->arena, fit->graph, fit->sampled, fit->unknowns, &evidence.unmoved, diags))
+        !evidence_gather(fit->arena, fit->sampler, (SlotDraws){fit->graph, fit->monitored, fit->monitors},
+                         (SlotDraws){fit->graph, fit->unknowns, fit->sampled}, &evidence, diags))
         return false;
-    evidence.invalid = sampler_invalid_proposals(fit->sampler, fit->arena, &evidence.invalid_count);
     fit->verdict = verdict_reach(fit->arena, &evidence);
     fit->concluded = fit->sweeps;
     return true;
@@ -352,19 +354,21 @@ static size_t find_laggard(const Fit *fit)
 {
     size_t laggard = SIZE_MAX;
     for (size_t k = 0; k < fit->monitors.count; k++)
-        if (!verdict_accepts(&fit->statistics[k], fit->options.ess) &&
+        if (!fit->sorted[k] && !verdict_accepts(&fit->statistics[k], fit->options.ess) &&
             (laggard == SIZE_MAX || fit->statistics[k].ess_bulk < fit->statistics[laggard].ess_bulk))
             laggard = k;
     return laggard;
 }
 
-/* What failed last time mostly fails again, which spares summarising the rest. */
+/* What failed last time mostly fails again, which spares summarising the rest. Chains that are far apart
+ * are judged in full, since that may end the fit. */
 static bool check_convergence(Fit *fit, Diags *diags)
 {
     if (fit->laggard != SIZE_MAX) {
         if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.sampler.stop, diags))
             return false;
-        if (!verdict_accepts(&fit->statistics[fit->laggard], fit->options.ess))
+        const Statistics *last = &fit->statistics[fit->laggard];
+        if (!verdict_accepts(last, fit->options.ess) && !(last->rhat > VERDICT_RHAT_APART))
             return true;
     }
     if (!judge(fit, fit->options.sampler.stop, diags))
@@ -407,7 +411,7 @@ FitStatus fit_step(Fit *fit, Diags *diags)
     if (at_goal) {
         if (!check_convergence(fit, diags))
             return cut_short(fit, errors, diags);
-        if (fit->verdict.converged || fit->verdict.groundless)
+        if (fit->verdict.converged || fit->verdict.final)
             return FIT_DONE;
         fit->goal = goal_from(&fit->options, fit_iterations(fit) + 1);
         return FIT_RUNNING;

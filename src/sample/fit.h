@@ -11,12 +11,14 @@
  * This folder takes a plan to draws and a verdict. It opens no file. */
 #pragma once
 
+#include "sample/agreement.h"
 #include "sample/forward.h"
 #include "sample/verdict.h"
 
 enum {
     FIT_MAX_CHAINS = 128,
-    FIT_KEPT_DRAWS = 1000, /* the default of FitOptions.kept_draws */
+    FIT_KEPT_DRAWS = 1000,                   /* the default of FitOptions.kept_draws */
+    FIT_JUDGED_DRAWS = AGREEMENT_LEAST_ROWS, /* keeping more changes no verdict */
 };
 #define FIT_MAX_ITERATIONS UINT64_C(1000000000000)
 #define FIT_KEPT_BYTES UINT64_C(2000000000) /* of the draws of every unknown, over all chains */
@@ -45,6 +47,7 @@ typedef struct {
 
     SlotList monitors, sampled; /* the columns of `monitored` and of `unknowns` */
     const char *const *names;   /* of the monitors */
+    const bool *sorted;         /* likewise: see agreement_find_sorted */
     Draws *monitored, *unknowns;
     uint64_t unrecorded; /* the iterations before fit_record, which `options` counts as warm-up */
     uint64_t sweeps;     /* made by each chain, warm-up included */

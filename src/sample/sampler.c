@@ -4,6 +4,7 @@
 #include "graph/slots_text.h"
 #include "kernel/engine.h"
 #include "runtime/base/hash.h"
+#include "sample/degeneracy.h"
 #include "sample/start.h"
 
 #include <string.h>
@@ -19,6 +20,8 @@ struct Sampler {
     bool jit_tried, jit_used;
     Chain **chains;
     Slots sampled; /* the live unknown and stored slots */
+    const Watch *watch;
+    Slot dropped; /* the first chain has the DroppedStarts here, so that a checkpoint keeps them */
 };
 
 static Slots find_sampled(Arena *arena, const Graph *graph)
@@ -78,6 +81,8 @@ Sampler *sampler_new(const Graph *graph, const SamplerOptions *options, Diags *d
     if (!sampler->engine)
         sampler->engine = arena_adopt(arena, engine_new(sampler->options.width), (GDestroyNotify)engine_free);
     sampler->sampled = find_sampled(arena, graph);
+    sampler->watch = degeneracy_watch(arena, sampler->plan);
+    sampler->dropped = kernel_set_reserve(sampler->plan->kernels, sizeof(DroppedStarts) / sizeof(double), 0);
     sampler->chains = ARENA_NEW(arena, Chain *, options->chains + 1);
     for (uint32_t c = 0; c < options->chains; c++)
         sampler->chains[c] = arena_adopt(arena, new_chain(sampler, options->threads / options->chains),
@@ -117,7 +122,9 @@ bool sampler_uses_jit(const Sampler *sampler)
 bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags)
 {
     Chain *spare = sampler->chains[sampler->options.chains] = new_chain(sampler, sampler->options.threads);
-    bool started = start_chains(sampler->plan, sampler->chains, &sampler->options, inits, diags);
+    DroppedStarts dropped;
+    bool started = start_chains(sampler->plan, sampler->chains, &sampler->options, inits, &dropped, diags);
+    memcpy(sampler->chains[0]->values + sampler->dropped, &dropped, sizeof dropped);
     free_chain(spare);
     return started;
 }
@@ -132,6 +139,7 @@ void sampler_set_warmup(Sampler *sampler, uint64_t warmup)
 void sampler_sweep(Sampler *sampler, uint32_t chain)
 {
     chain_sweep(sampler->chains[chain], sampler->plan->steps, sampler->plan->step_count);
+    degeneracy_look(sampler->watch, sampler->chains[chain]);
 }
 
 double *sampler_values(Sampler *sampler, uint32_t chain)
@@ -215,6 +223,44 @@ uint64_t sampler_tuning_left(const Sampler *sampler)
 {
     const Chain *chain = sampler->chains[0];
     return chain->tuning_sweeps - MIN(chain->sweep, chain->tuning_sweeps);
+}
+
+DroppedStarts sampler_dropped_starts(const Sampler *sampler)
+{
+    return *(const DroppedStarts *)(sampler->chains[0]->values + sampler->dropped);
+}
+
+const char *sampler_degeneracy(Sampler *sampler, Arena *arena)
+{
+    Degeneracy found = {DEGENERATE_NOT, SLOT_NONE};
+    if (degeneracy_has_flat_priors(sampler->watch)) {
+        Chain *copy = new_chain(sampler, 1);
+        memcpy(copy->values, sampler->chains[0]->values,
+               kernel_set_memory_length(sampler->plan->kernels) * sizeof(double));
+        found = degeneracy_probe(sampler->watch, copy);
+        free_chain(copy);
+    }
+    if (found.kind == DEGENERATE_NOT)
+        found = degeneracy_seen(sampler->watch, sampler->chains, sampler->options.chains);
+    return degeneracy_text(arena, sampler->plan->graph, found);
+}
+
+bool sampler_weighs_every_value(const Sampler *sampler)
+{
+    const MoveList *list = sampler->plan->list;
+    size_t unknowns = 0;
+    for (uint32_t k = 0; k < sampler->sampled.count; k++)
+        unknowns += list->graph->slot_kind[sampler->sampled.slots[k]] == SLOT_UNKNOWN;
+    for (uint32_t k = 0; k < list->count; k++) {
+        const Move *move = &list->moves[k];
+        size_t integrated = 0;
+        for (uint32_t m = k; move->integrated && m < list->count; m++)
+            integrated += list->moves[m].method == METHOD_GAUSSIAN_PART ? list->moves[m].moved.count : 0;
+        if ((move->method == METHOD_ENUMERATION || move->reason == REASON_CHOICE) &&
+            move->moved.count + integrated == unknowns)
+            return true;
+    }
+    return false;
 }
 
 const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count)

@@ -67,6 +67,21 @@ void sampler_branch(Sampler *sampler, uint64_t sweeps);
 /* The sweeps that each chain must make before its updaters are fixed. */
 uint64_t sampler_tuning_left(const Sampler *sampler);
 
+/* The starts that were given up for negligible mass. All are numbers, since they lie in a chain's memory. */
+typedef struct {
+    double count, tried;
+    double log_share;               /* of the heaviest, beside the best start */
+    double slot, place, best_place; /* what most sets it apart; SLOT_NONE if nothing does */
+} DroppedStarts;
+DroppedStarts sampler_dropped_starts(const Sampler *sampler);
+
+/* Whole lines that say why the posterior is improper, or cannot be held in floating point; or NULL. */
+const char *sampler_degeneracy(Sampler *sampler, Arena *arena);
+
+/* Whether there is one discrete unknown or set of them, whose other values have all been tried. Then draws
+ * that never change are certain, and not stuck. */
+bool sampler_weighs_every_value(const Sampler *sampler);
+
 /* Proposals after warm-up that gave some child an invalid parameter, over all chains. */
 typedef struct {
     const char *nodes; /* what was being moved */

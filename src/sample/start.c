@@ -1,13 +1,13 @@
 #include "sample/start.h"
 
-#include "sample/columns.h"
+#include "runtime/update/survey.h"
+#include "sample/mass.h"
 #include "sample/start_state.h"
 
 #include <math.h>
 #include <string.h>
 
 enum {
-    LEAST_CANDIDATES = 8,
     LEAST_CANDIDATES_IF_LARGE = 4,
     EXTRA_CANDIDATES_A_CHAIN = 4,
     TRIES_A_CANDIDATE = 6,
@@ -15,15 +15,25 @@ enum {
     SCORES_A_TRIAL = 3,
     SHORTEST_TRIAL = 24,
     LONGEST_TRIAL = 100,
+    MOST_RETRIALS = 3,
     LARGE_MODEL_NODES = 500000, /* so much data tells a false mode from a true one at once */
 };
+
+static const double APART = 2.5; /* see ModeGap */
 
 typedef struct {
     const Plan *plan;
     const SamplerOptions *options;
     Diags *diags;
-    uint64_t sweeps, tried;
-    double best, margin;
+    Chain *const *chains;
+    Mode *modes; /* by chain, the spare included; with no `mean` if no state was found */
+    bool *retried;
+    Mode best;
+    Tally *tally;
+    const Chain *surveyed; /* one that holds the jumps' maps */
+    DroppedStarts *dropped;
+    uint64_t sweeps;
+    uint32_t tried;
 } Trials;
 
 static bool is_large(const Plan *plan)
@@ -35,27 +45,6 @@ static bool is_large(const Plan *plan)
 static uint64_t trial_sweeps(const Plan *plan, uint64_t warmup)
 {
     return is_large(plan) ? SHORTEST_TRIAL : CLAMP(warmup / 2, SHORTEST_TRIAL, LONGEST_TRIAL);
-}
-
-/* The effects' own densities are left out: they are huge wherever a variance is small, which is no
- * sign of mass. So are the priors of positive unknowns, some of which are huge near 0. */
-static bool counts_towards_fit(const Graph *graph, uint32_t node)
-{
-    const Shape *shape = node_shape(&graph->table, node);
-    if (!graph->live[node] || shape->kind != SHAPE_RANDOM)
-        return false;
-    if (graph->slot_kind[graph->table.nodes[node].slot] == SLOT_OBSERVED)
-        return true;
-    return shape->dist->symmetric && shape_has_fixed_prior(shape);
-}
-
-static double fit_of(const Graph *graph, Chain *chain)
-{
-    double total = 0;
-    for (uint32_t node = 0; node < graph->table.node_count; node++)
-        if (counts_towards_fit(graph, node))
-            total += node_log_density(&graph->table, node, chain->values, chain->node_scratch);
-    return isfinite(total) ? total : -INFINITY;
 }
 
 /* Exact draws bring everything else into line with the guessed nonlinear unknowns before those move. */
@@ -71,112 +60,205 @@ static void settle(const Plan *plan, Chain *chain)
     chain->sweep = 0;
 }
 
-static bool find_state(const Trials *trials, Chain *chain, const Inits *inits, bool modest)
+static bool find_state(const Trials *trials, Chain *chain, const Inits *inits, uint32_t candidate)
 {
     StartState state = {.graph = trials->plan->graph,
                         .inits = inits,
+                        .strata = {candidate, trials->options->seed},
                         .rng = &chain->rng,
                         .values = chain->values,
                         .scratch = chain->node_scratch};
+    bool modest = candidate >= trials->options->chains && candidate % 3 == 1;
     uint32_t failing = NODE_NONE;
     for (int attempt = 0; attempt < TRIES_A_CANDIDATE; attempt++) {
         state.modest = modest != attempt % 2;
+        state.strata.candidate = attempt == 0 ? candidate : (uint32_t)rng_below(&chain->rng, START_STRATA);
         failing = start_state_find(&state);
         if (failing == NODE_NONE)
             return true;
     }
-    if (trials->tried == 1 || inits)
+    if (candidate == 0 || inits)
         start_state_report(&state, failing, trials->diags);
     return false;
 }
 
-/* Returns the candidate's fit, or NaN if no state was found. */
-static double run_candidate(Trials *trials, Chain *chain, const Inits *inits, bool modest)
+/* The first candidate makes them. */
+static void give_maps(Trials *trials, Chain *chain)
 {
-    const Plan *plan = trials->plan;
-    chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried++, 0);
-    chain->tuning_sweeps = trials->sweeps + trials->options->warmup;
-    kernel_set_fill_reserved(plan->kernels, chain->values);
-    if (stop_requested(trials->options->stop) || !find_state(trials, chain, inits, modest))
-        return NAN;
-    settle(plan, chain);
-    double fit = 0;
-    uint64_t scores = is_large(plan) ? 1 : SCORES_A_TRIAL, gap = trials->sweeps / 8;
-    while (chain->sweep < trials->sweeps && !stop_requested(trials->options->stop)) {
-        chain_sweep(chain, plan->steps, plan->step_count);
-        uint64_t left = trials->sweeps - chain->sweep;
+    for (uint32_t k = 0; k < trials->plan->step_count; k++) {
+        const Jump *jump = trials->plan->steps[k].spec;
+        if (trials->plan->list->moves[k].method != METHOD_JUMP)
+            continue;
+        if (trials->surveyed)
+            memcpy(chain->values + jump->map, trials->surveyed->values + jump->map,
+                   jump_map_length(jump) * sizeof(double));
+        else
+            survey_keys(jump, chain, trials->options->stop);
+    }
+    trials->surveyed = trials->chains[0];
+}
+
+static void sweep(const Trials *trials, Chain *chain, uint64_t count)
+{
+    for (uint64_t k = 0; k < count && !stop_requested(trials->options->stop); k++)
+        chain_sweep(chain, trials->plan->steps, trials->plan->step_count);
+}
+
+static Mode weigh(Trials *trials, Chain *chain, uint64_t sweeps)
+{
+    uint64_t scores = is_large(trials->plan) ? 1 : SCORES_A_TRIAL, gap = sweeps / SCORES_A_TRIAL;
+    for (uint64_t left = sweeps; left-- > 0;) {
+        sweep(trials, chain, 1);
+        tally_observe(trials->tally, chain);
         if (left % gap == 0 && left / gap < scores)
-            fit += fit_of(plan->graph, chain) / (double)scores;
+            tally_score(trials->tally, chain);
     }
-    trials->best = fmax(trials->best, fit);
-    return fit;
+    Mode mode = tally_finish(trials->tally);
+    if (!trials->best.mean || mode.log_mass > trials->best.log_mass)
+        trials->best = mode;
+    return mode;
 }
 
-static bool is_hopeless(const Trials *trials, double fit)
+/* Jumps wait until the other unknowns have come to suit the candidate's own keys. */
+static void run_candidate(Trials *trials, uint32_t c, const Inits *inits)
 {
-    return !(fit >= trials->best - trials->margin);
+    Chain *chain = trials->chains[c];
+    chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried, 0);
+    chain->tuning_sweeps = trials->sweeps + trials->options->warmup;
+    trials->modes[c] = (Mode){.log_mass = -INFINITY};
+    trials->retried[c] = false;
+    kernel_set_fill_reserved(trials->plan->kernels, chain->values);
+    if (!find_state(trials, chain, inits, trials->tried++) || stop_requested(trials->options->stop))
+        return;
+    settle(trials->plan, chain);
+    sweep(trials, chain, trials->sweeps / 2);
+    give_maps(trials, chain);
+    sweep(trials, chain, trials->sweeps / 8);
+    trials->modes[c] = weigh(trials, chain, trials->sweeps - trials->sweeps / 2 - trials->sweeps / 8);
 }
 
-/* The fit of a posterior draw varies with an sd of at most sqrt(unknowns / 2). */
-static double hopeless_margin(const Graph *graph)
+/* A candidate may only be slow, so it runs on for as long as it gains fast. */
+static bool is_hopeless(Trials *trials, uint32_t c)
 {
-    Arena *arena = arena_new();
-    size_t unknowns = columns_sampled(arena, graph).count;
-    arena_free(arena);
-    return 12 + 1.5 * sqrt((double)unknowns);
+    Mode *mode = &trials->modes[c];
+    for (int round = 0;
+         mode->mean && !trials->retried[c] && mode_is_negligible(trials->tally, mode, &trials->best);) {
+        double before = mode->log_mass;
+        sweep(trials, trials->chains[c], trials->sweeps / 2);
+        *mode = weigh(trials, trials->chains[c], trials->sweeps / 2);
+        trials->retried[c] =
+            ++round == MOST_RETRIALS || !(4 * (mode->log_mass - before) > trials->best.log_mass - before);
+    }
+    return !mode->mean || mode_is_negligible(trials->tally, mode, &trials->best);
 }
 
-static uint32_t extreme_chain(const double *fits, uint32_t count, bool best)
+static void note_dropped(const Trials *trials, const Mode *mode)
 {
-    uint32_t found = 0;
+    DroppedStarts *dropped = trials->dropped;
+    double log_share = mode->log_mass - trials->best.log_mass;
+    if (!mode->mean || (dropped->count++ > 0 && log_share <= dropped->log_share))
+        return;
+    ModeGap gap = mode_gap(trials->tally, mode, &trials->best);
+    *dropped = (DroppedStarts){dropped->count, 0, log_share, gap.slot, gap.place, gap.other_place};
+}
+
+static double nearest_chain(const Trials *trials, uint32_t c)
+{
+    double nearest = INFINITY;
+    for (uint32_t other = 0; other < trials->options->chains; other++)
+        if (other != c)
+            nearest =
+                fmin(nearest, mode_gap(trials->tally, &trials->modes[c], &trials->modes[other]).distance);
+    return nearest;
+}
+
+static uint32_t first_hopeless(Trials *trials)
+{
+    uint32_t c = 0;
+    while (c < trials->options->chains && !is_hopeless(trials, c))
+        c++;
+    return c;
+}
+
+/* The spare takes the place of a hopeless chain or, if it is in a new mode, of one that shares its mode. The
+ * user's starts give way only to the first. */
+static void offer_spare(Trials *trials, bool given)
+{
+    uint32_t spare = trials->options->chains;
+    if (is_hopeless(trials, spare)) {
+        note_dropped(trials, &trials->modes[spare]);
+        return;
+    }
+    uint32_t taken = first_hopeless(trials);
+    if (taken < spare)
+        note_dropped(trials, &trials->modes[taken]);
+    else if (!given && nearest_chain(trials, spare) > APART)
+        for (uint32_t c = 0; c < spare; c++)
+            taken = nearest_chain(trials, c) < APART ? c : taken;
+    double *values = trials->chains[taken]->values;
+    trials->chains[taken]->values = trials->chains[spare]->values;
+    trials->chains[spare]->values = values;
+    trials->modes[taken] = trials->modes[spare];
+}
+
+/* The last resort, since copies cannot disagree. */
+static void copy_over_hopeless(Trials *trials)
+{
+    uint32_t count = trials->options->chains, best = 0;
     for (uint32_t c = 1; c < count; c++)
-        if (isnan(fits[best ? found : c]) || (best ? fits[c] > fits[found] : fits[c] < fits[found]))
-            found = c;
-    return found;
+        best = trials->modes[c].log_mass > trials->modes[best].log_mass ? c : best;
+    for (uint32_t c = 0; c < count; c++) {
+        if (c == best || !is_hopeless(trials, c))
+            continue;
+        note_dropped(trials, &trials->modes[c]);
+        memcpy(trials->chains[c]->values, trials->chains[best]->values,
+               kernel_set_memory_length(trials->plan->kernels) * sizeof(double));
+    }
 }
 
-static void replace_hopeless(Trials *trials, Chain *const *chains, double *fits, const Inits *inits)
+static void try_others(Trials *trials, bool given)
 {
-    uint32_t count = trials->options->chains;
-    uint64_t least = is_large(trials->plan) ? LEAST_CANDIDATES_IF_LARGE : LEAST_CANDIDATES;
-    uint64_t most = least + (is_large(trials->plan) ? 0 : (uint64_t)EXTRA_CANDIDATES_A_CHAIN * count);
-    for (uint32_t worst = extreme_chain(fits, count, false);
-         trials->tried < (is_hopeless(trials, fits[worst]) ? most : least);
-         worst = extreme_chain(fits, count, false)) {
-        double fit =
-            run_candidate(trials, chains[count], inits ? &inits[worst] : NULL, trials->tried % 3 == 1);
-        if (is_hopeless(trials, fits[worst]) && !is_hopeless(trials, fit)) {
-            double *values = chains[worst]->values;
-            chains[worst]->values = chains[count]->values;
-            chains[count]->values = values;
-            fits[worst] = fit;
-        }
+    uint32_t count = trials->options->chains,
+             least = is_large(trials->plan) ? LEAST_CANDIDATES_IF_LARGE : START_STRATA;
+    uint32_t most = least + (is_large(trials->plan) ? 0 : EXTRA_CANDIDATES_A_CHAIN * count);
+    while (!stop_requested(trials->options->stop) &&
+           trials->tried < (first_hopeless(trials) < count ? most : least)) {
+        run_candidate(trials, count, NULL);
+        /* Users give starts above all where none can be found. */
+        if (given && !trials->modes[count].mean)
+            break;
+        offer_spare(trials, given);
     }
+    copy_over_hopeless(trials);
 }
 
 bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *options, const Inits *inits,
-                  Diags *diags)
+                  DroppedStarts *dropped, Diags *diags)
 {
+    Arena *arena = arena_new();
     Trials trials = {.plan = plan,
                      .options = options,
                      .diags = diags,
-                     .best = -INFINITY,
-                     .margin = hopeless_margin(plan->graph),
+                     .chains = chains,
+                     .modes = ARENA_NEW(arena, Mode, options->chains + 1),
+                     .retried = ARENA_NEW(arena, bool, options->chains + 1),
+                     .tally = tally_new(arena, plan),
+                     .dropped = dropped,
                      .sweeps = trial_sweeps(plan, options->warmup)};
     size_t errors = diags_error_count(diags);
-    g_autofree double *fits = g_new0(double, options->chains);
-    for (uint32_t c = 0; c < options->chains && diags_error_count(diags) == errors; c++)
-        fits[c] = run_candidate(&trials, chains[c], inits ? &inits[c] : NULL, false);
-    if (diags_error_count(diags) == errors)
-        replace_hopeless(&trials, chains, fits, inits);
-    uint32_t best = extreme_chain(fits, options->chains, true);
+    *dropped = (DroppedStarts){0};
+    bool ok = true;
+    for (uint32_t c = 0; ok && c < options->chains; c++) {
+        run_candidate(&trials, c, inits ? &inits[c] : NULL);
+        ok = diags_error_count(diags) == errors && !stop_requested(options->stop);
+    }
+    if (ok)
+        try_others(&trials, inits != NULL);
+    dropped->tried = trials.tried;
     for (uint32_t c = 0; c < options->chains; c++) {
-        /* A chain that the user started stays the user's, however badly it fits. */
-        if (!inits && c != best && is_hopeless(&trials, fits[c]))
-            memcpy(chains[c]->values, chains[best]->values,
-                   kernel_set_memory_length(plan->kernels) * sizeof(double));
         chains[c]->sweep = trials.sweeps;
         chains[c]->rng = rng_stream(options->seed, STREAM_CHAIN, c, 0);
     }
-    return diags_error_count(diags) == errors && !stop_requested(options->stop);
+    arena_free(arena);
+    return ok && !stop_requested(options->stop);
 }

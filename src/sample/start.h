@@ -1,8 +1,8 @@
 /* start.h: where each chain begins.
  *
- * A posterior can have false modes that a chain never leaves, though their mass is negligible. So
- * several dispersed candidates are each run briefly, and only those that fit hopelessly worse than
- * the best are dropped. Modes of comparable fit survive, and show in R-hat. */
+ * Candidates are spread over the whole prior, and each is run briefly. One is dropped only if its mode has
+ * negligible mass (mass.h), which the verdict then reports. Of the rest, the chains take those that lie
+ * farthest apart, so that modes which no move crosses show in R-hat. */
 #pragma once
 
 #include "plan/plan.h"
@@ -10,4 +10,4 @@
 
 /* `chains` has a spare one after the last; their `values` may be swapped. */
 bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *options, const Inits *inits,
-                  Diags *diags);
+                  DroppedStarts *dropped, Diags *diags);

@@ -24,7 +24,22 @@ static bool is_given(const StartState *state, Slot slot)
     return state->inits && !isnan(state->inits->values[slot]);
 }
 
-static void guess_node(const StartState *state, uint32_t node, bool modest)
+/* Any four candidates from a multiple of four are in four different quarters. */
+static double stratified_probability(const StartState *state, uint32_t node)
+{
+    Rng rng = rng_stream(state->strata.seed, STREAM_STRATA, node, 0);
+    uint32_t quarters[] = {0, 1, 2, 3}, own = state->strata.candidate % 4;
+    for (uint32_t k = 0; k <= own; k++) {
+        uint64_t other = k + rng_below(&rng, 4 - k);
+        uint32_t taken = quarters[other];
+        quarters[other] = quarters[k];
+        quarters[k] = taken;
+    }
+    uint64_t half = (rng_bits(&rng) ^ state->strata.candidate / 4) & 1;
+    return (2.0 * quarters[own] + (double)half + rng_uniform(state->rng)) / START_STRATA;
+}
+
+static void guess_node(const StartState *state, uint32_t node, double probability, bool modest)
 {
     const NodeTable *table = &state->graph->table;
     const double *guess = NULL;
@@ -33,7 +48,7 @@ static void guess_node(const StartState *state, uint32_t node, bool modest)
         if (state->graph->slot_kind[slot] != SLOT_UNKNOWN)
             continue;
         if (!guess)
-            guess = start_guess(table, node, modest, state->rng, state->values, state->scratch);
+            guess = start_guess(table, node, probability, modest, state->rng, state->values, state->scratch);
         /* Where the parents are at fault any number will do, since repair comes back to it. */
         state->values[slot] = is_given(state, slot) ? state->inits->values[slot]
                               : isfinite(guess[k])  ? guess[k]
@@ -138,7 +153,8 @@ static void try_change(Repair *repair, uint32_t failing, int tries)
     double before = affected_fault(repair);
     bool afresh = rng_below(state->rng, 3) == 0;
     if (afresh) {
-        guess_node(state, node, rng_below(state->rng, 2));
+        double probability = rng_uniform(state->rng);
+        guess_node(state, node, probability, rng_below(state->rng, 2));
     } else {
         double x = proposal(repair, failing, slot, tries);
         state->values[slot] = shape->dist->discrete ? round(x) : x;
@@ -261,8 +277,11 @@ uint32_t start_state_find(const StartState *state)
 {
     const Graph *graph = state->graph;
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
-        if (graph->live[node] && node_shape(&graph->table, node)->kind == SHAPE_RANDOM)
-            guess_node(state, node, state->modest);
+        const Shape *shape = node_shape(&graph->table, node);
+        if (shape->kind == SHAPE_RANDOM && shape->value_count == 1 && shape_root_is_constant(shape, 0))
+            continue;
+        if (graph->live[node] && shape->kind == SHAPE_RANDOM)
+            guess_node(state, node, stratified_probability(state, node), state->modest);
         else if (graph->live[node])
             node_compute(&graph->table, node, state->values, state->scratch);
     }

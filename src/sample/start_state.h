@@ -3,9 +3,18 @@
 
 #include "sample/sampler.h"
 
+enum { START_STRATA = 8 };
+
+/* Over so many candidates, each node takes each stratum of its prior once: a Latin hypercube. */
+typedef struct {
+    uint32_t candidate;
+    uint64_t seed;
+} Strata;
+
 typedef struct {
     const Graph *graph;
     const Inits *inits; /* or NULL; what they give is never changed */
+    Strata strata;
     bool modest;
     Rng *rng;
     double *values, *scratch;

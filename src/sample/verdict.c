@@ -4,21 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-enum { NAMES_SHOWN = 5 };
-#define RHAT_APART 1.1 /* above this, chains sit in different places rather than just mix slowly */
-
 bool verdict_accepts(const Statistics *statistics, double ess)
 {
     return !(statistics->rhat >= VERDICT_RHAT || statistics->ess_bulk <= ess || statistics->ess_tail <= ess);
 }
 
-/* A phrase such as "a, b, c and 7 more". */
-typedef struct {
-    const char *shown[NAMES_SHOWN];
-    size_t count;
-} NameList;
-
-static void name_list_add(NameList *list, const char *name)
+void name_list_add(NameList *list, const char *name)
 {
     if (list->count < NAMES_SHOWN)
         list->shown[list->count] = name;
@@ -35,51 +26,9 @@ static const char *name_list_text(Arena *arena, const NameList *list)
     return text;
 }
 
-/* Leaves still[node] set for the continuous nodes none of whose elements changes in the chain. */
-static bool find_still(const Graph *graph, SlotList sampled, const Draws *draws, uint32_t chain, bool *still,
-                       Diags *diags)
+static bool is_sorted(const ConvergenceEvidence *evidence, size_t monitor)
 {
-    size_t left = 0;
-    for (size_t k = 0; k < sampled.count; k++) {
-        uint32_t node = graph->slot_node[sampled.slots[k]];
-        if (!still[node] && !node_shape(&graph->table, node)->dist->discrete) {
-            still[node] = true;
-            left++;
-        }
-    }
-    double *first = g_new(double, 2 * sampled.count + 1), *later = first + sampled.count;
-    bool ok = true;
-    for (uint64_t row = 0; ok && left > 0 && row < draws_rows(draws); row++) {
-        ok = draws_read(draws, chain, (Indices){row, 1}, (Indices){0, sampled.count}, row ? later : first,
-                        diags);
-        for (size_t k = 0; ok && row > 0 && k < sampled.count; k++) {
-            bool *node_still = &still[graph->slot_node[sampled.slots[k]]];
-            if (*node_still && later[k] != first[k]) {
-                *node_still = false;
-                left--;
-            }
-        }
-    }
-    g_free(first);
-    return ok;
-}
-
-bool verdict_find_unmoved(Arena *arena, const Graph *graph, SlotList sampled, const Draws *draws,
-                          const char **names, Diags *diags)
-{
-    uint32_t node_count = graph->table.node_count;
-    bool *still = g_new0(bool, node_count + 1), ok = true;
-    NameList list = {0};
-    uint32_t chains = draws_rows(draws) > 1 ? draws->chains : 0;
-    for (uint32_t chain = 0; ok && list.count == 0 && chain < chains; chain++) {
-        ok = find_still(graph, sampled, draws, chain, still, diags);
-        for (uint32_t node = 0; node < node_count; node++)
-            if (still[node])
-                name_list_add(&list, list.count < NAMES_SHOWN ? graph_node_name(graph, arena, node) : NULL);
-    }
-    g_free(still);
-    *names = name_list_text(arena, &list);
-    return ok;
+    return evidence->sorted && evidence->sorted[monitor];
 }
 
 static double least_ess(const Statistics *statistics)
@@ -95,7 +44,7 @@ static double shortfall(const Statistics *statistics, double ess)
 
 static int worst_first(const void *left, const void *right, void *context)
 {
-    const Evidence *evidence = context;
+    const ConvergenceEvidence *evidence = context;
     double a = shortfall(&evidence->statistics[*(const size_t *)left], evidence->ess);
     double b = shortfall(&evidence->statistics[*(const size_t *)right], evidence->ess);
     return (a < b) - (a > b);
@@ -109,8 +58,7 @@ static void add_figure(GString *text, const char *label, int decimals, double va
         g_string_append_printf(text, "%s %.*f", label, decimals, value);
 }
 
-static void describe_failures(GString *text, const Evidence *evidence, GArray *failing,
-                              const Verdict *verdict)
+static void describe_failures(GString *text, const ConvergenceEvidence *evidence, GArray *failing)
 {
     g_array_sort_with_data(failing, worst_first, (void *)evidence);
     g_string_append_printf(text, "R-hat under %g and ESS over %g are not reached by %u of %zu monitored:\n",
@@ -124,17 +72,61 @@ static void describe_failures(GString *text, const Evidence *evidence, GArray *f
         add_figure(text, ", tail ESS", 0, statistics->ess_tail);
         g_string_append_c(text, '\n');
     }
-    if (verdict->worst_rhat > RHAT_APART && evidence->iterations >= 1000) {
+}
+
+static void advise(GString *text, const ConvergenceEvidence *evidence, const GArray *failing,
+                   const Verdict *verdict)
+{
+    bool apart = fmax(verdict->worst_rhat, evidence->unwatched_rhat) > VERDICT_RHAT_APART;
+    if (evidence->labels && verdict->final) {
+        g_string_append(text, "Fix their order or a sign, as by sort() or T(0, ), or monitor only what does "
+                              "not depend on it.\n");
+    } else if (evidence->groups && evidence->iterations >= 1000) {
+        g_string_append_printf(
+            text, "%s\n%s%s\n",
+            evidence->irreconcilable
+                ? "The chains cannot be reconciled: they sit in separate modes, whose shares are not known."
+                : "The chains disagree, and sit in groups that may be separate modes.",
+            evidence->groups,
+            evidence->irreconcilable ? "Report each mode, or rule some out by the prior."
+                                     : "Try a longer run, tighter priors or centred covariates.");
+    } else if (apart && evidence->iterations >= 1000) {
         g_string_append(text,
-                        "The chains disagree: the data may not identify these, or there may be several "
-                        "modes.\nTry tighter priors, centred covariates, --inits or a longer --warmup.\n");
+                        "The chains disagree: the data may not identify these, or they may move slowly.\n"
+                        "Try a longer run, tighter priors or centred covariates.\n");
     } else {
-        double factor = shortfall(&evidence->statistics[g_array_index(failing, size_t, 0)], evidence->ess);
+        double factor = failing->len > 0 ? shortfall(&evidence->statistics[g_array_index(failing, size_t, 0)],
+                                                     evidence->ess)
+                                         : 1;
         g_string_append_printf(text, "Try a run about %.0f times as long.\n", ceil(fmin(factor, 1000) + 0.5));
     }
 }
 
-static void describe_oddities(GString *text, Arena *arena, const Evidence *evidence)
+static void describe_modes(GString *text, Arena *arena, const ConvergenceEvidence *evidence)
+{
+    NameList more = {0};
+    for (size_t k = 0, shown = 0; k < evidence->count; k++) {
+        const Modes *modes = &evidence->statistics[k].modes;
+        /* Where chains do not cross, the draws' shares are those of the starts. */
+        if (modes->count == 0 || is_sorted(evidence, k) || evidence->statistics[k].rhat > VERDICT_RHAT_APART)
+            continue;
+        if (shown++ >= NAMES_SHOWN) {
+            name_list_add(&more, evidence->names[k]);
+            continue;
+        }
+        g_string_append_printf(
+            text,
+            "%s  %s:", shown == 1 ? "These have separate modes, which a mean and an interval hide:\n" : "",
+            evidence->names[k]);
+        for (unsigned m = 0; m < modes->count; m++)
+            g_string_append_printf(text, " %.0f%% near %.4g%s", 100 * modes->each[m].share,
+                                   modes->each[m].place + 0.0, m + 1 < modes->count ? "," : "\n");
+    }
+    if (more.count > 0)
+        g_string_append_printf(text, "  and likewise %s.\n", name_list_text(arena, &more));
+}
+
+static void describe_oddities(GString *text, Arena *arena, const ConvergenceEvidence *evidence)
 {
     NameList undefined = {0};
     for (size_t k = 0; evidence->draws > 0 && k < evidence->count; k++)
@@ -153,31 +145,63 @@ static void describe_oddities(GString *text, Arena *arena, const Evidence *evide
                                evidence->invalid_count - NAMES_SHOWN);
 }
 
-static bool is_groundless(const Evidence *evidence)
+/* Constant monitors are no evidence, unless nothing else that they could be was left untried. */
+static bool is_groundless(const ConvergenceEvidence *evidence)
 {
     bool all_exact = true;
     for (size_t k = 0; k < evidence->count; k++) {
         const Statistics *statistics = &evidence->statistics[k];
         if (!isnan(statistics->rhat) || !isnan(least_ess(statistics)))
             return false;
-        all_exact = all_exact && evidence->independent && isfinite(statistics->mean);
+        all_exact =
+            all_exact && (evidence->independent || evidence->exhaustive) && isfinite(statistics->mean);
     }
     return !all_exact;
 }
 
-Verdict verdict_reach(Arena *arena, const Evidence *evidence)
+static void describe_faults(GString *text, Arena *arena, const ConvergenceEvidence *evidence, GArray *failing)
+{
+    if (evidence->degeneracy)
+        g_string_append(text, evidence->degeneracy);
+    if (is_groundless(evidence))
+        g_string_append(
+            text, "Nothing monitored has an R-hat or an ESS: each is constant, or undefined in some draws.\n"
+                  "Fit again, and --monitor the unknowns behind them too.\n");
+    if (evidence->unmoved.count > 0)
+        g_string_append_printf(text,
+                               "A chain never moved %s. Try --inits, or a prior that leaves more room.\n",
+                               name_list_text(arena, &evidence->unmoved));
+    if (failing->len > 0)
+        describe_failures(text, evidence, failing);
+    if (evidence->unwatched.count > 0)
+        g_string_append_printf(
+            text, "Of the unknowns that are not monitored, the chains differ on %s (R-hat up to %.2f).\n",
+            name_list_text(arena, &evidence->unwatched), evidence->unwatched_rhat);
+}
+
+Verdict verdict_reach(Arena *arena, const ConvergenceEvidence *evidence)
 {
     Verdict verdict = {.worst_rhat = NAN, .least_ess = NAN};
     g_autoptr(GArray) failing = g_array_new(false, false, sizeof(size_t));
+    NameList unjudged = {0};
     for (size_t k = 0; k < evidence->count; k++) {
+        if (is_sorted(evidence, k)) {
+            if (!verdict_accepts(&evidence->statistics[k], evidence->ess))
+                name_list_add(&unjudged, evidence->names[k]);
+            continue;
+        }
         verdict.worst_rhat = fmax(verdict.worst_rhat, evidence->statistics[k].rhat);
         verdict.least_ess = fmin(verdict.least_ess, least_ess(&evidence->statistics[k]));
         if (!verdict_accepts(&evidence->statistics[k], evidence->ess))
             g_array_append_val(failing, k);
     }
     bool enough = evidence->draws >= DIAGNOSTICS_MIN_DRAWS;
-    verdict.groundless = enough && is_groundless(evidence);
-    verdict.converged = enough && !verdict.groundless && failing->len == 0 && !evidence->unmoved;
+    bool baseless = evidence->degeneracy || is_groundless(evidence);
+    bool mixed = failing->len == 0 && evidence->unwatched.count == 0;
+    verdict.converged = enough && !baseless && mixed && evidence->unmoved.count == 0;
+    verdict.final = enough && !verdict.converged &&
+                    (baseless || evidence->irreconcilable ||
+                     (evidence->labels && verdict.worst_rhat > VERDICT_RHAT_APART));
 
     g_autoptr(GString) text = g_string_new(verdict.converged ? "Converged" : "Not converged");
     g_string_append_printf(text, " after %u chain%s of %" PRIu64 " iterations", evidence->chains,
@@ -187,16 +211,17 @@ Verdict verdict_reach(Arena *arena, const Evidence *evidence)
         add_figure(text, ", smallest ESS", 0, verdict.least_ess);
     }
     g_string_append(text, enough ? ".\n" : ": there are too few draws to judge.\n");
-    if (verdict.groundless)
-        g_string_append(
-            text, "Nothing monitored has an R-hat or an ESS: each is constant, or undefined in some draws.\n"
-                  "Fit again, and --monitor the unknowns behind them too.\n");
-    if (enough && evidence->unmoved)
-        g_string_append_printf(text,
-                               "A chain never moved %s. Try --inits, or a prior that leaves more room.\n",
-                               evidence->unmoved);
-    if (enough && failing->len > 0)
-        describe_failures(text, evidence, failing, &verdict);
+    if (enough)
+        describe_faults(text, arena, evidence, failing);
+    if (enough && unjudged.count > 0)
+        g_string_append_printf(
+            text, "The labels of %s mean nothing, since the model sorts them. They are judged sorted.\n",
+            name_list_text(arena, &unjudged));
+    describe_modes(text, arena, evidence);
+    g_string_append(text, evidence->labels ? evidence->labels : "");
+    if (enough && !mixed && !baseless)
+        advise(text, evidence, failing, &verdict);
+    g_string_append(text, evidence->dropped ? evidence->dropped : "");
     describe_oddities(text, arena, evidence);
     verdict.text = arena_printf(arena, "%s", text->str);
     return verdict;

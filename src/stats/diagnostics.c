@@ -113,6 +113,7 @@ static void add_mixing(Diagnoser *d, Statistics *out)
 
     Sequences ranks = rank_normalised(d, d->sorted);
     out->ess_bulk = mixing_ess(&ranks);
+    out->modes = modes_find(d->sorted, d->split, out->ess_bulk);
     if (isfinite(out->median)) {
         order_fold(d->sorted, d->split, out->median, d->spare);
         Sequences folded = rank_normalised(d, d->spare);
@@ -135,7 +136,7 @@ static bool has_nan(const double *x, size_t n)
 
 Statistics diagnose(Diagnoser *d, const double *draws)
 {
-    Statistics out = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN};
+    Statistics out = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, {0}};
     if (d->total == 0)
         return out;
     memcpy(d->series, draws, d->total * sizeof *draws);

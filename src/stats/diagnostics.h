@@ -3,12 +3,13 @@
  * This folder holds statistics of plain arrays of draws. It knows nothing of models or files. */
 #pragma once
 
-#include <stddef.h>
+#include "stats/modes.h"
 
 /* NaN stands for undefined. */
 typedef struct {
     double mean, sd, lower, median, upper; /* the ends are the 2.5% and 97.5% quantiles */
     double mcse_mean, ess_bulk, ess_tail, rhat;
+    Modes modes;
 } Statistics;
 
 /* Chains shorter than this have no effective sample size. */

@@ -109,7 +109,8 @@ Test(leave_out, frees_a_bound_that_the_largest_observation_sets)
     g_autoptr(Desk) desk = desk_new();
     desk_write(desk, "data.csv", "y\n1\n2\n1.5\n4\n");
     score(desk, "model { " ONE "top ~ dpar(2, 0.5); for (r in 1:4) { y[r] ~ dunif(0, top * one) } }", "");
-    expect_case(desk, "y[4]", log(5.0 / 6 * pow(2, 5) / pow(4, 6)), 0.1);
+    expect_case(desk, "y[4]", log(5.0 / 6 * pow(2, 5) / pow(4, 6)),
+                4 * csv_under(desk_read(desk, "cases.csv"), "a,y[4]", "mcse"));
 }
 
 #define SERIES "id,y\na,0.5\na,2\na,1\nb,-1\nb,0.3\nb,1.1\n"

@@ -141,7 +141,8 @@ Test(collapsed, a_block_that_is_singular_to_rounding)
                           "a ~ dnorm(0, 1e-16); for (j in 1:2) { b[j] ~ dnorm(0, 1e-16) }; c ~ dnorm(0, 1); "
                           "k ~ dunif(1, 9)\n"
                           "for (r in 1:10) { y[r] ~ dnorm(a + b[1 + step(r - 5.5)] + c * max(r - k, 0), 4) }",
-                      "y <- c(0, 0, 0, 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5)"},
+                      "y <- c(0, 0, 0, 0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5)",
+                      .seed = 1},
                      {"k" WHOLE});
 }
 

@@ -1,4 +1,5 @@
 #include "sample/columns.h"
+#include "sample/evidence.h"
 #include "sample/fit.h"
 #include "tests/support/model.h"
 
@@ -127,15 +128,19 @@ Test(fit, only_a_continuous_node_that_never_moves_in_some_chain_is_named)
     const char *const *names = columns_names(bench.arena, graph, sampled);
     Draws *draws = draws_new(2, sampled.count, 1);
     for (uint32_t chain = 0; chain < 2; chain++)
-        for (int row = 0; row < 5; row++) {
+        for (int row = 0; row < 8; row++) {
             double *values = draws_add(draws, chain);
             for (size_t k = 0; k < sampled.count; k++)
                 values[k] = (!strcmp(names[k], "a") && row == 3) || (!strcmp(names[k], "b[2]") && row == 1) ||
                             (!strcmp(names[k], "c") && row == 1 && chain == 0);
         }
-    const char *unmoved = NULL;
-    cr_assert(verdict_find_unmoved(bench.arena, graph, sampled, draws, &unmoved, bench.diags));
-    cr_expect_str_eq(unmoved, "c");
+    Sampler *sampler = sampler_new(graph, &(SamplerOptions){.chains = 2, .threads = 2}, bench.diags);
+    ConvergenceEvidence evidence = {.ess = 400, .draws = 8};
+    cr_assert(evidence_gather(bench.arena, sampler, (SlotDraws){graph, draws, {0}},
+                              (SlotDraws){graph, draws, sampled}, &evidence, bench.diags));
+    cr_assert_eq(evidence.unmoved.count, 1);
+    cr_expect_str_eq(evidence.unmoved.shown[0], "c");
+    sampler_free(sampler);
     draws_free(draws);
     bench_free(&bench);
 }

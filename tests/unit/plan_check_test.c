@@ -31,7 +31,7 @@ static MoveList visits(const char *mean, const char *prior)
 {
     g_autoptr(GString) model = g_string_new(VISITS);
     g_string_replace(model, "MEAN", mean, 1);
-    return chosen(arena_printf(test_arena(), "%s%s", model->str, prior), NULL, 0);
+    return chosen(arena_printf(test_arena(), "%s%s", model->str, prior), NULL, WITHOUT_JUMPS);
 }
 
 static Move *first_to_move(const MoveList *list, const char *name)

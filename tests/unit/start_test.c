@@ -139,7 +139,9 @@ Test(start, drops_the_false_mode_of_change_points)
     Sampler *trapped = start(model, "change <- c(-15, -15)", 1, &messages),
             *free = start(model, NULL, CHAINS, &messages);
     cr_assert(trapped && free, "%s", messages);
-    cr_expect_lt(sampler_values(trapped, 0)[change], 0, "there is no false mode to drop");
+    DroppedStarts dropped = sampler_dropped_starts(trapped);
+    cr_expect(dropped.count > 0 && dropped.log_share < -100, "there is no false mode to drop");
+    cr_expect_float_eq(sampler_values(trapped, 0)[change], 16.5, 5);
     for (uint32_t c = 0; c < CHAINS; c++)
         cr_expect_float_eq(sampler_values(free, c)[change], 16.5, 5);
 }

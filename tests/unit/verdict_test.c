@@ -24,13 +24,13 @@ Test(verdict, says_what_is_stuck_worst_first)
 {
     Arena *arena = arena_new();
     Statistics statistics[] = {mixed(1.002, 900, 800), mixed(1.004, 300, NAN), mixed(1.02, 90, 150)};
-    Evidence evidence = {.names = (const char *[]){"a", "b", "c"},
-                         .statistics = statistics,
-                         .count = 3,
-                         .ess = 400,
-                         .chains = 4,
-                         .iterations = 1000,
-                         .draws = 1000};
+    ConvergenceEvidence evidence = {.names = (const char *[]){"a", "b", "c"},
+                                    .statistics = statistics,
+                                    .count = 3,
+                                    .ess = 400,
+                                    .chains = 4,
+                                    .iterations = 1000,
+                                    .draws = 1000};
     cr_expect_str_eq(
         verdict_reach(arena, &evidence).text,
         "Not converged after 4 chains of 1000 iterations: largest R-hat 1.020, smallest ESS 90.\n"
@@ -48,7 +48,7 @@ Test(verdict, says_what_is_stuck_worst_first)
     cr_expect(noted.converged);
     expect_contains(noted.text, "12 proposals for theta");
     expect_contains(noted.text, "draws of a are infinite or undefined");
-    evidence.unmoved = "tau";
+    name_list_add(&evidence.unmoved, "tau");
     Verdict stuck = verdict_reach(arena, &evidence);
     cr_expect(!stuck.converged);
     expect_contains(stuck.text, "never moved tau");

@@ -6,7 +6,9 @@
 #include "runtime/math/func/array.h"
 #include "runtime/math/rounding.h"
 
-enum { SELECT_CANDIDATES = 64 };
+/* Choices that are written out show what is linear. Among data they show nothing, and a row that also reads
+ * one of them by itself would get a shape of its own. */
+enum { SELECT_CANDIDATES = 64, SELECT_CANDIDATES_OF_DATA = 8 };
 
 /* The candidates along one unknown subscript. */
 typedef struct {
@@ -172,8 +174,10 @@ static Scalar pick_element(Evaluator *ev, const ArraySource *table, const Scalar
             return NO_SCALAR;
         total *= choice->count;
     }
-    return total <= SELECT_CANDIDATES ? select_along(ev, &pick, 0, offset)
-                                      : look_up(ev, &pick, offset, total);
+    bool is_data = !table->items && !table->term->symbol->has_formula && !table->term->symbol->has_random;
+    return total <= (is_data ? SELECT_CANDIDATES_OF_DATA : SELECT_CANDIDATES)
+               ? select_along(ev, &pick, 0, offset)
+               : look_up(ev, &pick, offset, total);
 }
 
 Scalar pick_indexed(Evaluator *ev, const ArraySource *table, const Scalar *subscripts, uint32_t count)

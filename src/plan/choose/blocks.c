@@ -4,7 +4,6 @@
 #include "runtime/update/gaussian.h"
 
 enum {
-    MOST_FIXED_EFFECTS = 40,
     MOST_COSTLY_APART = 6,
     LEAST_SPARED_THE_COSTLY = 13,
 };
@@ -112,26 +111,6 @@ static bool suits_block(const Planner *planner, const Unit *unit, Family family)
                               !is_local_hyperparameter(planner, unit)));
 }
 
-static uint32_t *join_by_factors(Planner *planner, Arena *arena, const GPtrArray *units)
-{
-    uint32_t *sets = ARENA_NEW(arena, uint32_t, units->len);
-    Slot *slots = ARENA_NEW(arena, Slot, units->len);
-    for (guint k = 0; k < units->len; k++)
-        slots[k] = *((const Unit *)units->pdata[k])->slots.slots;
-    Factors factors = factors_of(planner->marks, arena, (Owners){slots, units->len, 1});
-    disjoint_reset(sets, units->len);
-    for (uint32_t i = 0; i < units->len; i++) {
-        for (uint32_t k = factors.start[i]; k < factors.start[i + 1]; k++) {
-            uint32_t *mark = &planner->marks->node[factors.nodes[k]];
-            disjoint_join(sets, i, *mark ? *mark - 1 : i);
-            *mark = i + 1;
-        }
-    }
-    for (uint32_t k = 0; k < factors.start[units->len]; k++)
-        planner->marks->node[factors.nodes[k]] = 0;
-    return sets;
-}
-
 typedef void AddBlock(Planner *planner, Unit *const *units, size_t count);
 
 static bool feeds_array_function(Planner *planner, Arena *arena, const Unit *unit)
@@ -164,7 +143,10 @@ static void add_connected(Planner *planner, GArray *all, Family family, size_t l
         if (suits_block(planner, &g_array_index(all, Unit, k), family))
             g_ptr_array_add(units, &g_array_index(all, Unit, k));
     Arena *arena = arena_new();
-    uint32_t *sets = join_by_factors(planner, arena, units);
+    Slot *slots = ARENA_NEW(arena, Slot, units->len);
+    for (guint k = 0; k < units->len; k++)
+        slots[k] = *((const Unit *)units->pdata[k])->slots.slots;
+    uint32_t *sets = factors_join(planner->marks, arena, (Owners){slots, units->len, 1});
     GPtrArray **connected = ARENA_NEW(arena, GPtrArray *, units->len);
     for (uint32_t k = 0; k < units->len; k++) {
         GPtrArray **members = &connected[disjoint_find(sets, k)];

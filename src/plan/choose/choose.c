@@ -81,12 +81,15 @@ static bool choose_moves(Planner *planner)
     collapse_move_locals(planner);
     GArray *units = units_find(planner);
     collapse_move_blocks(planner, units);
+    const GArray *jumps = jumps_find(planner, units);
+    jumps_move(planner, jumps, true);
     collapse_draw_parts(planner);
     blocks_move(planner, units);
     single_move(planner, units);
     constrained_move(planner, totals);
     centred_move(planner, units);
     noncentred_move(planner, units);
+    jumps_move(planner, jumps, false);
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "plan/choose/factors.h"
 
+#include "graph/disjoint.h"
 #include "runtime/base/hash.h"
 
 #include <string.h>
@@ -27,6 +28,23 @@ Factors factors_of(FactorMarks *marks, Arena *arena, Owners owners)
     }
     list_sort(stored);
     return (Factors){owners.count, start, list_items(nodes), {list_items(stored), stored->len}};
+}
+
+uint32_t *factors_join(FactorMarks *marks, Arena *arena, Owners owners)
+{
+    uint32_t *sets = ARENA_NEW(arena, uint32_t, owners.count);
+    Factors factors = factors_of(marks, arena, owners);
+    disjoint_reset(sets, owners.count);
+    for (uint32_t i = 0; i < owners.count; i++) {
+        for (uint32_t k = factors.start[i]; k < factors.start[i + 1]; k++) {
+            uint32_t *mark = &marks->node[factors.nodes[k]];
+            disjoint_join(sets, i, *mark ? *mark - 1 : i);
+            *mark = i + 1;
+        }
+    }
+    for (uint32_t k = 0; k < factors.start[owners.count]; k++)
+        marks->node[factors.nodes[k]] = 0;
+    return sets;
 }
 
 Factors factors_filter(Arena *arena, Factors factors, FactorTest *keeps, const void *context)

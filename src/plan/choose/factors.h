@@ -39,6 +39,9 @@ typedef struct {
 
 Factors factors_of(FactorMarks *marks, Arena *arena, Owners owners);
 
+/* Disjoint sets of the owners, in which those that share a factor are together. */
+uint32_t *factors_join(FactorMarks *marks, Arena *arena, Owners owners);
+
 typedef bool FactorTest(const void *context, uint32_t node);
 Factors factors_filter(Arena *arena, Factors factors, FactorTest *keeps, const void *context);
 

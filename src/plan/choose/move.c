@@ -21,6 +21,8 @@ const MethodTraits *method_traits(Method method)
                                         .deepest = INTEGRATE_ALL},
         [METHOD_NEWTON_METROPOLIS] = {"Metropolis with Newton proposals", VALUES_REAL},
         [METHOD_CENTRED_DRAW] = {"centred draw", VALUES_REAL},
+        [METHOD_JUMP] = {"jumps between modes", VALUES_REAL | VALUES_WHOLE | VALUES_TIED,
+                         .deepest = INTEGRATE_ALL},
     };
     return &traits[method];
 }

@@ -20,6 +20,7 @@ typedef enum {
     METHOD_ADAPTIVE_METROPOLIS,
     METHOD_NEWTON_METROPOLIS,
     METHOD_CENTRED_DRAW,
+    METHOD_JUMP, /* between modes */
     METHOD_COUNT
 } Method;
 
@@ -40,6 +41,9 @@ typedef enum {
     REASON_ENTERS_MEAN,   /* of a part's factors */
     REASON_GOVERNS_EFFECTS,
     REASON_ADDED_TO_EFFECTS,
+    REASON_PLACE, /* each says where a curve turns */
+    REASON_PERIOD,
+    REASON_CHOICE, /* each is discrete, and governs much */
 } MoveReason;
 
 typedef enum {
@@ -88,6 +92,10 @@ typedef struct {
     double least; /* METHOD_ENUMERATION: its first whole number, and how many */
     uint32_t choices;
     bool over_relaxed; /* METHOD_GAUSSIAN_PART: the population's draw leans away from its present value */
+    /* METHOD_JUMP: the keys' coordinates and slots, which come before their neighbours' */
+    uint32_t keys, key_slots;
+    const Range *data_met; /* likewise, by transform of a key: the span of the data in its bends, or NaN */
+    bool diagonal;         /* likewise: each neighbour is fitted by itself */
 
     MoveReason reason;
     Conjugacy conjugacy; /* its proof, or what rules it out */

@@ -8,42 +8,39 @@ enum { LARGEST_NON_CENTRED_BLOCK = 10 };
 typedef struct {
     Planner *planner;
     Arena *arena;
-    uint32_t statement;
     GArray *nodes, *slots; /* the effects */
 } Hierarchy;
 
-static bool is_location_scale(const Shape *shape)
+bool noncentred_suits(const Shape *shape)
 {
     return shape->bounds == BOUNDS_NONE && dist_is_location_scale(shape->dist) &&
            (shape->dist->rank == RANK_SCALAR || shape->dist->gaussian);
 }
 
-/* By node: whether it is an unknown parent of the effects, and only shifts or scales them. NULL if one
- * effect depends on another, or the shape of their density could move in a way that is not seen here. */
-static const bool *find_governors(const Hierarchy *h)
+const bool *noncentred_governors(const Graph *graph, Arena *arena, const GArray *nodes, uint32_t slot_count)
 {
-    const Graph *graph = h->planner->graph;
-    bool *governs = ARENA_NEW(h->arena, bool, graph->table.node_count);
-    GArray *parents = list_new(h->arena);
-    walk_add_parents(graph, list_items(h->nodes), h->nodes->len, parents);
+    bool *governs = ARENA_NEW(arena, bool, graph->table.node_count);
+    GArray *parents = list_new(arena);
+    walk_add_parents(graph, list_items(nodes), nodes->len, parents);
+    for (guint k = 0; k < parents->len; k++)
+        governs[graph->slot_node[list_at(parents, k)]] = true;
+    for (guint k = 0; k < nodes->len; k++)
+        governs[list_at(nodes, k)] = false;
     uint32_t own = 0;
-    for (guint k = 0; k < parents->len; k++) {
-        uint32_t parent = graph->slot_node[list_at(parents, k)];
-        governs[parent] = graph->table.nodes[parent].statement != h->statement;
-        own += !governs[parent];
-    }
-    for (guint k = 0; k < h->nodes->len; k++) {
-        const Shape *shape = node_shape(&graph->table, list_at(h->nodes, k));
+    for (guint k = 0; k < parents->len; k++)
+        own += !governs[graph->slot_node[list_at(parents, k)]];
+    for (guint k = 0; k < nodes->len; k++) {
+        const Shape *shape = node_shape(&graph->table, list_at(nodes, k));
         for (uint32_t root = 3; root <= shape->dist->param_count; root++) {
             if (shape_root_is_constant(shape, root))
                 continue;
-            Slot slot = support_root_slot(graph, list_at(h->nodes, k), root);
+            Slot slot = support_root_slot(graph, list_at(nodes, k), root);
             if (slot == SLOT_NONE || graph->slot_kind[slot] != SLOT_UNKNOWN)
                 return NULL;
             governs[graph->slot_node[slot]] = false;
         }
     }
-    return own == h->slots->len ? governs : NULL;
+    return own == slot_count ? governs : NULL;
 }
 
 /* The linear parts' elements are not among the units, so they are given units here. */
@@ -70,7 +67,7 @@ static GArray *population_units(Planner *planner, const GArray *units)
 static void add_hierarchy(const Hierarchy *h, GArray *candidates)
 {
     Planner *planner = h->planner;
-    const bool *governs = find_governors(h);
+    const bool *governs = noncentred_governors(planner->graph, h->arena, h->nodes, h->slots->len);
     GPtrArray *parameters = arena_pointers(h->arena);
     for (guint k = 0, dimension = 0; governs && k < candidates->len; k++) {
         Unit *unit = &g_array_index(candidates, Unit, k);
@@ -103,9 +100,9 @@ static Hierarchy *find_hierarchies(Planner *planner, Arena *arena, const GArray 
         uint32_t node = g_array_index(units, Unit, k).node, statement = planner->table->nodes[node].statement;
         const Shape *shape = node_shape(planner->table, node);
         Hierarchy *h = &hierarchies[statement];
-        if (planner->marks->node[node] == shape->value_count && is_location_scale(shape)) {
+        if (planner->marks->node[node] == shape->value_count && noncentred_suits(shape)) {
             if (!h->nodes)
-                *h = (Hierarchy){planner, arena, statement, list_new(arena), list_new(arena)};
+                *h = (Hierarchy){planner, arena, list_new(arena), list_new(arena)};
             g_array_append_val(h->nodes, node);
             walk_add_unknowns(planner->graph, node, h->slots);
         }

@@ -6,4 +6,5 @@ typedef enum {
     WITHOUT_BLOCKS = 1 << 1,    /* joint moves of several nodes */
     WITHOUT_BATCHES = 1 << 2,   /* moving independent nodes side by side */
     WITHOUT_CONJUGACY = 1 << 3, /* exact draws from full conditionals */
+    WITHOUT_JUMPS = 1 << 4,     /* moves between modes */
 } Without;

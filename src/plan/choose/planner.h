@@ -6,6 +6,8 @@
 
 enum {
     MOST_POPULATION_SIBLINGS = 8, /* more than this are effects of some kind, not population parameters */
+    MOST_FIXED_EFFECTS = 40,      /* or this, if their priors are fixed */
+    MOST_CHOICES = 32,            /* of a count whose every value is weighed */
     LARGEST_BLOCK = 64,
     LEAST_EFFECTS = 3,
 };
@@ -17,6 +19,7 @@ typedef struct {
     uint32_t site; /* the elements at one position of one statement's nodes */
     bool claimed;  /* some pass has taken it */
     bool held;     /* it is held to a total or to two values, so no other kind of move may change it */
+    bool jumps;    /* it is a jump's key, so its other move need only be local */
 } Element;
 
 typedef struct {
@@ -76,6 +79,10 @@ void collapse_move_locals(Planner *planner);
 GArray *units_find(Planner *planner);
 /* The population's unknowns that enter a part, with it integrated out. */
 void collapse_move_blocks(Planner *planner, GArray *units);
+/* Of Move: change points, periods and indicators again, from one mode to another. Those that integrate parts
+ * out are added before the parts are drawn, and the others at the end. */
+const GArray *jumps_find(Planner *planner, const GArray *units);
+void jumps_move(Planner *planner, const GArray *jumps, bool integrating);
 void collapse_draw_parts(Planner *planner);
 /* Unknowns that share factors, such as a regression's coefficients; constrained vectors and matrices. */
 void blocks_move(Planner *planner, GArray *units);
@@ -93,3 +100,8 @@ uint32_t blocks_dimension(const Planner *planner, const Unit *unit);
 Move blocks_draft(Planner *planner, Unit *const *units, size_t count, MoveReason reason);
 /* A Metropolis move of scalars side by side, likewise. */
 Move single_walk(const Planner *planner, Owners owners, Integrated integrated, MoveReason reason);
+/* Whether such effects have standardised values. */
+bool noncentred_suits(const Shape *shape);
+/* By node: whether it is an unknown parent of the effects, and only shifts or scales them. NULL if one effect
+ * depends on another, or the shape of their density could move in a way that is not seen here. */
+const bool *noncentred_governors(const Graph *graph, Arena *arena, const GArray *nodes, uint32_t slot_count);

@@ -5,7 +5,6 @@ enum {
     LEAST_BATCH = 4, /* fewer owners are better off spreading their own factors over the lanes */
     /* A batch's slices all wait for the slowest, so past this Metropolis does more in the time. */
     MOST_SLICED_TOGETHER = 16,
-    MOST_CHOICES = 32,
     MOST_CATEGORIES = 4096,
 };
 
@@ -52,7 +51,9 @@ static UnitKind kind_of(const Planner *planner, const Unit *unit)
     Range range = support_range(planner->graph, *unit->slots.slots);
     if (!dist->discrete)
         return (UnitKind){METHOD_SLICE, REASON_NOT_CONJUGATE, range_sides(range)};
-    if (range.upper < (dist->categorical ? MOST_CATEGORIES : MOST_CHOICES))
+    if (range.upper < (dist->categorical && !planner_element(planner, *unit->slots.slots)->jumps
+                           ? MOST_CATEGORIES
+                           : MOST_CHOICES))
         return (UnitKind){METHOD_ENUMERATION, REASON_FEW_VALUES, 0};
     return (UnitKind){METHOD_DISCRETE_SLICE, REASON_MANY_VALUES, 0};
 }

@@ -123,6 +123,7 @@ static MethodEmitter *const method_emitters[METHOD_COUNT] = {
     [METHOD_ADAPTIVE_METROPOLIS] = emit_metropolis,
     [METHOD_NEWTON_METROPOLIS] = emit_metropolis,
     [METHOD_CENTRED_DRAW] = emit_centred_draw,
+    [METHOD_JUMP] = emit_jump,
 };
 
 static Step emit_move(PlanEmitter *emitter, const Move *move)
@@ -183,7 +184,18 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
     Step *steps = ARENA_NEW(arena, Step, list->count);
     for (uint32_t k = 0; k < list->count; k++)
         steps[k] = emit_move(&emitter, &list->moves[k]);
+    emitter.kernels->seldom = true;
+    bool *in_part = ARENA_NEW(arena, bool, graph->table.node_count);
+    for (uint32_t node = 0; node < graph->table.node_count; node++)
+        in_part[node] = emitter.memberships[node].part > 0;
+    Plan plan = {graph,
+                 list,
+                 steps,
+                 list->count,
+                 emitter.kernels,
+                 {emitter.cache_flags, list->part_count},
+                 linear_integrals(&emitter),
+                 in_part};
     arena_free(scratch);
-    Plan plan = {graph, list, steps, list->count, emitter.kernels, {emitter.cache_flags, list->part_count}};
     return arena_copy(arena, &plan, 1, sizeof plan);
 }

@@ -4,6 +4,7 @@
 
 #include "kernel/kernel_set.h"
 #include "plan/choose/move.h"
+#include "runtime/update/target.h"
 
 /* Read-only once built, so chains share it without locks. */
 typedef struct {
@@ -12,7 +13,9 @@ typedef struct {
     const Step *steps; /* one for each move */
     uint32_t step_count;
     KernelSet *kernels;
-    Slots cache_flags; /* zeroing them outdates every cache */
+    Slots cache_flags;           /* zeroing them outdates every cache */
+    const LinearView *integrals; /* by Gaussian part: all of it integrated out */
+    const bool *in_part;         /* by node: its density is in one of those */
 } Plan;
 
 /* The plan lives in `arena`, and borrows the list. */

@@ -29,7 +29,10 @@ typedef struct {
  * followers and stored nodes ROLE_MOVING. Only the step's updater and its spec need be set. */
 typedef Step MethodEmitter(PlanEmitter *emitter, const Move *move, Factors factors);
 
-MethodEmitter emit_conjugate, emit_gaussian_part, emit_lane_walk, emit_metropolis;
+MethodEmitter emit_conjugate, emit_gaussian_part, emit_jump, emit_lane_walk, emit_metropolis;
+
+/* Has the target keep the followers' standardised values. Returns the factors without their own. */
+Factors emit_followers(PlanEmitter *emitter, const Move *move, Factors factors, BlockTarget *target);
 
 /* With a lasting copy of the spec. */
 #define EMIT_STEP(emitter, updater, its_spec)                                                                \

@@ -244,11 +244,27 @@ Step emit_gaussian_part(PlanEmitter *emitter, const Move *move, G_GNUC_UNUSED Fa
     return EMIT_STEP(emitter, linear_draw, spec);
 }
 
-static LinearView view_of(PlanEmitter *emitter, PartKernels *part, bool whole)
+static LinearView cached_view(PlanEmitter *emitter, PartKernels *part, bool whole)
 {
     whole &= part->runtime->population.count > 0;
     PartSums wanted = whole ? SUMS_BOTH : SUMS_LIKELIHOOD;
-    LinearView view = {.part = part->runtime, .whole = whole};
+    if (part->from_caches[wanted].count == 0)
+        part->from_caches[wanted] = part_sums(emitter, part, wanted, NULL, NULL);
+    return (LinearView){.part = part->runtime, .whole = whole, .cached = part->from_caches[wanted]};
+}
+
+const LinearView *linear_integrals(PlanEmitter *emitter)
+{
+    LinearView *views = ARENA_NEW(emitter->arena, LinearView, emitter->list->part_count);
+    for (uint32_t k = 0; k < emitter->list->part_count; k++)
+        views[k] = cached_view(emitter, &emitter->parts[k], true);
+    return views;
+}
+
+static LinearView view_of(PlanEmitter *emitter, PartKernels *part, bool whole)
+{
+    LinearView view = cached_view(emitter, part, whole);
+    PartSums wanted = view.whole ? SUMS_BOTH : SUMS_LIKELIHOOD;
     Depends **moving = ARENA_NEW(emitter->scratch, Depends *, part->runtime->kind_count);
     bool sums_move = false;
     for (uint32_t k = 0; k < part->runtime->kind_count; k++) {
@@ -256,9 +272,6 @@ static LinearView view_of(PlanEmitter *emitter, PartKernels *part, bool whole)
         for (uint32_t s = 0; s < part->kinds[k].sum_count; s++)
             sums_move |= depends_on(moving[k], part->kinds[k].sums[s]);
     }
-    if (part->from_caches[wanted].count == 0)
-        part->from_caches[wanted] = part_sums(emitter, part, wanted, NULL, NULL);
-    view.cached = part->from_caches[wanted];
     GArray *copies = arena_list(emitter->arena, sizeof(CacheCopy));
     view.moved = sums_move ? part_sums(emitter, part, wanted, moving, copies) : view.cached;
     view.copies = (CacheCopy *)copies->data;

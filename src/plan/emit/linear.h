@@ -33,5 +33,8 @@ void linear_write_parts(PlanEmitter *emitter);
 /* Gives the target the marginal likelihood of each part that the move integrates out. */
 void linear_add_views(PlanEmitter *emitter, const Move *move, BlockTarget *target);
 
+/* After every move is emitted: for each part, a view with only `cached`, of the whole. */
+const LinearView *linear_integrals(PlanEmitter *emitter);
+
 /* The flags of the caches that the move spoils. */
 Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList stored);

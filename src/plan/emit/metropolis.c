@@ -66,8 +66,10 @@ static bool is_not_a_follower(const void *context, uint32_t node)
     return emitter->marks->role[emitter->table->nodes[node].slot] != ROLE_MOVING;
 }
 
-static void follow(PlanEmitter *emitter, const Move *move, BlockTarget *target)
+Factors emit_followers(PlanEmitter *emitter, const Move *move, Factors factors, BlockTarget *target)
 {
+    if (move->followers.count == 0)
+        return factors;
     uint32_t start[] = {0, 0}, *nodes = ARENA_NEW(emitter->work, uint32_t, move->followers.count);
     for (uint32_t k = 0; k < move->followers.count;
          k += node_shape(emitter->table, nodes[start[1]++])->value_count)
@@ -85,6 +87,7 @@ static void follow(PlanEmitter *emitter, const Move *move, BlockTarget *target)
     target->standardise = standardise;
     target->restore = restore;
     target->follower_plates = plates->len;
+    return factors_filter(emitter->work, factors, is_not_a_follower, emitter);
 }
 
 static void add_gradient(const void *width, const BoundPlate *bound, Expr *sums)
@@ -105,10 +108,7 @@ Step emit_metropolis(PlanEmitter *emitter, const Move *move, Factors factors)
     }
     if (move->integrated)
         linear_add_views(emitter, move, &block.target);
-    if (move->coordinates == COORDINATES_NON_CENTRED) {
-        follow(emitter, move, &block.target);
-        factors = factors_filter(emitter->work, factors, is_not_a_follower, emitter);
-    }
+    factors = emit_followers(emitter, move, factors, &block.target);
     Owners owner = move->owners;
     block.target.sums =
         block.has_gradient

@@ -123,9 +123,15 @@ static uint32_t sole_observer(const Prober *p, Slot slot)
     uint32_t observer = NODE_NONE;
     if (walk_readers(graph, slot).count > FEW_READERS)
         return NODE_NONE;
-    for (uint32_t r = graph->reader_start[slot]; r < graph->reader_start[slot + 1]; r++) {
-        uint32_t owner = p->owners[graph->readers[r]];
-        if (owner == NODE_NONE || owner == observer)
+    /* Beside a direct observation, a later state that one case owns is just a neighbour. */
+    NodeList readers = walk_readers(graph, slot);
+    bool is_observed = false;
+    for (uint32_t r = 0; r < readers.count; r++)
+        is_observed |= graph_node_is_observed(graph, readers.nodes[r]);
+    for (uint32_t r = 0; r < readers.count; r++) {
+        uint32_t owner = p->owners[readers.nodes[r]];
+        if (owner == NODE_NONE || owner == observer ||
+            (is_observed && !graph_node_is_observed(graph, readers.nodes[r])))
             continue;
         if (observer != NODE_NONE || case_at(p->cases, owner)->outcomes->len > 1)
             return NODE_NONE;

@@ -74,9 +74,11 @@ static bool make_possible(const Graph *view, NewcomerChain *own)
     if (is_possible(view, own))
         return true;
     StartState state = {.graph = view, .rng = &own->rng, .values = own->values, .scratch = own->scratch};
-    uint32_t failing = start_state_find(&state);
-    for (int k = 0; k < RESTARTS && failing != NODE_NONE; k++)
+    uint32_t failing = 0;
+    for (int k = 0; k <= RESTARTS && failing != NODE_NONE; k++) {
+        state.strata.seed = rng_bits(&own->rng);
         failing = start_state_find(&state);
+    }
     if (failing != NODE_NONE)
         start_state_report(&state, failing, own->faults);
     return failing == NODE_NONE;

@@ -69,9 +69,15 @@ static DataArray observed_array(Arena *arena, const Simulation *simulation, cons
 {
     const Model *model = simulation->model;
     DataArray array = final_array(arena, simulation, name);
-    for (size_t k = 0; k < model->dataset_count && is_transformed_on_reading(model, name); k++)
-        if (dataset_find(model->datasets[k], name))
-            follow_column(arena, simulation, dataset_find(model->datasets[k], name), &array);
+    bool is_column = false;
+    for (size_t k = 0; k < model->dataset_count; k++) {
+        const DataArray *column = dataset_find(model->datasets[k], name);
+        is_column |= column != NULL;
+        if (column && is_transformed_on_reading(model, name))
+            follow_column(arena, simulation, column, &array);
+    }
+    /* A formula's dates are days, even if it only names a column. */
+    array.texts = !is_column && array.meaning == MEANING_DATE && !array.fault ? NULL : array.texts;
     return array;
 }
 

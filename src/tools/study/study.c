@@ -268,7 +268,7 @@ static Fit *new_fit(const Attempt *attempt, const Batch *batch)
     options.sampler.threads = (uint32_t)MAX(1, options.sampler.threads / batch->count);
     options.sampler.shared_engine = attempt->study->engine;
     options.max_seconds = 0;
-    options.kept_draws = 1;
+    options.kept_draws = FIT_JUDGED_DRAWS;
     options.sampler.stop = &batch->ended;
     Fit *fit = fit_new(attempt->model->graph, attempt->monitors, &options, attempt->diags);
     /* Machine code that would not pay for one fit may pay for them all. */

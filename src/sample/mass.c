@@ -1,0 +1,194 @@
+#include "sample/mass.h"
+
+#include "runtime/update/gaussian.h"
+#include "sample/columns.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_POPULATION_ELEMENTS = 32 /* of a variable */, MOST_POPULATION = 512 };
+
+/* What one statement's unknowns add up to. */
+typedef struct {
+    double prior, entropy;
+    uint32_t count, moving;
+    bool unbounded; /* its prior is improper, or is inside a Gaussian part */
+    bool local;     /* given the population they are independent, with their groups integrated out */
+} StatementSums;
+
+typedef struct {
+    double origin, sum, squares;
+} RunningSums;
+
+struct Tally {
+    Arena *arena;
+    const Plan *plan;
+    SlotList sampled;
+    bool *counted;      /* by sampled slot: it has an entropy of its own */
+    GArray *population; /* positions in `sampled` */
+    RunningSums *running;
+    StatementSums *statements;
+    double rest, observed, scored;
+    double margin;
+};
+
+/* The priors of unknowns go to `statements`, if it is given, and not to the result. */
+static double add_densities(const Plan *plan, Chain *chain, StatementSums *statements)
+{
+    const Graph *graph = plan->graph;
+    double total = 0;
+    for (const LinearView *view = plan->integrals; view < plan->integrals + plan->list->part_count; view++) {
+        chain->values[view->part->fresh] = 0;
+        linear_prepare(view->part, chain);
+        total += view_log_integral(view, &view->cached, chain);
+    }
+    for (uint32_t node = 0; node < graph->table.node_count; node++) {
+        if (!graph->live[node] || plan->in_part[node] ||
+            node_shape(&graph->table, node)->kind != SHAPE_RANDOM)
+            continue;
+        bool is_prior = statements && graph->slot_kind[graph->table.nodes[node].slot] == SLOT_UNKNOWN;
+        *(is_prior ? &statements[graph->table.nodes[node].statement].prior : &total) +=
+            node_log_density(&graph->table, node, chain->values, chain->node_scratch);
+    }
+    return total;
+}
+
+double mass_log_density(const Plan *plan, Chain *chain)
+{
+    return add_densities(plan, chain, NULL);
+}
+
+static StatementSums *sums_of(const Tally *tally, Slot slot)
+{
+    const Graph *graph = tally->plan->graph;
+    return &tally->statements[graph->table.nodes[graph->slot_node[slot]].statement];
+}
+
+/* An element that follows from the rest of its node has no entropy. */
+static bool is_free_element(const Graph *graph, Slot slot)
+{
+    uint32_t node = graph->slot_node[slot];
+    const Shape *shape = node_shape(&graph->table, node);
+    Tie tie = shape->dist->tie;
+    if (tie != TIE_COVARIANCE && tie != TIE_CORRELATION)
+        return tie == TIE_NONE || slot != graph->table.nodes[node].slot;
+    uint32_t k = 0;
+    while (node_element(&graph->table, node, k) != slot)
+        k++;
+    return k % shape->size >= k / shape->size + (tie == TIE_CORRELATION);
+}
+
+Tally *tally_new(Arena *arena, const Plan *plan)
+{
+    const Graph *graph = plan->graph;
+    SlotList sampled = columns_sampled(arena, graph);
+    Tally tally = {.arena = arena,
+                   .plan = plan,
+                   .sampled = sampled,
+                   .counted = ARENA_NEW(arena, bool, sampled.count),
+                   .population = list_new(arena),
+                   .running = ARENA_NEW(arena, RunningSums, sampled.count),
+                   .statements = ARENA_NEW(arena, StatementSums, graph->statement_count)};
+    g_autofree bool *linear = g_new0(bool, graph->slot_count + 1);
+    for (const Move *move = plan->list->moves;
+         plan->step_count && move < plan->list->moves + plan->step_count; move++) {
+        for (uint32_t k = 0; k < move->moved.count; k++) {
+            linear[move->moved.slots[k]] |= move->method == METHOD_GAUSSIAN_PART;
+            sums_of(&tally, move->moved.slots[k])->local |= move->reason == REASON_OWN_GROUP;
+        }
+    }
+    size_t counted = 0;
+    for (uint32_t k = 0; k < sampled.count; k++) {
+        Slot slot = sampled.slots[k];
+        uint32_t node = graph->slot_node[slot];
+        counted += tally.counted[k] = !linear[slot] && is_free_element(graph, slot);
+        sums_of(&tally, slot)->count += tally.counted[k];
+        sums_of(&tally, slot)->unbounded |=
+            plan->in_part[node] || !node_shape(&graph->table, node)->dist->draw;
+        if (tally.population->len < MOST_POPULATION &&
+            graph_slot_variable(graph, slot)->length <= MOST_POPULATION_ELEMENTS)
+            list_add(tally.population, k);
+    }
+    /* The difference of two estimates has an sd of about 0.7 sqrt(counted). */
+    tally.margin = 12 + 3 * sqrt((double)counted);
+    return arena_copy(arena, &tally, 1, sizeof tally);
+}
+
+void tally_observe(Tally *tally, const Chain *chain)
+{
+    for (size_t k = 0; k < tally->sampled.count; k++) {
+        RunningSums *sums = &tally->running[k];
+        double x = chain->values[tally->sampled.slots[k]];
+        if (tally->observed == 0)
+            *sums = (RunningSums){.origin = x};
+        sums->sum += x - sums->origin;
+        sums->squares += (x - sums->origin) * (x - sums->origin);
+    }
+    tally->observed++;
+}
+
+void tally_score(Tally *tally, Chain *chain)
+{
+    tally->rest += add_densities(tally->plan, chain, tally->statements);
+    tally->scored++;
+}
+
+/* A whole number counts as spread over its unit interval. */
+static double variance_of(const Tally *tally, size_t k)
+{
+    const Graph *graph = tally->plan->graph;
+    const RunningSums *sums = &tally->running[k];
+    bool discrete = node_shape(&graph->table, graph->slot_node[tally->sampled.slots[k]])->dist->discrete;
+    return (sums->squares - sums->sum * sums->sum / tally->observed) / (tally->observed - 1) +
+           discrete / 12.0;
+}
+
+Mode tally_finish(Tally *tally)
+{
+    Mode mode = {.log_mass = tally->rest / tally->scored,
+                 .mean = ARENA_NEW(tally->arena, double, tally->population->len),
+                 .sd = ARENA_NEW(tally->arena, double, tally->population->len)};
+    for (size_t k = 0; k < tally->sampled.count; k++) {
+        double variance = tally->counted[k] ? variance_of(tally, k) : 0;
+        if (variance > 0) {
+            sums_of(tally, tally->sampled.slots[k])->entropy += log(2 * M_PI * M_E * variance) / 2;
+            sums_of(tally, tally->sampled.slots[k])->moving++;
+        }
+    }
+    for (StatementSums *s = tally->statements; s < tally->statements + tally->plan->graph->statement_count;
+         s++) {
+        /* The few that chanced not to move are taken to be like the rest. */
+        double gain = s->prior / tally->scored + (s->moving > 0 ? s->entropy * s->count / s->moving : 0);
+        gain = s->unbounded ? gain : fmin(gain, 0);
+        mode.log_mass += gain;
+        mode.divergence -= s->local ? 0 : gain;
+        s->prior = s->entropy = s->moving = 0;
+    }
+    for (guint p = 0; p < tally->population->len; p++) {
+        const RunningSums *sums = &tally->running[list_at(tally->population, p)];
+        mode.mean[p] = sums->origin + sums->sum / tally->observed;
+        mode.sd[p] = sqrt(fmax(variance_of(tally, list_at(tally->population, p)), 0));
+    }
+    tally->rest = tally->observed = tally->scored = 0;
+    mode.log_mass = isfinite(mode.log_mass) ? mode.log_mass : -INFINITY;
+    return mode;
+}
+
+/* It must be so whether the doubtful part is counted not at all, or twice. */
+bool mode_is_negligible(const Tally *tally, const Mode *mode, const Mode *other)
+{
+    double doubt = isfinite(mode->log_mass) ? fabs(mode->divergence - other->divergence) : 0;
+    return mode->log_mass < other->log_mass - doubt - tally->margin;
+}
+
+ModeGap mode_gap(const Tally *tally, const Mode *mode, const Mode *other)
+{
+    ModeGap gap = {.slot = SLOT_NONE};
+    for (guint p = 0; mode->mean && other->mean && p < tally->population->len; p++) {
+        double distance = fabs(mode->mean[p] - other->mean[p]) / (mode->sd[p] + other->sd[p]);
+        if (distance > gap.distance)
+            gap = (ModeGap){distance, tally->sampled.slots[list_at(tally->population, p)], mode->mean[p],
+                            other->mean[p]};
+    }
+    return gap;
+}
