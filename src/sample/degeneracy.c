@@ -92,7 +92,7 @@ static void look_at(const Watch *watch, Chain *chain, uint32_t node, Sightings *
         (fabs(x) > EXTREME || is_extreme(spread, EXTREME)) && !shape_root_is_constant(shape, has_scale * 2);
     /* A Gaussian part is integrated out while its scales move, so its draws need not resolve them. */
     bool unresolved = has_scale && !shape_root_is_constant(shape, 0) && !shape_root_is_constant(shape, 2) &&
-                      !watch->plan->in_part[node] && scale < RESOLUTION * fabs(x);
+                      !watch->plan->linear[chain->table->nodes[node].slot] && scale < RESOLUTION * fabs(x);
     if ((overflow || unresolved) && !reads_extreme_draw(watch, chain, node)) {
         *(overflow ? &seen->overflow : &seen->unresolved) += 1;
         seen->slot = chain->table->nodes[node].slot;
@@ -183,11 +183,11 @@ static DegeneracyKind probe_slot(const Plan *plan, Chain *chain, Slot slot)
             if (view->part->population.slots[k] == slot)
                 return (Conditioned)chain->values[view->part->conditioned] >> k & 1 ? DEGENERATE_SINGULAR
                                                                                     : DEGENERATE_NOT;
+    if (plan->linear[slot])
+        return DEGENERATE_NOT;
     DegeneracyKind kind = DEGENERATE_NOT;
     for (uint32_t k = 0; kind == DEGENERATE_NOT && k < plan->step_count; k++) {
         const Move *move = &plan->list->moves[k];
-        if (move->method == METHOD_GAUSSIAN_PART && has_slot(move->moved, slot))
-            return DEGENERATE_NOT;
         if (move->coordinates == COORDINATES_NON_CENTRED && has_slot(move->moved, slot))
             kind = probe_tails(plan, &((const MetropolisBlock *)plan->steps[k].spec)->target, chain, slot);
     }

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { GROUPS_SHOWN = 3, LEAST_ITERATIONS_APART = 20000 };
+enum { GROUPS_SHOWN = 3, MOST_GROUPED = 200, LEAST_ITERATIONS_APART = 20000 };
 
 typedef struct {
     Arena *arena, *work;
@@ -51,18 +51,34 @@ static GArray *worst_first(const Gathering *g, const bool *fails, double *rhats,
     return columns;
 }
 
-static bool add_groups(const Gathering *g, SlotDraws columns, const GArray *failing)
+static int by_variable_length(const void *left, const void *right, void *context)
+{
+    const SlotDraws *columns = context;
+    return compare_uint32(
+        &graph_slot_variable(columns->graph, columns->slots.slots[*(const uint32_t *)left])->length,
+        &graph_slot_variable(columns->graph, columns->slots.slots[*(const uint32_t *)right])->length);
+}
+
+/* The worst element of a few variables, the smallest first, since those are most often a model's results. */
+static bool add_groups(const Gathering *g, SlotDraws columns, GArray *failing)
 {
     ConvergenceEvidence *evidence = g->evidence;
-    for (guint k = 0; k < MIN(failing->len, GROUPS_SHOWN); k++) {
+    g_array_sort_with_data(failing, by_variable_length, &columns);
+    const Variable *last = NULL;
+    for (guint k = 0, shown = 0; k < MIN(failing->len, MOST_GROUPED) && shown < GROUPS_SHOWN; k++) {
         ChainGroups groups;
-        size_t column = list_at(failing, k);
-        if (!groups_find(g->work, columns.draws, column,
-                         name_of(g->work, columns.graph, columns.slots.slots[column]), &groups, g->diags))
+        Slot slot = columns.slots.slots[list_at(failing, k)];
+        if (graph_slot_variable(columns.graph, slot) == last)
+            continue;
+        if (!groups_find(g->work, columns.draws, list_at(failing, k), name_of(g->work, columns.graph, slot),
+                         &groups, g->diags))
             return false;
-        if (groups.text)
-            evidence->groups =
-                arena_printf(g->arena, "%s%s", evidence->groups ? evidence->groups : "", groups.text);
+        if (!groups.text)
+            continue;
+        shown++;
+        last = graph_slot_variable(columns.graph, slot);
+        evidence->groups =
+            arena_printf(g->arena, "%s%s", evidence->groups ? evidence->groups : "", groups.text);
         evidence->irreconcilable |= groups.settled && evidence->iterations >= LEAST_ITERATIONS_APART;
     }
     return true;
@@ -97,7 +113,7 @@ static bool judge_unknowns(const Gathering *g, SlotDraws monitored, SlotDraws un
     if (!agreement_judge(g->work, unknowns, skipped, evidence->ess, &agreement, g->diags))
         return false;
     find_unmoved(g, unknowns, &agreement);
-    const GArray *failing = worst_first(g, agreement.fails, agreement.rhat, unknowns.slots.count);
+    GArray *failing = worst_first(g, agreement.fails, agreement.rhat, unknowns.slots.count);
     evidence->unknowns_judged = agreement.judged;
     if (failing->len == 0)
         return true;
@@ -125,7 +141,8 @@ static const char *dropped_text(Arena *arena, const Graph *graph, DroppedStarts 
                                                                  name_of(arena, graph, (Slot)dropped.slot),
                                                                  dropped.place, dropped.best_place);
     return arena_printf(
-        arena, "%.0f of %.0f starts %s dropped for negligible mass: the best had about 1e%.0f of it.%s\n",
+        arena,
+        "%.0f of %.0f starts %s dropped for negligible mass: the best had an estimated 1e%.0f of it.%s\n",
         dropped.count, dropped.tried, dropped.count > 1 ? "were" : "was",
         fmax(dropped.log_share / M_LN10, -9999), where);
 }

@@ -89,19 +89,15 @@ Tally *tally_new(Arena *arena, const Plan *plan)
                    .population = list_new(arena),
                    .running = ARENA_NEW(arena, RunningSums, sampled.count),
                    .statements = ARENA_NEW(arena, StatementSums, graph->statement_count)};
-    g_autofree bool *linear = g_new0(bool, graph->slot_count + 1);
-    for (const Move *move = plan->list->moves;
-         plan->step_count && move < plan->list->moves + plan->step_count; move++) {
-        for (uint32_t k = 0; k < move->moved.count; k++) {
-            linear[move->moved.slots[k]] |= move->method == METHOD_GAUSSIAN_PART;
-            sums_of(&tally, move->moved.slots[k])->local |= move->reason == REASON_OWN_GROUP;
-        }
-    }
+    for (uint32_t m = 0; m < plan->step_count; m++)
+        for (uint32_t k = 0;
+             plan->list->moves[m].reason == REASON_OWN_GROUP && k < plan->list->moves[m].moved.count; k++)
+            sums_of(&tally, plan->list->moves[m].moved.slots[k])->local = true;
     size_t counted = 0;
     for (uint32_t k = 0; k < sampled.count; k++) {
         Slot slot = sampled.slots[k];
         uint32_t node = graph->slot_node[slot];
-        counted += tally.counted[k] = !linear[slot] && is_free_element(graph, slot);
+        counted += tally.counted[k] = !plan->linear[slot] && is_free_element(graph, slot);
         sums_of(&tally, slot)->count += tally.counted[k];
         sums_of(&tally, slot)->unbounded |=
             plan->in_part[node] || !node_shape(&graph->table, node)->dist->draw;

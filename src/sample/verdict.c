@@ -102,22 +102,28 @@ static void advise(GString *text, const ConvergenceEvidence *evidence, const GAr
     }
 }
 
-static void describe_modes(GString *text, Arena *arena, const ConvergenceEvidence *evidence)
+/* Scalars come first, since they are most often a model's results. Where chains seldom cross, the draws'
+ * shares are more those of the starts than the posterior's. */
+static void describe_modes(GString *text, Arena *arena, const ConvergenceEvidence *evidence, bool settled)
 {
     NameList more = {0};
-    for (size_t k = 0, shown = 0; k < evidence->count; k++) {
-        const Modes *modes = &evidence->statistics[k].modes;
-        /* Where chains do not cross, the draws' shares are those of the starts. */
-        if (modes->count == 0 || is_sorted(evidence, k) || evidence->statistics[k].rhat > VERDICT_RHAT_APART)
+    for (size_t turn = 0, shown = 0; turn < 2 * evidence->count; turn++) {
+        size_t k = turn % evidence->count;
+        const Statistics *statistics = &evidence->statistics[k];
+        const Modes *modes = &statistics->modes;
+        if (modes->count == 0 || is_sorted(evidence, k) ||
+            verdict_accepts(statistics, evidence->ess) != settled ||
+            (strchr(evidence->names[k], '[') != NULL) != (turn >= evidence->count))
             continue;
+        if (shown == 0)
+            g_string_append(
+                text, settled ? "These have separate modes, which a mean and an interval hide:\n"
+                              : "These seem to have separate modes, whose shares are not yet settled:\n");
         if (shown++ >= NAMES_SHOWN) {
             name_list_add(&more, evidence->names[k]);
             continue;
         }
-        g_string_append_printf(
-            text,
-            "%s  %s:", shown == 1 ? "These have separate modes, which a mean and an interval hide:\n" : "",
-            evidence->names[k]);
+        g_string_append_printf(text, "  %s:", evidence->names[k]);
         for (unsigned m = 0; m < modes->count; m++)
             g_string_append_printf(text, " %.0f%% near %.4g%s", 100 * modes->each[m].share,
                                    modes->each[m].place + 0.0, m + 1 < modes->count ? "," : "\n");
@@ -217,7 +223,9 @@ Verdict verdict_reach(Arena *arena, const ConvergenceEvidence *evidence)
         g_string_append_printf(
             text, "The labels of %s mean nothing, since the model sorts them. They are judged sorted.\n",
             name_list_text(arena, &unjudged));
-    describe_modes(text, arena, evidence);
+    describe_modes(text, arena, evidence, true);
+    if (!evidence->labels)
+        describe_modes(text, arena, evidence, false);
     g_string_append(text, evidence->labels ? evidence->labels : "");
     if (enough && !mixed && !baseless)
         advise(text, evidence, failing, &verdict);

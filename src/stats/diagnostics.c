@@ -113,7 +113,8 @@ static void add_mixing(Diagnoser *d, Statistics *out)
 
     Sequences ranks = rank_normalised(d, d->sorted);
     out->ess_bulk = mixing_ess(&ranks);
-    out->modes = modes_find(d->sorted, d->split, out->ess_bulk);
+    /* Chains that sit in different modes have next to no ESS, however well each has mixed. */
+    out->modes = modes_find(d->sorted, d->split, fmax(out->ess_bulk, 400));
     if (isfinite(out->median)) {
         order_fold(d->sorted, d->split, out->median, d->spare);
         Sequences folded = rank_normalised(d, d->spare);

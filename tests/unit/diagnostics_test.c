@@ -124,3 +124,51 @@ Test(diagnostics, sorting_and_folding_are_exact)
         cr_assert(right, "trial %d", trial);
     }
 }
+
+static Modes modes_of(double (*draw)(Rng *))
+{
+    enum { LENGTH = 1000 };
+    double draws[4 * LENGTH];
+    Rng rng = rng_stream(1, STREAM_DATA, 0, 0);
+    for (size_t k = 0; k < G_N_ELEMENTS(draws); k++)
+        draws[k] = draw(&rng);
+    Diagnoser *diagnoser = diagnoser_new(4, LENGTH);
+    Modes modes = diagnose(diagnoser, draws).modes;
+    diagnoser_free(diagnoser);
+    return modes;
+}
+
+static double draw_three_heaps(Rng *rng)
+{
+    double u = rng_uniform(rng);
+    return rng_normal(rng) + (u < 0.05 ? -20 : u < 0.35 ? 0 : 9);
+}
+
+static double draw_cauchy(Rng *rng)
+{
+    return tan(M_PI * rng_uniform(rng));
+}
+
+static double draw_count(Rng *rng)
+{
+    return rng_poisson(rng, 30);
+}
+
+static double draw_indicator(Rng *rng)
+{
+    return rng_uniform(rng) < 0.3;
+}
+
+Test(diagnostics, finds_separate_modes_and_no_others)
+{
+    static const double places[] = {-20, 0, 9}, shares[] = {0.05, 0.3, 0.65};
+    Modes modes = modes_of(draw_three_heaps);
+    cr_assert_eq(modes.count, 3);
+    for (unsigned m = 0; m < modes.count; m++)
+        cr_expect(fabs(modes.each[m].place - places[m]) < 0.4 &&
+                  fabs(modes.each[m].share - shares[m]) < 0.03);
+    double (*const single[])(Rng *) = {rng_normal,  rng_uniform, rng_exponential,
+                                       draw_cauchy, draw_count,  draw_indicator};
+    for (size_t k = 0; k < G_N_ELEMENTS(single); k++)
+        cr_expect_eq(modes_of(single[k]).count, 0, "%zu", k);
+}

@@ -188,6 +188,11 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
     bool *in_part = ARENA_NEW(arena, bool, graph->table.node_count);
     for (uint32_t node = 0; node < graph->table.node_count; node++)
         in_part[node] = emitter.memberships[node].part > 0;
+    bool *linear = ARENA_NEW(arena, bool, graph->slot_count);
+    for (uint32_t m = 0; m < list->count; m++)
+        for (uint32_t k = 0; list->moves[m].method == METHOD_GAUSSIAN_PART && k < list->moves[m].moved.count;
+             k++)
+            linear[list->moves[m].moved.slots[k]] = true;
     Plan plan = {graph,
                  list,
                  steps,
@@ -195,7 +200,8 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
                  emitter.kernels,
                  {emitter.cache_flags, list->part_count},
                  linear_integrals(&emitter),
-                 in_part};
+                 in_part,
+                 linear};
     arena_free(scratch);
     return arena_copy(arena, &plan, 1, sizeof plan);
 }

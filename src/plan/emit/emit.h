@@ -16,6 +16,7 @@ typedef struct {
     Slots cache_flags;           /* zeroing them outdates every cache */
     const LinearView *integrals; /* by Gaussian part: all of it integrated out */
     const bool *in_part;         /* by node: its density is in one of those */
+    const bool *linear;          /* by slot: it is one of their unknowns */
 } Plan;
 
 /* The plan lives in `arena`, and borrows the list. */
