@@ -5,7 +5,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_KEYS_CUT_EVENLY = 4, DEEPEST = 160, PROBES_A_CUT = 2, MOST_PROBES_A_CUT = 8 };
+enum {
+    MOST_KEYS_CUT_EVENLY = 4,
+    DEEPEST = 160,
+    PROBES_A_CUT = 2,
+    MOST_PROBES_A_CUT = 6,
+    LOANS = 3,
+    MOST_LOANS = 12
+};
 
 static const double LEEWAY_KEPT = 0.6;
 static const double NARROWEST = 1e-12;
@@ -77,6 +84,29 @@ static double probe(Survey *s, Leaf *leaf, uint32_t key, uint32_t count, double 
         if (density > best || best == -INFINITY) {
             best = density;
             memcpy(leaf->point, keys, s->jump->keys * sizeof *keys);
+        }
+    }
+    return best;
+}
+
+/* A fit that is handed down can be impossible at the new point, or lead to a lesser peak of the neighbours.
+ * So other leaves' fits are tried too, as they are or shaken. Returns the density at the best centre. */
+static double borrow_fit(Survey *s, Leaf *leaf, double best)
+{
+    size_t n = s->jump->neighbours;
+    Rng *rng = &s->chain->rng;
+    memcpy(s->point, leaf->point, s->jump->keys * sizeof(double));
+    for (int k = 0; n > 0 && k < (best == -INFINITY ? MOST_LOANS : LOANS); k++) {
+        LaplaceFit lent = fit_of(s, &s->leaves[rng_below(rng, s->count)]);
+        double z[JUMP_MOST_NEIGHBOURS];
+        for (size_t j = 0; j < n; j++)
+            z[j] = lent.centre[j] +
+                   (k % 2 && best == -INFINITY ? k * lent.root[j + n * j] * rng_normal(rng) : 0);
+        double density = density_of_neighbours(s, z);
+        if (density > best) {
+            best = density;
+            memmove(fit_of(s, leaf).centre, lent.centre, laplace_length(n) * sizeof(double));
+            memcpy(fit_of(s, leaf).centre, z, n * sizeof *z);
         }
     }
     return best;
@@ -154,7 +184,8 @@ static void cut_leaf(Survey *s, Leaf *leaf, bool evenly)
     bool upper = leaf->point[key] >= parent->cut;
     take_half(s, leaf, parent, upper);
     take_half(s, other, parent, !upper);
-    fit_leaf(s, other, probe(s, other, key, evenly ? PROBES_A_CUT : 1, -INFINITY));
+    double density = probe(s, other, key, evenly ? PROBES_A_CUT : 1, -INFINITY);
+    fit_leaf(s, other, density == -INFINITY ? borrow_fit(s, other, density) : density);
     double change = fabs(other->height - leaf->height);
     leaf->leeway = other->leeway = LEEWAY_KEPT * leaf->leeway;
     Leaf *lower = other->height < leaf->height ? other : leaf;
@@ -178,10 +209,9 @@ static void cut_evenly(Survey *s)
     }
     uint64_t spent = s->evaluations;
     for (Leaf *leaf = s->leaves; leaf < s->leaves + s->count && !stop_requested(s->stop); leaf++) {
-        if (key_to_cut(s, leaf, true) == UINT32_MAX || leaf->height == -INFINITY)
-            continue;
-        double now = density_at(s, leaf, leaf->point),
-               best = probe(s, leaf, 0, s->jump->probes / s->count, now);
+        double now = density_at(s, leaf, leaf->point), best = borrow_fit(s, leaf, now);
+        if (best > -INFINITY && key_to_cut(s, leaf, true) != UINT32_MAX)
+            best = probe(s, leaf, 0, s->jump->probes / s->count, best);
         if (best > now)
             fit_leaf(s, leaf, best);
     }
