@@ -45,12 +45,13 @@ static void move_and_scale(Ascent *a, size_t j, double step, double height, doub
 /* Newton's step, cut back until it gains; or else to the higher side, if that does. Returns its length. */
 static double climb(Ascent *a, size_t j, double step, double scale)
 {
-    for (int retreat = 0; retreat <= MOST_RETREATS && fabs(step) > SMALL_STEP; retreat++, step /= 4) {
+    for (int retreat = 0; retreat <= MOST_RETREATS && fabs(step) > SMALL_STEP; retreat++) {
         double height = height_at(a, j, step, j, 0);
         if (height > a->height) {
             move_and_scale(a, j, step, height, scale);
             return fabs(step);
         }
+        step /= 4;
     }
     double side = fmax(a->above[j], a->below[j]);
     step = side <= a->height ? 0 : side == a->above[j] ? 1 : -1;

@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* fopencookie */
+#define _GNU_SOURCE /* NOLINT: the C library's switch for fopencookie */
 #include "api/job.h"
 
 #include "store/settings.h"
@@ -59,7 +59,7 @@ bcpc_job *job_new(const Command *command, bcpc_listener *listener, void *context
                       .notes = fopencookie(job, "w", (cookie_io_functions_t){.write = write_message}),
                       .diags = diags_new(),
                       .messages = g_string_new(NULL),
-                      .stage = {BCPC_STAGE}};
+                      .stage = {.kind = BCPC_STAGE}};
     if (!job->out || !job->notes)
         g_error("out of memory");
     setvbuf(job->notes, NULL, _IONBF, 0);

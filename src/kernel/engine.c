@@ -1,4 +1,4 @@
-#define _GNU_SOURCE /* dladdr1 */
+#define _GNU_SOURCE /* NOLINT: the C library's switch for dladdr1 */
 #include "kernel/engine.h"
 
 #include "jit/jit.h"

@@ -155,8 +155,9 @@ static bool has_endless_tail(const Plan *plan, const BlockTarget *target, Chain 
 {
     double x = chain->values[slot],
            first = target ? target_current(target, chain) : mass_log_density(plan, chain);
-    double distance = 2 * (1 + fabs(x)), before = NAN, gain = NAN;
-    for (int k = 0; k < MOST_DOUBLINGS && !(before < first - 1e4); k++, distance *= 2) {
+    double before = NAN, gain = NAN;
+    for (int k = 1; k <= MOST_DOUBLINGS && !(before < first - 1e4); k++) {
+        double distance = ldexp(1 + fabs(x), k);
         double log_mass = density_with(plan, target, chain, slot, x + sign * distance) + log(distance);
         if (isnan(log_mass))
             break;

@@ -57,7 +57,7 @@ double *draws_add(Draws *draws, uint32_t chain)
     ChainDraws *own = &draws->chain[chain];
     if (own->count == own->capacity) {
         size_t limit = draws->sink ? rows_in(draws->sink->memory / draws->chains, draws->width) : SIZE_MAX;
-        if (own->count >= limit) {
+        if (draws->sink && own->count >= limit) {
             write_latest(draws, chain);
         } else {
             own->capacity = MIN(limit, MAX(2 * own->capacity, rows_in(BLOCK_BYTES, draws->width)));
@@ -124,7 +124,8 @@ static bool read_written(const Draws *draws, uint32_t chain, Indices rows, Indic
 bool draws_read(const Draws *draws, uint32_t chain, Indices rows, Indices columns, double *out, Diags *diags)
 {
     const ChainDraws *own = &draws->chain[chain];
-    size_t on_disk = rows.first < own->written ? MIN(rows.count, own->written - rows.first) : 0;
+    size_t on_disk =
+        draws->sink && rows.first < own->written ? MIN(rows.count, own->written - rows.first) : 0;
     if (on_disk < rows.count)
         copy_columns(own->latest + (rows.first + on_disk - own->written) * draws->width, rows.count - on_disk,
                      draws->width, columns, out + on_disk * columns.count);

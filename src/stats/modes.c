@@ -41,7 +41,8 @@ static size_t find_valley(const Histogram *h, size_t first, size_t end, double d
 {
     size_t valley = 0;
     double least = LEAST_SHARE * (double)h->first[h->count], left = 0;
-    for (size_t b = first; b < end; left = fmax(left, h->height[b++])) {
+    for (size_t b = first; b < end; b++) {
+        left = fmax(left, h->height[b]);
         double right = 0;
         for (size_t after = b + 1; after < end; after++)
             right = fmax(right, h->height[after]);

@@ -192,8 +192,9 @@ Test(leave_out, takes_totals_limits_and_priors_for_constants)
         "model { " ONE "for (r in 1:3) { Y[r, 1:2] ~ dmulti(c(one, 1), total[r]) } }",
         "data { t <- ifelse(n > 1, y, NA); over <- is.na(t) }\n"
         "model { " ONE "for (r in 1:3) { t[r] ~ dexp(one); over[r] ~ dinterval(t[r], y[r]) } }",
-        "data { first <- y[1] }\n"
-        "model { one ~ dnorm(first, 1e12); for (r in 1:3) { y[r] ~ dnorm(one, 1); gap[r] <- y[r] - y[1] } }",
+        ("data { first <- y[1] }\n"
+         "model { one ~ dnorm(first, 1e12); for (r in 1:3) { y[r] ~ dnorm(one, 1); gap[r] <- y[r] - y[1] } "
+         "}"),
     };
     const double expected[] = {log(3.0 / 8) + log(3.0 / 8) + log(0.25 * 15 / 16), -5,
                                3 * log_normal(0, 0, 1) - 1};

@@ -136,9 +136,9 @@ Test(sensitivity, monte_carlo_error_names_nothing)
     const char *model =
         "model { for (r in 1:3) { y[r] ~ dnorm(mu, 1) }\n mu ~ dnorm(0, 1)\n"
         "for (k in 1:100) { e[k] ~ dnorm(0, 1); wild[k] <- 1 / e[k]; rare[k] <- e[k] > 2.5 } }";
-    const char *line =
-        conclusion(desk, model,
-                   "--iter 50 --monitor e,wild,rare --scenario 'for (k in 1:100) { e[k] <- -other[k]; other[k] ~ dnorm(0, 1) }'");
+    const char *line = conclusion(desk, model,
+                                  "--iter 50 --monitor e,wild,rare --scenario 'for (k in 1:100) { e[k] <- "
+                                  "-other[k]; other[k] ~ dnorm(0, 1) }'");
     cr_expect(g_str_has_prefix(line, " clearly move. For "), "%s", line);
 }
 

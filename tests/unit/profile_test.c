@@ -110,8 +110,8 @@ Test(profile, integrates_a_scaled_effect_however_it_is_written)
         "z[i] ~ dnorm(0, 1); u[i] <- s * z[i]",
         "z[i] ~ dnorm(0, 1); u[i] <- (s * id[2 * i] + s * (9 - id[2 * i])) * z[i]",
         "z[i] ~ dnorm(0, 0.01); u[i] <- z[i] / sqrt(s)",
-        "for (k in 1:2) { z[i, k] ~ dnorm(0, 1) }; v[i, 1:2] <- cbind(c(s, 0), c(0, s)) %*% z[i, ]; u[i] <- "
-        "v[i, 1]",
+        ("for (k in 1:2) { z[i, k] ~ dnorm(0, 1) }; v[i, 1:2] <- cbind(c(s, 0), c(0, s)) %*% z[i, ]; u[i] <- "
+         "v[i, 1]"),
     };
     const char *data = "id,y\n1,1\n1,2\n2,6\n2,5\n3,9\n3,7\n4,3\n4,5\n5,0\n5,2\n";
     double expected = best_over_variance(5, 77.0) + best_over_variance(5, 7);

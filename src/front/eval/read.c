@@ -90,10 +90,10 @@ void read_report_outside(Evaluator *ev, Term *term, const Variable *variable, co
     if (!fault_unless_whole(ev, term->args[d], indices[d], "a subscript"))
         return;
     const char *reason = "subscripts start at 1";
-    if (indices[d].value >= 1 && !variable)
-        reason = text_of(ev, "an array can have at most %d elements", LIMIT_ARRAY_LENGTH);
-    else if (indices[d].value >= 1)
-        reason = text_of(ev, "%s is %s", variable->name, text_of_size(ev, variable->rank, variable->dims));
+    if (indices[d].value >= 1)
+        reason = variable ? text_of(ev, "%s is %s", variable->name,
+                                    text_of_size(ev, variable->rank, variable->dims))
+                          : text_of(ev, "an array can have at most %d elements", LIMIT_ARRAY_LENGTH);
     const char *const format = "%s is out of range: %s", *element = text_of_subscripts(ev, term, indices);
     bool curable = term->symbol && indices[d].value >= 1 && variable;
     note_subscript(ev,

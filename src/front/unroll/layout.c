@@ -107,7 +107,7 @@ uint32_t layout_offset(const Symbol *symbol, const Target *block, uint32_t k)
     uint32_t offset = 0, stride = 1;
     for (uint32_t d = 0; d < block->rank; d++) {
         uint32_t step = 0;
-        if (k > 0) {
+        if (k > 0 && block->extent[d] > 1) {
             step = k % block->extent[d];
             k /= block->extent[d];
         }

@@ -78,7 +78,7 @@ static void scale_turns(GArray *bends, const Instr *instr, const Reach *reach, R
 
 static Reach reach_of(const Instr *instr, const Reach *reach)
 {
-    Reach r = {.bare = {{(uint32_t)instr->index}, instr->op == OP_VAR},
+    Reach r = {.bare = {.holes = {(uint32_t)instr->index}, .count = instr->op == OP_VAR},
                .data = instr->op == OP_DATA ? (uint32_t)instr->index + 1 : 0,
                .unknown = instr->op == OP_VAR};
     for (unsigned k = 0; k < op_arity(instr->op); k++) {

@@ -77,8 +77,8 @@ void collapse_move_locals(Planner *planner)
 /* A unit that is not linear, and what it enters of the parts. */
 typedef struct {
     Unit *unit;
-    uint32_t dimension;
     bool *in_part, *in_groups; /* by part, from 1 */
+    uint32_t dimension;
     bool in_any_group;
     bool in_priors;    /* the density of a group's own unknowns */
     bool in_locations; /* a mean or a value, not only precisions */

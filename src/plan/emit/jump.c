@@ -23,7 +23,8 @@ static uint32_t count_jumps(const MoveList *list)
 static void set_limits(const PlanEmitter *emitter, const Move *move, Jump *jump)
 {
     uint32_t factors = MAX(1, move_factors(emitter->marks, emitter->work, move).start[1]);
-    uint32_t sharing = move->diagonal ? 1 : MIN(count_jumps(emitter->list), 4), keys = MIN(jump->keys, 4);
+    uint32_t jumps = count_jumps(emitter->list), sharing = move->diagonal ? 1 : CLAMP(jumps, 1, 4),
+             keys = MIN(jump->keys, 4);
     double values = 1;
     for (uint32_t k = 0; k < jump->keys; k++)
         values *=
