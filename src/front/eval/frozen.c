@@ -30,6 +30,16 @@ FrozenSummaries *frozen_new(Arena *arena)
     return frozen;
 }
 
+void frozen_begin(FrozenSummaries *frozen)
+{
+    if (!frozen || frozen->applies)
+        return;
+    g_hash_table_remove_all(frozen->kept);
+    g_hash_table_remove_all(frozen->arrays);
+    g_ptr_array_set_size(frozen->beside_table, 0);
+    frozen->table = NULL;
+}
+
 void frozen_freeze(FrozenSummaries *frozen, FrozenUse use)
 {
     frozen->applies = true;

@@ -52,3 +52,6 @@ typedef struct {
 const FrozenLevels *frozen_levels(Evaluator *ev, const Term *term); /* NULL the first time */
 /* It copies the values, and borrows the labels. */
 void frozen_note_levels(Evaluator *ev, const Term *term, FrozenLevels levels);
+
+/* As a compilation begins. One that records forgets what an earlier, failed one left. It may be NULL. */
+void frozen_begin(FrozenSummaries *frozen);

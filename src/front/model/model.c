@@ -97,6 +97,7 @@ static bool gather_data(Compilation *c)
     Model *model = c->model;
     const Dataset **datasets = ARENA_NEW(model->arena, const Dataset *, model->dataset_count);
     model->datasets = datasets;
+    frozen_begin(c->inputs->frozen);
     bool filtered = false;
     for (size_t k = 0; k < model->dataset_count; k++)
         filtered |= c->where && where_applies(c->where, c->selections[k].dataset);
