@@ -6,14 +6,44 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+/* A count that threads wait on. Sleeping and waking takes longer than most gaps between kernels, so a
+ * waiter looks for a while first. */
+typedef struct {
+    atomic_size_t count;
+    pthread_mutex_t lock;
+    pthread_cond_t risen;
+} Counter;
+
+enum { MICROSECONDS_AWAKE = 200 };
+
+static void counter_raise(Counter *counter)
+{
+    pthread_mutex_lock(&counter->lock);
+    counter->count++;
+    pthread_cond_broadcast(&counter->risen);
+    pthread_mutex_unlock(&counter->lock);
+}
+
+static void counter_await(Counter *counter, size_t count)
+{
+    for (int64_t end = g_get_monotonic_time() + MICROSECONDS_AWAKE; g_get_monotonic_time() < end;
+         g_thread_yield())
+        if (counter->count >= count)
+            return;
+    pthread_mutex_lock(&counter->lock);
+    while (counter->count < count)
+        pthread_cond_wait(&counter->risen, &counter->lock);
+    pthread_mutex_unlock(&counter->lock);
+}
+
 struct ThreadPool {
-    pthread_mutex_t starting; /* held until the barrier knows how many threads there are */
-    pthread_barrier_t barrier;
-    ParallelTask *run; /* NULL tells the threads to end */
+    Counter rounds, finished; /* the second counts each other thread's rounds */
+    ParallelTask *run;        /* NULL tells the threads to end */
     void *context;
     size_t count;
     atomic_size_t next_task;
-    uint32_t started, numbered;
+    atomic_uint numbered;
+    uint32_t started;
     pthread_t others[];
 };
 
@@ -21,41 +51,36 @@ static void take_tasks(ThreadPool *pool, uint32_t worker)
 {
     for (size_t task = pool->next_task++; task < pool->count; task = pool->next_task++)
         pool->run(pool->context, task, worker);
-    pthread_barrier_wait(&pool->barrier);
 }
 
 static void *serve(void *argument)
 {
     ThreadPool *pool = argument;
-    pthread_mutex_lock(&pool->starting);
     uint32_t worker = ++pool->numbered;
-    pthread_mutex_unlock(&pool->starting);
-    for (pthread_barrier_wait(&pool->barrier); pool->run; pthread_barrier_wait(&pool->barrier))
+    for (size_t round = 1; counter_await(&pool->rounds, round), pool->run; round++) {
         take_tasks(pool, worker);
+        counter_raise(&pool->finished);
+    }
     return NULL;
 }
 
 ThreadPool *thread_pool_new(size_t threads)
 {
     ThreadPool *pool = g_malloc0(sizeof *pool + threads * sizeof(pthread_t));
-    pthread_mutex_init(&pool->starting, NULL);
-    pthread_mutex_lock(&pool->starting);
+    pool->rounds = pool->finished =
+        (Counter){.lock = PTHREAD_MUTEX_INITIALIZER, .risen = PTHREAD_COND_INITIALIZER};
     while (pool->started + 1 < threads &&
            pthread_create(&pool->others[pool->started], NULL, serve, pool) == 0)
         pool->started++;
-    pthread_barrier_init(&pool->barrier, NULL, pool->started + 1);
-    pthread_mutex_unlock(&pool->starting);
     return pool;
 }
 
 void thread_pool_free(ThreadPool *pool)
 {
     pool->run = NULL;
-    pthread_barrier_wait(&pool->barrier);
+    counter_raise(&pool->rounds);
     while (pool->started > 0)
         pthread_join(pool->others[--pool->started], NULL);
-    pthread_barrier_destroy(&pool->barrier);
-    pthread_mutex_destroy(&pool->starting);
     g_free(pool);
 }
 
@@ -65,8 +90,9 @@ void thread_pool_run(ThreadPool *pool, size_t count, ParallelTask *run, void *co
     pool->context = context;
     pool->count = count;
     pool->next_task = 0;
-    pthread_barrier_wait(&pool->barrier);
+    counter_raise(&pool->rounds);
     take_tasks(pool, 0);
+    counter_await(&pool->finished, pool->rounds.count * pool->started);
 }
 
 void parallel_for(size_t count, uint32_t threads, ParallelTask *run, void *context)
