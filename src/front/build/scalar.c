@@ -21,11 +21,6 @@ bool number_is_missing(double x)
     return isnan(x) && bits != INVALID_BITS;
 }
 
-Scalar scalar_folded(Builder *build, double value)
-{
-    return (Scalar){.value = value, .ref = build->fold_count++, .kind = SCALAR_FOLDED};
-}
-
 static Scalar fold(Builder *build, double result, const Scalar *arguments, uint32_t count)
 {
     bool literal = true, missing = false, invalid = isnan(result);

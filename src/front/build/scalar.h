@@ -59,7 +59,11 @@ static inline bool number_is_whole(double x)
     return isfinite(x) && x == floor(x);
 }
 
-Scalar scalar_folded(Builder *build, double value);
+static inline Scalar scalar_folded(Builder *build, double value)
+{
+    return (Scalar){.value = value, .ref = build->fold_count++, .kind = SCALAR_FOLDED};
+}
+
 Scalar scalar_unary(Builder *build, Op op, Scalar a);
 Scalar scalar_binary(Builder *build, Op op, Scalar a, Scalar b);
 Scalar scalar_select(Builder *build, Scalar test, Scalar yes, Scalar no);

@@ -153,6 +153,16 @@ static Scalar recycled(Evaluator *ev, Scalar x, uint32_t times)
     return emit_if_shared(ev->build, x, ev->build->draft->var_count, 1, times);
 }
 
+/* An operator on plain data, which needs none of the care that scalar_binary takes. */
+static Scalar fold_quickly(Evaluator *ev, Op op, const Scalar *args)
+{
+    bool plain = op_arity(op) == 2 && scalar_is_constant(args[0]) && scalar_is_constant(args[1]) &&
+                 (args[0].kind != SCALAR_LITERAL || args[1].kind != SCALAR_LITERAL) &&
+                 !isunordered(args[0].value, args[1].value);
+    double result = plain ? op_apply(op, args[0].value, args[1].value, 0) : NAN;
+    return isnan(result) ? NO_SCALAR : scalar_folded(ev->build, result);
+}
+
 Value apply_over_arrays(Evaluator *ev, Term *term, const Value *values)
 {
     Value result;
@@ -162,10 +172,15 @@ Value apply_over_arrays(Evaluator *ev, Term *term, const Value *values)
     for (uint32_t a = 0; a < term->arg_count; a++)
         if (values[a].length == 1)
             args[a] = recycled(ev, values[a].items[0], result.length);
+    bool is_operator = term->kind != TERM_DENSITY && term->arg_count == 2 && term->args[1]->kind != TERM_TEXT;
+    Op op = is_operator ? function_get(term->index)->op : OP_CONST;
     for (uint32_t k = 0; k < result.length; k++) {
         for (uint32_t a = 0; a < term->arg_count; a++)
             if (values[a].length != 1)
                 args[a] = values[a].items[k];
+        items[k] = fold_quickly(ev, op, args);
+        if (items[k].kind)
+            continue;
         items[k] = apply_elementwise(ev, term, args);
         if (!items[k].kind || !limit_steps(ev, term, 0))
             return NO_VALUE;

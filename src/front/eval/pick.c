@@ -214,9 +214,24 @@ static Scalar axis_index(const Subscripts *axis, uint32_t k)
     return axis->items ? axis->items[k] : scalar_literal(axis->first + k);
 }
 
+/* A column is often read whole for each of its rows, so its subscripts are checked only at the ends. */
+static bool pick_stretch(Evaluator *ev, const ArraySource *table, const Subscripts *axis, Scalar *items)
+{
+    uint32_t last = axis->length - 1;
+    bool ready = true;
+    for (uint32_t k = 0; k <= last && !ev->faulted; k++) {
+        items[k] = k == 0 || k == last ? pick_indexed(ev, table, (Scalar[]){axis_index(axis, k)}, 1)
+                                       : read_offset(ev, table, (uint32_t)axis->first + k - 1);
+        ready &= items[k].kind != SCALAR_FAILED;
+    }
+    return ready && !ev->faulted;
+}
+
 bool pick_block(Evaluator *ev, const ArraySource *table, const Subscripts *axes, uint32_t rank, Scalar *items,
                 uint32_t length)
 {
+    if (rank == 1 && length > 0 && !axes->items && axes->first == 1 && length <= table->variable->dims[0])
+        return pick_stretch(ev, table, axes, items);
     Scalar *indices = scalars_new(ev->build, rank);
     uint32_t steps[GRAPH_MAX_RANK] = {0};
     bool ready = true;

@@ -1,6 +1,7 @@
 #include "report/plot/sorted.h"
 
-#include <gsl/gsl_sort.h>
+#include "stats/order.h"
+
 #include <gsl/gsl_statistics.h>
 
 enum { CURVE_POINTS = 64, MOST_VALUES = 60, FINE_BINS = 512 };
@@ -16,7 +17,12 @@ Sorted sorted_new(Arena *arena, const double *values, size_t count, size_t strid
         kept[sample.count++] = value;
         sample.whole &= value == floor(value);
     }
-    gsl_sort(kept, 1, sample.count);
+    g_autofree Ordered *ordered = g_new(Ordered, sample.count);
+    g_autofree uint64_t *scratch = g_new(uint64_t, 2 * sample.count);
+    if (sample.count > 0)
+        order_sort(kept, sample.count, ordered, scratch);
+    for (size_t k = 0; k < sample.count; k++)
+        kept[k] = ordered[k].value;
     return sample;
 }
 
