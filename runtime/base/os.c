@@ -10,6 +10,9 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #define ACCESS_LIST "system.posix_acl_access"
 
@@ -153,4 +156,11 @@ void os_set_mode(int file, unsigned mode)
 {
     fremovexattr(file, ACCESS_LIST);
     fchmod(file, mode);
+}
+
+void os_release_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }

@@ -68,3 +68,6 @@ bool os_has_access_list(const char *path);
 bool os_set_group(int file, unsigned group);
 /* Removes any access list too. */
 void os_set_mode(int file, unsigned mode);
+
+/* Hands memory that has been freed back to the system, where the C library would keep it. */
+void os_release_memory(void);

@@ -1,6 +1,5 @@
 #include "runtime/exec/runner.h"
 
-#include "runtime/base/parallel.h"
 #include "runtime/exec/lanes.h"
 #include "runtime/math/func/call.h"
 
@@ -149,6 +148,11 @@ static void take_chunk(void *context, size_t chunk, uint32_t worker)
     KernelRun *run = context;
     run_chunk(run, &run->runner->spaces[worker], chunk,
               run->runner->chunk_totals + chunk * run->kernel->program->total_count);
+}
+
+void runner_share(Runner *runner, size_t chunks, ParallelTask *task, void *context)
+{
+    thread_pool_run(runner->pool, chunks, task, context);
 }
 
 void runner_run(Runner *runner, const Kernel *kernel, double *values, Rng *rng, double *totals)

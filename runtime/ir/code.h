@@ -84,6 +84,11 @@ static inline unsigned op_arity(Op op)
     return arity[op];
 }
 
+static inline bool op_feels_rounding(Op op)
+{
+    return op == OP_FLOOR || op == OP_EQ || op == OP_NE || op == OP_EQUALS;
+}
+
 static inline const char *op_text(Op op)
 {
 #define CODE_OP_TEXT(name, text, arguments) text,

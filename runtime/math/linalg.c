@@ -2,6 +2,7 @@
 
 #include "runtime/base/scratch.h"
 
+#include <gsl/gsl_eigen.h>
 #include <math.h>
 
 static bool is_pivot(double x)
@@ -192,4 +193,46 @@ void linalg_cross_product(double *out, const double *m, size_t n)
                 sum += m[k + i * n] * m[k + j * n];
             out[i + j * n] = out[j + i * n] = sum;
         }
+}
+
+void linalg_eigen(double *a, size_t n, double *values)
+{
+    SCRATCH(copy, n * n);
+    bool finite = true;
+    for (size_t k = 0; k < n * n; k++)
+        finite &= isfinite(copy[k] = a[k]) != 0;
+    /* GSL would never finish. */
+    if (!finite) {
+        fill(values, n, NAN);
+        return;
+    }
+    gsl_matrix_view matrix = gsl_matrix_view_array(copy, n, n), vectors = gsl_matrix_view_array(a, n, n);
+    gsl_vector_view lengths = gsl_vector_view_array(values, n);
+    gsl_eigen_symmv_workspace *workspace = gsl_eigen_symmv_alloc(n);
+    gsl_eigen_symmv(&matrix.matrix, &lengths.vector, &vectors.matrix, workspace);
+    gsl_eigen_symmv_free(workspace);
+    linalg_transpose(a, n);
+}
+
+void linalg_times(double *y, const double *a, size_t rows, size_t columns, const double *x)
+{
+    typedef double Pair __attribute__((vector_size(16), aligned(8)));
+    size_t row = 0;
+    for (; row + 8 <= rows; row += 8) {
+        Pair first = {0}, second = {0}, third = {0}, fourth = {0};
+        for (size_t k = 0; k < columns; k++) {
+            const Pair *column = (const Pair *)(a + row + k * rows);
+            first += column[0] * x[k];
+            second += column[1] * x[k];
+            third += column[2] * x[k];
+            fourth += column[3] * x[k];
+        }
+        memcpy(y + row, (Pair[]){first, second, third, fourth}, 4 * sizeof(Pair));
+    }
+    for (; row < rows; row++) {
+        double sum = 0;
+        for (size_t k = 0; k < columns; k++)
+            sum += a[row + k * rows] * x[k];
+        y[row] = sum;
+    }
 }

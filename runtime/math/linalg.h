@@ -30,6 +30,12 @@ static inline size_t linalg_packed(size_t k)
     return k * (k + 1) / 2;
 }
 
+/* Overwrites a symmetric matrix with its eigenvectors, one a column. */
+void linalg_eigen(double *a, size_t n, double *values);
+
+/* y = a x, for any shape. */
+void linalg_times(double *y, const double *a, size_t rows, size_t columns, const double *x);
+
 void linalg_transpose(double *a, size_t n);
 /* out = m' m, exactly symmetric. */
 void linalg_cross_product(double *out, const double *m, size_t n);

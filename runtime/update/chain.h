@@ -14,6 +14,8 @@ typedef struct {
     Rng rng;
     uint64_t sweep;
     uint64_t tuning_sweeps; /* updaters adapt during this many sweeps, and never after */
+    bool on_trial;          /* it is one of the starts that are being compared */
+    bool in_inner_round;    /* then the groups of Gaussian parts stay integrated out */
     double invalid;         /* the running step's proposals that gave a child an invalid parameter */
     const NodeTable *table;
     double *node_scratch;
@@ -32,7 +34,12 @@ typedef struct {
     const void *spec;
     Slots outdated; /* flags of the caches that its moves spoil */
     Slot invalid;   /* counts Chain.invalid after tuning */
+    /* 0, or a slot that may hold n: another move then does its work, so it is made every nth sweep. */
+    Slot rest;
+    bool repeats; /* after tuning, a sweep opens with some inner rounds of these steps alone */
 } Step;
+
+enum { CHAIN_INNER_ROUNDS = 3 };
 
 /* Stored nodes, in dependency order. */
 typedef struct {

@@ -1,9 +1,11 @@
 #include "runtime/update/conjugate.h"
 
 #include "runtime/update/gaussian.h"
+#include "runtime/update/relax.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     const Conjugate *spec;
@@ -78,6 +80,26 @@ static DistId fill_parameters(const Owner *owner, double *parameters)
     return owner->spec->family == FAMILY_WISHART ? DIST_WISH : DIST_INVWISH;
 }
 
+static void draw_relaxed(const Owner *owner, double *drawn, double *parameters)
+{
+    const Conjugate *spec = owner->spec;
+    Rng *rng = &owner->chain->rng;
+    size_t n = spec->size;
+    for (uint32_t k = 0; k < spec->width; k++)
+        drawn[k] = owner->chain->values[owner->slots[k]];
+    bool inverse = spec->family == FAMILY_INVERSE_GAMMA || spec->family == FAMILY_INVERSE_WISHART;
+    if (inverse)
+        linalg_inverse(drawn, memcpy(parameters, drawn, n * n * sizeof *drawn), n);
+    if (spec->family < FAMILY_BETA) {
+        *drawn = relax_gamma(rng, *drawn * sum(owner, 1), sum(owner, 0)) / sum(owner, 1);
+    } else {
+        fill_parameters(owner, parameters);
+        relax_wishart(rng, drawn, parameters, n, parameters[n * n]);
+    }
+    if (inverse)
+        linalg_inverse(drawn, memcpy(parameters, drawn, n * n * sizeof *drawn), n);
+}
+
 static void draw_owner(const Owner *owner)
 {
     const Conjugate *spec = owner->spec;
@@ -87,7 +109,9 @@ static void draw_owner(const Owner *owner)
         return;
     }
     double *drawn = chain->values + spec->work, *parameters = drawn + spec->width;
-    if (spec->family < FAMILY_DIRICHLET)
+    if (spec->relaxed && !chain_is_tuning(chain))
+        draw_relaxed(owner, drawn, parameters);
+    else if (spec->family < FAMILY_DIRICHLET)
         *drawn = draw_scalar(owner);
     else
         dist_get(fill_parameters(owner, parameters))->draw(&chain->rng, drawn, parameters, spec->size);

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t size;  /* the length of a vector, or the side of a matrix */
     uint32_t width; /* the slots of each owner */
     bool bounded;   /* two more sums follow: a scalar's lower and upper bound */
+    bool relaxed;   /* see relax.h; only for the gamma and Wishart families, with no bounds */
     const Slot *slots;
     Sums sums;
     NodeList stored;

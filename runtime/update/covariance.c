@@ -43,6 +43,13 @@ void covariance_observe(const AdaptedCovariance *adapted, const double *z)
     }
 }
 
+void covariance_forget(const AdaptedCovariance *adapted)
+{
+    *adapted->count = 0;
+    memset(adapted->mean, 0, adapted->n * sizeof(double));
+    memset(adapted->products, 0, adapted->n * adapted->n * sizeof(double));
+}
+
 bool covariance_fit_draws(const AdaptedCovariance *adapted)
 {
     size_t n = adapted->n;
@@ -61,10 +68,20 @@ bool covariance_fit_draws(const AdaptedCovariance *adapted)
         for (size_t k = 0; k <= j; k++)
             adapted->root[j + n * k] = covariance[j + n * k];
     }
-    *adapted->count = 0;
-    memset(adapted->mean, 0, n * sizeof(double));
-    memset(adapted->products, 0, n * n * sizeof(double));
+    covariance_forget(adapted);
     return fitted;
+}
+
+void covariance_compose(const AdaptedCovariance *adapted, const double *factor)
+{
+    size_t n = adapted->n;
+    for (size_t j = 0; j < n; j++)
+        for (size_t k = 0; k <= j; k++) {
+            double product = 0;
+            for (size_t l = k; l <= j; l++)
+                product += adapted->root[j + n * l] * factor[l + n * k];
+            adapted->root[j + n * k] = product;
+        }
 }
 
 bool covariance_fit_curvature(const AdaptedCovariance *adapted, double *curvature)
@@ -77,30 +94,25 @@ bool covariance_fit_curvature(const AdaptedCovariance *adapted, double *curvatur
     linalg_inverse(factor, curvature, n);
     if (isnan(*factor) || !linalg_cholesky(factor, n))
         return false;
-    for (size_t j = 0; j < n; j++)
-        for (size_t k = 0; k <= j; k++) {
-            double product = 0;
-            for (size_t l = k; l <= j; l++)
-                product += adapted->root[j + n * l] * factor[l + n * k];
-            adapted->root[j + n * k] = product;
-        }
+    covariance_compose(adapted, factor);
     return true;
 }
 
 void covariance_times_root(const AdaptedCovariance *adapted, const double *w, double *z)
 {
-    for (size_t j = 0; j < adapted->n; j++) {
-        z[j] = 0;
-        for (size_t k = 0; k <= j; k++)
-            z[j] += adapted->root[j + adapted->n * k] * w[k];
-    }
+    size_t n = adapted->n;
+    memset(z, 0, n * sizeof *z);
+    for (size_t k = 0; k < n; k++)
+        for (size_t j = k; j < n; j++)
+            z[j] += adapted->root[j + n * k] * w[k];
 }
 
 void covariance_times_root_transposed(const AdaptedCovariance *adapted, const double *g, double *w)
 {
     for (size_t k = 0; k < adapted->n; k++) {
-        w[k] = 0;
+        double sum = 0;
         for (size_t j = k; j < adapted->n; j++)
-            w[k] += adapted->root[j + adapted->n * k] * g[j];
+            sum += adapted->root[j + adapted->n * k] * g[j];
+        w[k] = sum;
     }
 }

@@ -21,6 +21,10 @@ AdaptedCovariance covariance_at(double *memory, size_t n);
 bool covariance_window_ends(uint64_t sweeps_done, uint64_t tuning_sweeps);
 
 void covariance_observe(const AdaptedCovariance *adapted, const double *z);
+/* Starts a new window. */
+void covariance_forget(const AdaptedCovariance *adapted);
+/* Multiplies the root by a lower triangle, from the right. */
+void covariance_compose(const AdaptedCovariance *adapted, const double *factor);
 /* Takes the window's mean, and (products + k old) / (count + k) with k = n / 2 + 1; starts a new window. */
 bool covariance_fit_draws(const AdaptedCovariance *adapted);
 /* Given the curvature in the coordinates w, where z = root w, makes that the identity. */
@@ -28,4 +32,4 @@ bool covariance_fit_curvature(const AdaptedCovariance *adapted, double *curvatur
 
 void covariance_times_root(const AdaptedCovariance *adapted, const double *w, double *z); /* z = root w */
 void covariance_times_root_transposed(const AdaptedCovariance *adapted, const double *g,
-                                      double *w); /* w = root' g */
+                                      double *w); /* w = root' g, which may be in place */

@@ -35,6 +35,8 @@ void linear_draw(const void *spec, Chain *chain)
     linear_prepare(part, chain);
     if (part->population.count > 0)
         draw_population(part, chain, settled ? part->relaxation : 0);
+    if (chain->in_inner_round)
+        return;
     for (uint32_t k = 0; k < part->kind_count; k++)
         chain_run(chain, part->draw[k], NULL);
     if (!settled || chain->sweep % SWEEPS_AN_ANCHOR == 0)

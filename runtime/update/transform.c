@@ -145,13 +145,9 @@ static double write_partition(const Transform *transform, const double *z, doubl
     return jacobian;
 }
 
-/* The Jacobian is the product of the factor's diagonal, each element to this power. */
-static double jacobian_power(const Transform *transform, size_t row)
+double transform_jacobian_power(const Transform *transform)
 {
-    double side = transform->size + 1;
-    return transform->kind == TRANSFORM_CORRELATION
-               ? side
-               : (transform->kind == TRANSFORM_COVARIANCE ? side : -side) - (double)row;
+    return (transform->size + 1.0) * (transform->kind == TRANSFORM_PRECISION ? -1 : 1);
 }
 
 static double read_matrix(const Transform *transform, const double *values, double *z, double *root)
@@ -165,12 +161,17 @@ static double read_matrix(const Transform *transform, const double *values, doub
     if (!linalg_cholesky(root, n))
         return NAN;
     for (size_t i = 0; i < n; i++) {
-        double diagonal = root[i + n * i], scale = log(diagonal);
-        jacobian += jacobian_power(transform, i) * scale;
-        if (transform->kind != TRANSFORM_CORRELATION)
-            *z++ = transform->plain_diagonal ? diagonal : scale;
-        for (size_t j = 0; j < i; j++)
-            *z++ = transform->kind == TRANSFORM_CORRELATION ? root[i + n * j] / diagonal : root[i + n * j];
+        double diagonal = root[i + n * i], variance = diagonal * diagonal, stretch = 1;
+        double *scale = transform->kind != TRANSFORM_CORRELATION ? z++ : &(double){0};
+        bool plain = transform->plain_factor && transform->kind != TRANSFORM_CORRELATION;
+        for (size_t j = 0; j < i; j++) {
+            double entry = root[i + n * j], ratio = entry / diagonal, slope = sqrt(1 + ratio * ratio);
+            *z++ = plain ? entry : copysign(log(fabs(ratio) + slope), ratio);
+            variance += entry * entry;
+            stretch *= slope;
+        }
+        *scale = plain ? diagonal : log(variance) / 2;
+        jacobian += transform_jacobian_power(transform) * log(diagonal) + (i > 0 ? log(stretch) : 0);
     }
     return jacobian;
 }
@@ -178,28 +179,45 @@ static double read_matrix(const Transform *transform, const double *values, doub
 /* Keeps half the digits of what is computed from a singular matrix. */
 static const double RIDGE = 1e-7;
 
+/* Sets row i of the factor from that row's coordinates. Returns its share of the log Jacobian. */
+static double write_row(const Transform *transform, const double *z, size_t i, double *row)
+{
+    size_t n = transform->size;
+    double scale = transform->kind == TRANSFORM_CORRELATION ? 0 : *z++, squares = 1, stretch = 1;
+    if (transform->plain_factor && transform->kind != TRANSFORM_CORRELATION) {
+        for (size_t j = 0; j <= i; j++)
+            row[n * j] = j < i ? z[j] : scale;
+        return 0;
+    }
+    for (size_t j = 0; j < i; j++) {
+        double up = exp(z[j]) / 2, down = 0.25 / up;
+        row[n * j] = up - down;
+        squares += row[n * j] * row[n * j];
+        stretch *= up + down;
+    }
+    scale -= i > 0 ? log(squares) / 2 : 0;
+    row[n * i] = exp(scale);
+    for (size_t j = 0; j < i; j++)
+        row[n * j] *= row[n * i];
+    return fabs(scale) < 300 && stretch < INFINITY
+               ? transform_jacobian_power(transform) * scale + (i > 0 ? log(stretch) : 0)
+               : -INFINITY;
+}
+
 static double write_matrix(const Transform *transform, const double *z, double *values, double *root)
 {
     size_t n = transform->size;
     bool unit = transform->kind == TRANSFORM_CORRELATION;
     double *matrix = root + n * n, jacobian = 0;
-    for (size_t i = 0; i < n; i++) {
-        double scale = unit ? 0 : *z++, squares = 0;
-        for (size_t j = 0; unit && j < i; j++)
-            squares += z[j] * z[j];
-        scale = unit ? -0.5 * log1p(squares) : scale;
-        if (!transform->plain_diagonal)
-            jacobian += fabs(scale) < 300 ? jacobian_power(transform, i) * scale : -INFINITY;
-        root[i + n * i] = transform->plain_diagonal ? scale : exp(scale);
-        for (size_t j = 0; j < i; j++)
-            root[i + n * j] = *z++ * (unit ? root[i + n * i] : 1);
+    for (size_t i = 0; i < n; z += i++ + !unit) {
+        jacobian += write_row(transform, z, i, root + i);
         for (size_t j = 0; j <= i; j++) {
             double product = 0;
             for (size_t k = 0; k <= j; k++)
                 product += root[i + n * k] * root[j + n * k];
             matrix[i + n * j] = matrix[j + n * i] = unit && i == j ? 1 : product;
         }
-        matrix[i + n * i] *= transform->plain_diagonal ? 1 + RIDGE : 1;
+        matrix[i + n * i] *= transform->plain_factor && !unit ? 1 + RIDGE : 1;
     }
     if (transform->kind == TRANSFORM_PRECISION) {
         linalg_inverse(root, matrix, n);

@@ -1,7 +1,8 @@
 /* transform.h: unconstrained coordinates z for constrained unknowns x, so that a proposal can go anywhere.
  *
- * The density of z is that of x times |dx / dz|. A simplex takes Aitchison's (1982) additive log ratios, and
- * a covariance the log-Cholesky parameterisation of Pinheiro and Bates (1996). */
+ * The density of z is that of x times |dx / dz|. A simplex takes Aitchison's (1982) additive log ratios.
+ * Each row of a covariance takes its log standard deviation, and the inverse hyperbolic sines of its Cholesky
+ * factor's entries over their diagonal. With two rows that is Fisher's z of the correlation. */
 #pragma once
 
 #include "runtime/ir/formula.h"
@@ -32,11 +33,11 @@ Expr range_step(ExprPool *pool, Expr lower, Expr upper, Expr x, Expr step, Expr 
 
 typedef enum {
     TRANSFORM_RANGE,
-    TRANSFORM_SIMPLEX,     /* the logs of the elements over the last */
-    TRANSFORM_PARTITION,   /* a simplex again: the logits of its running totals, which must rise */
-    TRANSFORM_COVARIANCE,  /* the Cholesky factor, with the log of its diagonal */
-    TRANSFORM_PRECISION,   /* that of its inverse, in which a posterior is nearer to normal */
-    TRANSFORM_CORRELATION, /* each row of the Cholesky factor over its diagonal */
+    TRANSFORM_SIMPLEX,   /* the logs of the elements over the last */
+    TRANSFORM_PARTITION, /* a simplex again: the logits of its running totals, which must rise */
+    TRANSFORM_COVARIANCE,
+    TRANSFORM_PRECISION,   /* by its inverse, in which a posterior is nearer to normal */
+    TRANSFORM_CORRELATION, /* with no standard deviations */
 } TransformKind;
 
 typedef struct {
@@ -44,13 +45,16 @@ typedef struct {
     uint32_t size; /* a simplex's length or a matrix's side */
     const Slot *slots;
     Range range;
-    /* No log of the diagonal, so that a singular matrix, where a maximum often is, has finite coordinates.
-     * The Jacobian then only tells whether it is finite. */
-    bool plain_diagonal;
+    /* A covariance's Cholesky factor as it is, so that a singular matrix, where a maximum often is, has
+     * finite coordinates. The Jacobian then only tells whether it is finite. */
+    bool plain_factor;
 } Transform;
 
 uint32_t transform_dimension(const Transform *transform);
 uint32_t transform_slot_count(const Transform *transform);
+
+/* A matrix's Jacobian has the product of its factor's diagonal to this power. */
+double transform_jacobian_power(const Transform *transform);
 
 /* Both return the log Jacobian; writing gives -inf where the coordinates are too far out to
  * represent. `work` holds twice transform_slot_count numbers. */

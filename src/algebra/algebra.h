@@ -23,3 +23,22 @@ bool depends_on(Depends *depends, Expr e);
  * jumps there or holds a function with no known derivative. */
 void algebra_derivatives(ExprPool *pool, const Expr *roots, size_t root_count, const Expr *leaves,
                          size_t leaf_count, Expr *slopes);
+
+/* The derivative of some result by an expression. */
+typedef struct {
+    Expr of, slope;
+} Adjoint;
+
+typedef struct {
+    Depends *moving;
+    /* These may be NULL. */
+    bool (*stops)(void *context, Expr e);  /* picks where the sweep goes no further */
+    Expr (*ramp)(void *context, Expr gap); /* a gentle form of gap > 0 for a kink to use, or EXPR_NONE */
+    void *context;
+    Expr taken_as_true; /* a test whose failure need not be heeded; 0 for none */
+} Reversal;
+
+/* In reverse mode: given a result's derivatives by some expressions, those by all that they are made of and
+ * that moves. By expression, with EXPR_NONE for 0. A jump counts as flat, and a call is differenced, so it
+ * serves only where an error costs speed. */
+const Expr *algebra_adjoints(Arena *arena, ExprPool *pool, const Adjoint *seeds, size_t count, Reversal how);

@@ -1,7 +1,11 @@
-/* Forward-mode differentiation of a pool's expressions (Griewank and Walther 2008, chapter 3). */
+/* Differentiation of a pool's expressions, forwards and in reverse (Griewank and Walther 2008, chapter 3). */
 #include "algebra/algebra.h"
 
+#include "runtime/base/list.h"
+
 #include <math.h>
+
+enum { MOST_BRANCH_DEPTH = 8 };
 
 /* The derivative of a function of one argument, whose value is `e`, by that argument. */
 static Expr unary_slope(ExprPool *pool, Op op, Expr a, Expr e)
@@ -10,7 +14,7 @@ static Expr unary_slope(ExprPool *pool, Op op, Expr a, Expr e)
     switch (op) {
     case OP_NEG: return NUM(-1);
     case OP_ABS: return SELECT(LT(a, NUM(0)), NUM(-1), NUM(1));
-    case OP_SQRT: return DIV(NUM(0.5), e);
+    case OP_SQRT: return HALF(DIV(NUM(1), e));
     case OP_EXP: return e;
     case OP_EXPM1: return EXP(a);
     case OP_LOG: return DIV(NUM(1), a);
@@ -82,4 +86,107 @@ void algebra_derivatives(ExprPool *pool, const Expr *roots, size_t root_count, c
         for (size_t r = 0; r < root_count; r++)
             slopes[r * leaf_count + k] = slope[roots[r]];
     }
+}
+
+static Expr call_slope(ExprPool *pool, Expr e, unsigned k)
+{
+    Instr instr = pool->code[e];
+    Expr operands[MAX_OPERANDS];
+    unsigned count = instr_operands(pool->code, &instr, operands);
+    Expr step = MUL(NUM(1e-7), ADD(expr_unary(pool, OP_ABS, operands[k]), NUM(1e-3)));
+    operands[k] = ADD(operands[k], step);
+    return DIV(SUB(expr_call(pool, (uint32_t)instr.index, operands, count), e), step);
+}
+
+/* A comparison as a ramp; EXPR_NONE if it is none, or is to stay sharp. */
+static Expr soft_truth(ExprPool *pool, const Reversal *how, Expr test)
+{
+    Instr instr = pool->code[test];
+    if (!how->ramp || (instr.op != OP_LT && instr.op != OP_LE))
+        return EXPR_NONE;
+    /* min(x, 0) and max(x, 0) share one. */
+    bool from_zero = expr_is(pool, instr.arg[0], 0);
+    Expr ramp = how->ramp(how->context, SUB(instr.arg[from_zero], instr.arg[!from_zero]));
+    return from_zero || ramp == EXPR_NONE ? ramp : SUB(NUM(1), ramp);
+}
+
+/* Whether it has a slope even where it is not the branch taken. */
+static bool is_polynomial(const ExprPool *pool, const Reversal *how, Expr e, unsigned depth)
+{
+    Instr instr = pool->code[e];
+    if (op_arity(instr.op) == 0 || !depends_on(how->moving, e) || (how->stops && how->stops(how->context, e)))
+        return !is_zero_density(pool, e);
+    return depth > 0 && (instr.op == OP_ADD || instr.op == OP_SUB || instr.op == OP_MUL) &&
+           is_polynomial(pool, how, instr.arg[0], depth - 1) &&
+           is_polynomial(pool, how, instr.arg[1], depth - 1);
+}
+
+/* The adjoint of the branch for when `test` is `wanted`. */
+static Expr branch_share(ExprPool *pool, const Reversal *how, Expr test, bool wanted, Expr adjoint)
+{
+    Expr soft = how ? soft_truth(pool, how, test) : EXPR_NONE;
+    if (soft == EXPR_NONE)
+        return SELECT(test, wanted ? adjoint : NUM(0), wanted ? NUM(0) : adjoint);
+    return MUL(adjoint, wanted ? soft : SUB(NUM(1), soft));
+}
+
+/* What operand k gets of the adjoint of `e`; EXPR_NONE for nothing. */
+static Expr pulled_back(ExprPool *pool, const Reversal *how, Expr e, unsigned k, Expr adjoint)
+{
+    Instr instr = pool->code[e];
+    Expr a = instr.arg[0], b = instr.arg[1];
+    switch (instr.op) {
+    case OP_ADD: return adjoint;
+    case OP_SUB: return k == 0 ? adjoint : NEG(adjoint);
+    case OP_MUL:
+    case OP_MULZ: {
+        Expr soft = soft_truth(pool, how, instr.arg[1 - k]);
+        return expr_binary(pool, instr.op, adjoint, soft == EXPR_NONE ? instr.arg[1 - k] : soft);
+    }
+    case OP_DIV:
+        return k == 0 ? DIV(adjoint, b)
+                      : NEG(MUL(expr_is(pool, a, 1) ? MUL(adjoint, e) : DIV(adjoint, b), e));
+    case OP_LOG: return DIV(adjoint, a);
+    case OP_ABS: return SUB(adjoint, MUL(NUM(2), branch_share(pool, how, LT(a, NUM(0)), true, adjoint)));
+    case OP_MIN: return branch_share(pool, how, LT(a, b), k == 0, adjoint);
+    case OP_MAX: return branch_share(pool, how, LT(b, a), k == 0, adjoint);
+    case OP_SELECT: {
+        if (k == 0 || is_zero_density(pool, instr.arg[2]) || (a == how->taken_as_true && a != 0))
+            return k == 1 ? adjoint : EXPR_NONE;
+        bool is_kink = is_polynomial(pool, how, b, MOST_BRANCH_DEPTH) &&
+                       is_polynomial(pool, how, instr.arg[2], MOST_BRANCH_DEPTH);
+        return branch_share(pool, is_kink ? how : NULL, a, k == 1, adjoint);
+    }
+    case OP_POW:
+        return MUL(adjoint, k == 0 ? MUL(b, expr_binary(pool, OP_POW, a, SUB(b, NUM(1))))
+                                   : expr_binary(pool, OP_MULZ, e, LOG(a)));
+    case OP_CALL: return MUL(adjoint, call_slope(pool, e, k));
+    default: break;
+    }
+    Expr slope = unary_slope(pool, instr.op, a, e);
+    return slope == EXPR_NONE ? EXPR_NONE : MUL(adjoint, slope);
+}
+
+static void add_adjoint(ExprPool *pool, Expr *sum, Expr more)
+{
+    if (more != EXPR_NONE)
+        *sum = *sum == EXPR_NONE ? more : ADD(*sum, more);
+}
+
+const Expr *algebra_adjoints(Arena *arena, ExprPool *pool, const Adjoint *seeds, size_t count, Reversal how)
+{
+    Expr *adjoints = list_of_nones(arena, pool->length), *roots = ARENA_NEW(arena, Expr, count);
+    for (size_t k = 0; k < count; k++)
+        if (depends_on(how.moving, roots[k] = seeds[k].of))
+            add_adjoint(pool, &adjoints[roots[k]], seeds[k].slope);
+    g_autoptr(GArray) parts = algebra_parts(pool, roots, count);
+    for (guint i = parts->len; i-- > 0;) {
+        Expr e = list_at(parts, i), operands[MAX_OPERANDS];
+        if (adjoints[e] == EXPR_NONE || (how.stops && how.stops(how.context, e)))
+            continue;
+        for (unsigned k = instr_operands(pool->code, &pool->code[e], operands); k-- > 0;)
+            if (depends_on(how.moving, operands[k]))
+                add_adjoint(pool, &adjoints[operands[k]], pulled_back(pool, &how, e, k, adjoints[e]));
+    }
+    return adjoints;
 }

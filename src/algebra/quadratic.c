@@ -240,3 +240,14 @@ void quadratic_draw(const Quadratic *q, Expr *normals)
     for (size_t j = 0; j < q->p; j++)
         normals[j] = ADD(q->peak[j], normals[j]);
 }
+
+void quadratic_standardise_anchors(const Quadratic *q, Expr *normals)
+{
+    ExprPool *pool = q->pool;
+    for (size_t j = 0; j < q->p; j++) {
+        normals[j] = NEG(q->peak[j]);
+        for (size_t k = j + 1; k < q->p; k++)
+            normals[j] = SUB(normals[j], MUL(q->multipliers[k * q->p + j], q->peak[k]));
+        normals[j] = DIV(normals[j], SQRT(q->inverse_pivots[j]));
+    }
+}

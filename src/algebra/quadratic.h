@@ -51,3 +51,5 @@ Expr *quadratic_totals(const Quadratic *q);
 
 /* Turns p standard normals into a draw of d. */
 void quadratic_draw(const Quadratic *q, Expr *normals);
+/* The normals that would give d = 0. */
+void quadratic_standardise_anchors(const Quadratic *q, Expr *normals);

@@ -25,7 +25,8 @@ const bcpc_option engine_options[] = {
     {"engine", "jit|interp", "what runs the kernels (default: the faster); the draws are the same", false},
     {0}};
 const bcpc_option plan_options[] = {
-    {"without", "LIST", "a plainer sampler: any of collapse,blocks,batches,conjugacy,jumps", true}, {0}};
+    {"without", "LIST", "a plainer sampler: any of collapse,blocks,batches,conjugacy,jumps,gradients", true},
+    {0}};
 
 SamplerOptions inputs_sampler_options(bcpc_job *job)
 {

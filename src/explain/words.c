@@ -137,6 +137,15 @@ const char *words_reason(Arena *arena, const MoveList *list, const Move *move)
         return arena_printf(
             arena, "Their children see only their sums with %s, so this move keeps those sums fixed.",
             graph_slots_text(graph, arena, move->followers));
+    case REASON_HIERARCHY:
+        return arena_printf(
+            arena,
+            "They move along the gradient together with %s, each of which follows them as far as its own "
+            "data allow. Once this is tuned, the steps that it covers are made only now and then.",
+            graph_slots_text(graph, arena, move->followers));
+    case REASON_SPREAD_AGAIN:
+        return "The groups' nonlinear unknowns hold these back, so they follow the gradient to the far side "
+               "of their conditional. Once this is tuned, the step before is made only now and then.";
     case REASON_PLACE: return jump_reason(arena, graph, move, "The place where a curve turns");
     case REASON_PERIOD: return jump_reason(arena, graph, move, "The period or phase of a wave");
     case REASON_CHOICE: return jump_reason(arena, graph, move, "A discrete choice that much depends on");

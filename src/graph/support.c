@@ -1,6 +1,7 @@
 #include "graph/support.h"
 
 #include "algebra/interval.h"
+#include "graph/walk.h"
 
 static double value_in(const void *graph, Slot slot)
 {
@@ -62,4 +63,35 @@ double support_known_value(const Graph *graph, uint32_t node, uint32_t instructi
     return instr->op == OP_CONST  ? instr->value
            : instr->op == OP_DATA ? graph->values[node_row(&graph->table, node)[instr->index]]
                                   : NAN;
+}
+
+static double known_root(const Graph *graph, uint32_t node, size_t root)
+{
+    return support_known_value(graph, node, node_shape(&graph->table, node)->roots[root]);
+}
+
+bool support_censoring(const Graph *graph, Slot slot, Range *range)
+{
+    if (graph->slot_kind[slot] != SLOT_UNKNOWN)
+        return false;
+    NodeList readers = walk_readers(graph, slot);
+    uint32_t own = graph->slot_node[slot], last = readers.nodes[readers.count - 1];
+    const Shape *shape = node_shape(&graph->table, own), *cuts = node_shape(&graph->table, last);
+    uint32_t bounds = shape_bounds_root(shape);
+    Range ends = shape->bounds == BOUNDS_NONE
+                     ? (Range){-INFINITY, INFINITY}
+                     : (Range){known_root(graph, own, bounds), known_root(graph, own, bounds + 1)};
+    *range = ends;
+    if (shape->value_count > 1 || isunordered(ends.lower, ends.upper) || readers.count > 2)
+        return false;
+    if (readers.count == 1)
+        return shape->bounds == BOUNDS_CENSORED;
+    if (cuts->kind != SHAPE_RANDOM || !dist_cuts(cuts->dist) || support_root_slot(graph, last, 1) != slot ||
+        isnan(known_root(graph, last, 0)))
+        return false;
+    size_t below = (size_t)known_root(graph, last, 0);
+    Range cut = {below > 0 ? known_root(graph, last, 1 + below) : -INFINITY,
+                 below < cuts->size ? known_root(graph, last, 2 + below) : INFINITY};
+    *range = (Range){fmax(ends.lower, cut.lower), fmin(ends.upper, cut.upper)};
+    return !isunordered(cut.lower, cut.upper);
 }

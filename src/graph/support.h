@@ -21,3 +21,6 @@ Roots support_total_roots(const Shape *shape);
 Slot support_root_slot(const Graph *graph, uint32_t node, uint32_t root);
 /* The result of one of a node's instructions, if it is a constant; else NaN. */
 double support_known_value(const Graph *graph, uint32_t node, uint32_t instruction);
+
+/* Whether a scalar unknown is only censored: known to lie between constants, and read by nothing else. */
+bool support_censoring(const Graph *graph, Slot slot, Range *range);

@@ -12,6 +12,15 @@ bool density_has_expression(const Shape *shape);
  * on `moving` are left out; with NULL, none is. */
 Expr density_expression(ExprPool *pool, const Shape *shape, const Expr *roots, Depends *moving);
 
+/* Whether density_expression serves a node whose value is tied, as long as that value is valid. */
+bool density_has_tied_expression(const Shape *shape);
+
+/* The log probability that a scalar with these parameters lies between two ends. */
+Expr density_log_mass(ExprPool *pool, const Dist *dist, const Expr *parameters, Expr lower, Expr upper);
+
+/* As expr_instantiate, but a call such as logdensity.norm becomes that density's expression. */
+void density_instantiate(ExprPool *pool, const Shape *shape, const Expr *holes, Expr *results);
+
 /* A normal density is a product of rows, each with log density (log weight - weight residual^2) / 2
  * plus a constant. A scalar has one row, and a vector one for each element. */
 typedef struct {

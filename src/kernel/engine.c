@@ -8,10 +8,9 @@
 #include <stdlib.h>
 
 /* Rough costs in nanoseconds. They decide only when to compile, never what is drawn. */
-static const double LOADING = 2.5e7, COMPILING_INSTRUCTION = 4e4, SAVED_BY_BLOCK_INSTRUCTION = 1.5;
+static const double LOADING = 4e7, COMPILING_INSTRUCTION = 4e4, SAVED_BY_BLOCK_INSTRUCTION = 1;
 
-/* LLVM's time grows faster than a program's length, so longer ones stay with the interpreter. */
-enum { LONGEST_COMPILED = 8000 };
+enum { LONGEST_COMPILED = 8000 /* even when the JIT is asked for */ };
 
 struct Engine {
     GMutex lock;
@@ -102,35 +101,45 @@ static const ProgramUse *use_at(const KernelSet *set, guint k)
     return &g_array_index(set->programs, ProgramUse, k);
 }
 
-static bool needs_compiling(const Engine *engine, const ProgramUse *use)
+/* LLVM sees an elementary function written out, and its time grows faster than a program's length. */
+static double compiling_cost(const Program *program)
 {
-    return use->often && use->program->length <= LONGEST_COMPILED &&
-           !g_hash_table_contains(engine->code, use->identity);
+    double length = 30;
+    for (uint32_t k = 0; k < program->length; k++)
+        length +=
+            k >= program->prologue_length && program->code[k].op >= OP_EXP && program->code[k].op <= OP_TANH
+                ? 30
+                : 1;
+    return length * (1 + length / 6000) * COMPILING_INSTRUCTION;
 }
 
-bool engine_would_pay(Engine *engine, const KernelSet *set, double runs)
+static double saving(const Engine *engine, const ProgramUse *use, double sweeps)
+{
+    if (use->work == 0 || use->program->length > LONGEST_COMPILED)
+        return 0;
+    double cost = g_hash_table_contains(engine->code, use->identity) ? 0 : compiling_cost(use->program);
+    return MAX(0, sweeps * use->work * SAVED_BY_BLOCK_INSTRUCTION - cost);
+}
+
+bool engine_would_pay(Engine *engine, const KernelSet *set, double sweeps)
 {
     g_mutex_lock(&engine->lock);
     double balance = engine->plugin ? 0 : -LOADING;
-    for (guint k = 0; k < set->programs->len; k++) {
-        const ProgramUse *use = use_at(set, k);
-        if (use->program->length <= LONGEST_COMPILED)
-            balance += runs * (double)use->work * SAVED_BY_BLOCK_INSTRUCTION;
-        if (needs_compiling(engine, use))
-            balance -= (use->program->length + 30) * COMPILING_INSTRUCTION;
-    }
+    for (guint k = 0; k < set->programs->len; k++)
+        balance += saving(engine, use_at(set, k), sweeps);
     g_mutex_unlock(&engine->lock);
     return balance > 0;
 }
 
-static void compile_missing(Engine *engine, const KernelSet *set)
+static void compile_missing(Engine *engine, const KernelSet *set, double sweeps)
 {
     g_autofree const Program **programs = g_new(const Program *, set->programs->len + 1);
     g_autofree GBytes **identities = g_new(GBytes *, set->programs->len + 1);
     g_autofree KernelCode **code = g_new0(KernelCode *, set->programs->len + 1);
     size_t count = 0;
     for (guint k = 0; k < set->programs->len; k++) {
-        if (needs_compiling(engine, use_at(set, k))) {
+        if (saving(engine, use_at(set, k), sweeps) > 0 &&
+            !g_hash_table_contains(engine->code, use_at(set, k)->identity)) {
             programs[count] = use_at(set, k)->program;
             identities[count++] = use_at(set, k)->identity;
         }
@@ -144,11 +153,11 @@ static void compile_missing(Engine *engine, const KernelSet *set)
         g_hash_table_insert(engine->code, g_bytes_ref(identities[k]), g_memdup2(&code[k], sizeof code[k]));
 }
 
-const char *engine_compile(Engine *engine, const KernelSet *set)
+const char *engine_compile(Engine *engine, const KernelSet *set, double sweeps)
 {
     g_mutex_lock(&engine->lock);
     if (open_jit(engine))
-        compile_missing(engine, set);
+        compile_missing(engine, set, sweeps);
     for (guint k = 0; k < set->programs->len; k++) {
         KernelCode **code = g_hash_table_lookup(engine->code, use_at(set, k)->identity);
         use_at(set, k)->program->compiled = code ? *code : NULL;

@@ -14,9 +14,10 @@ void engine_free(Engine *engine);
 
 bool engine_is_installed(void);
 
-/* Whether compiling would save more than it costs, if each kernel is run about this often. */
-bool engine_would_pay(Engine *engine, const KernelSet *set, double runs);
+/* Whether compiling would save more than it costs in so many sweeps. */
+bool engine_would_pay(Engine *engine, const KernelSet *set, double sweeps);
 
-/* Each returns NULL, or why the JIT is not available; the text lasts as long as the engine. */
-const char *engine_compile(Engine *engine, const KernelSet *set);
+/* Each returns NULL, or why the JIT is not available; the text lasts as long as the engine.
+ * The first compiles the programs that would repay it; with INFINITY, all that a sweep runs. */
+const char *engine_compile(Engine *engine, const KernelSet *set, double sweeps);
 const char *engine_print(Engine *engine, const KernelSet *set, FILE *out);

@@ -3,6 +3,7 @@
 #include "runtime/base/hash.h"
 #include "runtime/math/func/call.h"
 
+#include <math.h>
 #include <string.h>
 
 guint kernel_bytes_hash(gconstpointer bytes)
@@ -19,14 +20,22 @@ static GHashTable *bytes_table(Arena *arena)
     return arena_adopt(arena, table, (GDestroyNotify)g_hash_table_unref);
 }
 
+/* Reserved slots that do not start as 0. */
+typedef struct {
+    Slot first;
+    uint32_t count;
+    double value;
+} Filling;
+
 KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_arithmetic)
 {
     KernelSet *set = ARENA_NEW(arena, KernelSet, 1);
     *set = (KernelSet){.arena = arena,
                        .programs = arena_list(arena, sizeof(ProgramUse)),
                        .exact_arithmetic = exact_arithmetic,
+                       .runs = USUAL_RUNS,
                        .first_reserved = (graph_slots + LANES) / LANES * LANES,
-                       .reserved = arena_list(arena, sizeof(double)),
+                       .contents = arena_list(arena, sizeof(Filling)),
                        .constants = bytes_table(arena),
                        .tables = bytes_table(arena),
                        .program_numbers = bytes_table(arena)};
@@ -36,20 +45,20 @@ KernelSet *kernel_set_new(Arena *arena, uint32_t graph_slots, bool exact_arithme
 Slot kernel_set_reserve(KernelSet *set, size_t count, double value)
 {
     /* A run that kernels may read a block at a time starts on a cache line. */
-    size_t start = count < LANES ? set->reserved->len : (set->reserved->len + LANES - 1) / LANES * LANES;
+    size_t start = count < LANES ? set->reserved : (set->reserved + LANES - 1) / LANES * LANES;
     if (set->first_reserved + start + count > INT32_MAX)
         g_error("the model needs more memory for each chain than can be addressed");
-    g_array_set_size(set->reserved, (guint)(start + count));
-    for (size_t k = 0; k < count; k++)
-        g_array_index(set->reserved, double, start + k) = value;
-    return set->first_reserved + (Slot)start;
+    set->reserved = (uint32_t)(start + count);
+    Filling filling = {set->first_reserved + (Slot)start, (uint32_t)count, value};
+    g_array_append_vals(set->contents, &filling, value != 0 || signbit(value));
+    return filling.first;
 }
 
 Slot kernel_set_reserve_values(KernelSet *set, const double *values, size_t count)
 {
     Slot first = kernel_set_reserve(set, count, 0);
-    memcpy(&g_array_index(set->reserved, double, first - set->first_reserved), values,
-           count * sizeof *values);
+    for (Slot k = 0; k < count; k++)
+        g_array_append_vals(set->contents, &(Filling){first + k, 1, values[k]}, 1);
     return first;
 }
 
@@ -79,13 +88,17 @@ bool kernel_set_has_constants(const KernelSet *set, const void *reserved)
 
 size_t kernel_set_memory_length(const KernelSet *set)
 {
-    return (size_t)set->first_reserved + set->reserved->len + LANES;
+    return (size_t)set->first_reserved + set->reserved + LANES;
 }
 
 void kernel_set_fill_reserved(const KernelSet *set, double *memory)
 {
-    if (set->reserved->len > 0)
-        memcpy(memory + set->first_reserved, set->reserved->data, set->reserved->len * sizeof *memory);
+    memset(memory + set->first_reserved, 0, set->reserved * sizeof *memory);
+    for (guint k = 0; k < set->contents->len; k++) {
+        Filling filling = g_array_index(set->contents, Filling, k);
+        for (Slot slot = filling.first; slot < filling.first + filling.count; slot++)
+            memory[slot] = filling.value;
+    }
 }
 
 const void *kernel_set_table(KernelSet *set, const void *bytes, size_t size)
@@ -134,8 +147,8 @@ const Kernel *kernel_set_add(KernelSet *set, Kernel kernel, uint64_t work)
         g_hash_table_insert(set->program_numbers, g_bytes_ref(identity), number);
     }
     ProgramUse *use = &g_array_index(set->programs, ProgramUse, *number);
-    use->work += set->seldom ? 0 : work;
-    use->often |= !set->seldom;
+    set->work += set->runs * (double)work;
+    use->work += set->runs * (double)work;
     kernel.program = use->program;
     runner_needs_add(&set->needs, &kernel);
     return arena_copy(set->arena, &kernel, 1, sizeof kernel);

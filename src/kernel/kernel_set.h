@@ -8,11 +8,12 @@
 
 #include <stdio.h>
 
+static const double USUAL_RUNS = 2.5;
+
 typedef struct {
     Program *program;
     GBytes *identity; /* equal for equal programs, across sets too */
-    uint64_t work;    /* block instructions in one run of each kernel that uses it */
-    bool often;       /* else it is not worth compiling */
+    double work;      /* block instructions that its kernels run in a sweep */
 } ProgramUse;
 
 typedef struct {
@@ -22,9 +23,11 @@ typedef struct {
     /* Set where a result might be rounded or compared for equality. Then kernels must round as the plain
      * path does: a division may not become a product with the reciprocal, nor two operations fuse. */
     bool exact_arithmetic;
-    bool seldom; /* set while the kernels that are added run only a few times in a fit */
+    double work; /* of all its programs */
+    double runs; /* how often in a sweep the kernels that are now added will run, roughly */
     Slot first_reserved;
-    GArray *reserved; /* double: the starting contents */
+    uint32_t reserved;
+    GArray *contents; /* what they start as */
     GHashTable *constants, *tables, *program_numbers;
 } KernelSet;
 
@@ -43,7 +46,7 @@ bool kernel_set_has_constants(const KernelSet *set, const void *reserved);
 
 /* A lasting copy, shared with any equal one. */
 const void *kernel_set_table(KernelSet *set, const void *bytes, size_t size);
-/* Likewise for the kernel's program. `work` is as in ProgramUse. */
+/* Likewise for the kernel's program. `work` is the block instructions of one run. */
 const Kernel *kernel_set_add(KernelSet *set, Kernel kernel, uint64_t work);
 
 void kernel_set_dump(const KernelSet *set, FILE *out);

@@ -2,8 +2,11 @@
 
 #include "runtime/math/func/call.h"
 #include "runtime/math/rounding.h"
+#include "runtime/math/special_forms.h"
 
 #include <math.h>
+
+enum { MOST_SHARED_CALLS = 64 };
 
 static uint32_t level_of(Frame *frame, Expr e)
 {
@@ -205,14 +208,93 @@ static Expr expand(Frame *frame, Instr instr, uint32_t level)
     }
 }
 
+/* The column's values, if they are few enough to be worth listing. Returns how many; else 0. */
+static size_t few_values(Frame *frame, Expr data, double *values)
+{
+    const FrameColumn *column = frame_column(frame, data);
+    if (!column)
+        return 0;
+    const double *entries = fixed_operand(frame, data).entries;
+    size_t length = frame_packed_length(frame, column->loop), count = 0;
+    for (size_t k = 0; k < length; k++) {
+        size_t at = 0;
+        while (at < count && values[at] != entries[k])
+            at++;
+        if (at == MOST_SHARED_CALLS)
+            return 0;
+        values[at] = entries[k];
+        count += at == count;
+    }
+    /* Each chunk of lanes makes the calls again. */
+    return 2 * count <= MIN(length, CHUNK_LANES) ? count : 0;
+}
+
+/* A call that varies only by data with few values is made once for each. Else it is `call`. */
+static Expr share_calls(Frame *frame, Expr call)
+{
+    ExprPool *pool = frame->pool;
+    Instr instr = pool->code[call];
+    Expr operands[MAX_OPERANDS], data = EXPR_NONE, shared = NUM(NAN);
+    unsigned count = instr_operands(pool->code, &instr, operands), place = 0;
+    for (unsigned k = 0; k < count; k++) {
+        if (level_of(frame, frame_fact(frame, operands[k])->lowered) == LEVEL_UNIFORM)
+            continue;
+        if (data != EXPR_NONE || !frame_fact(frame, operands[k])->fixed)
+            return call;
+        data = operands[place = k];
+    }
+    double values[MOST_SHARED_CALLS];
+    size_t distinct = data == EXPR_NONE ? 0 : few_values(frame, frame_fact(frame, data)->lowered, values);
+    for (size_t k = 0; k < distinct; k++) {
+        operands[place] = NUM(values[k]);
+        shared = SELECT(EQ(data, operands[place]), expr_call(pool, (uint32_t)instr.index, operands, count),
+                        shared);
+    }
+    return distinct > 0 ? shared : call;
+}
+
+/* The same value in operations that have vector forms, if the engines would take it one lane at a time. */
+static Expr in_lanes(Frame *frame, Expr e)
+{
+    ExprPool *pool = frame->pool;
+    Instr instr = pool->code[e];
+    switch (level_of(frame, e) == LEVEL_UNIFORM || frame_fact(frame, e)->fixed ? OP_CONST : instr.op) {
+    case OP_PHI: return form_phi(pool, instr.arg[0]);
+    case OP_LOG_PHI: return form_log_phi(pool, instr.arg[0]);
+    case OP_LGAMMA: return form_log_gamma(pool, instr.arg[0]);
+    case OP_DIGAMMA: return form_digamma(pool, instr.arg[0]);
+    case OP_CALL: return share_calls(frame, e);
+    default: return e;
+    }
+}
+
+static void lower_all(Frame *frame, const Expr *roots, size_t count);
+
 static Expr lower_one(Frame *frame, Expr e)
 {
+    Expr opened = in_lanes(frame, e);
+    if (opened != e) {
+        lower_all(frame, &opened, 1);
+        return frame_fact(frame, opened)->lowered;
+    }
     Instr instr = frame->pool->code[e];
     for (unsigned k = 0; k < op_arity(instr.op); k++)
         instr.arg[k] = frame_fact(frame, instr.arg[k])->lowered;
     Expr made = make(frame, instr);
     bool unchanged = expr_op(frame->pool, made) == instr.op && frame->pool->code[made].arg[0] == instr.arg[0];
     return unchanged && op_arity(instr.op) > 0 ? expand(frame, instr, level_of(frame, made)) : made;
+}
+
+static void lower_all(Frame *frame, const Expr *roots, size_t count)
+{
+    g_autoptr(GArray) parts = algebra_parts(frame->pool, roots, count);
+    for (guint i = 0; i < parts->len; i++) {
+        Expr e = g_array_index(parts, Expr, i);
+        if (frame_fact(frame, e)->lowered == EXPR_NONE) {
+            Expr lowered = lower_one(frame, e);
+            frame_fact(frame, e)->lowered = lowered;
+        }
+    }
 }
 
 /* A total over the lanes of something that no run changes is itself a scalar. */
@@ -266,14 +348,7 @@ void lower_outputs(Frame *frame)
     Expr *roots = ARENA_NEW(frame->arena, Expr, frame->outputs->len);
     for (guint k = 0; k < frame->outputs->len; k++)
         roots[k] = outputs[k].value;
-    g_autoptr(GArray) parts = algebra_parts(frame->pool, roots, frame->outputs->len);
-    for (guint i = 0; i < parts->len; i++) {
-        Expr e = g_array_index(parts, Expr, i);
-        if (frame_fact(frame, e)->lowered == EXPR_NONE) {
-            Expr lowered = lower_one(frame, e);
-            frame_fact(frame, e)->lowered = lowered;
-        }
-    }
+    lower_all(frame, roots, frame->outputs->len);
     for (guint k = 0; k < frame->outputs->len; k++) {
         outputs[k].value = frame_fact(frame, outputs[k].value)->lowered;
         if (outputs[k].kind == OUTPUT_TOTAL)

@@ -1,5 +1,6 @@
 #include "sample/mass.h"
 
+#include "runtime/math/linalg.h"
 #include "runtime/update/gaussian.h"
 #include "sample/columns.h"
 
@@ -8,16 +9,18 @@
 
 enum { MOST_POPULATION_ELEMENTS = 32 /* of a variable */, MOST_POPULATION = 512 };
 
-/* What one statement's unknowns add up to. */
+static const double LOCAL_DOUBT = 0.2; /* they have no correlations to neglect, but may mix slowly */
+
+/* What one statement's unknowns add up to. Its unbounded nodes are kept apart from the others. */
 typedef struct {
     double prior, entropy;
     uint32_t count, moving;
-    bool unbounded; /* its prior is improper, or is inside a Gaussian part */
-    bool local;     /* given the population they are independent, with their groups integrated out */
+    bool local; /* given the population they are independent, with their groups integrated out */
 } StatementSums;
 
 typedef struct {
     double origin, sum, squares;
+    double log_prior_variance;
 } RunningSums;
 
 struct Tally {
@@ -28,12 +31,18 @@ struct Tally {
     GArray *population; /* positions in `sampled` */
     RunningSums *running;
     StatementSums *statements;
+    bool *unbounded; /* by node: its prior is improper, or reads what is integrated out for each group */
     double rest, observed, scored;
     double margin;
 };
 
-/* The priors of unknowns go to `statements`, if it is given, and not to the result. */
-static double add_densities(const Plan *plan, Chain *chain, StatementSums *statements)
+static StatementSums *sums_of(const Tally *tally, uint32_t node)
+{
+    return &tally->statements[2 * tally->plan->graph->table.nodes[node].statement + tally->unbounded[node]];
+}
+
+/* The priors of unknowns go to the tally, if it is given, and not to the result. */
+static double add_densities(const Plan *plan, Chain *chain, Tally *tally)
 {
     const Graph *graph = plan->graph;
     double total = 0;
@@ -43,12 +52,17 @@ static double add_densities(const Plan *plan, Chain *chain, StatementSums *state
         total += view_log_integral(view, &view->cached, chain);
     }
     for (uint32_t node = 0; node < graph->table.node_count; node++) {
-        if (!graph->live[node] || plan->in_part[node] ||
-            node_shape(&graph->table, node)->kind != SHAPE_RANDOM)
+        if (!graph->live[node] || node_shape(&graph->table, node)->kind != SHAPE_RANDOM)
             continue;
-        bool is_prior = statements && graph->slot_kind[graph->table.nodes[node].slot] == SLOT_UNKNOWN;
-        *(is_prior ? &statements[graph->table.nodes[node].statement].prior : &total) +=
-            node_log_density(&graph->table, node, chain->values, chain->node_scratch);
+        StatementSums *own = tally && graph->slot_kind[graph->table.nodes[node].slot] == SLOT_UNKNOWN
+                                 ? sums_of(tally, node)
+                                 : NULL;
+        bool integrated = plan->memberships[node].part;
+        if (integrated && (!own || tally->unbounded[node]))
+            continue;
+        double density = node_log_density(&graph->table, node, chain->values, chain->node_scratch);
+        *(own ? &own->prior : &total) += density;
+        total -= integrated ? density : 0;
     }
     return total;
 }
@@ -56,12 +70,6 @@ static double add_densities(const Plan *plan, Chain *chain, StatementSums *state
 double mass_log_density(const Plan *plan, Chain *chain)
 {
     return add_densities(plan, chain, NULL);
-}
-
-static StatementSums *sums_of(const Tally *tally, Slot slot)
-{
-    const Graph *graph = tally->plan->graph;
-    return &tally->statements[graph->table.nodes[graph->slot_node[slot]].statement];
 }
 
 /* An element that follows from the rest of its node has no entropy. */
@@ -88,19 +96,23 @@ Tally *tally_new(Arena *arena, const Plan *plan)
                    .counted = ARENA_NEW(arena, bool, sampled.count),
                    .population = list_new(arena),
                    .running = ARENA_NEW(arena, RunningSums, sampled.count),
-                   .statements = ARENA_NEW(arena, StatementSums, graph->statement_count)};
+                   .statements = ARENA_NEW(arena, StatementSums, 2 * (size_t)graph->statement_count),
+                   .unbounded = ARENA_NEW(arena, bool, graph->table.node_count)};
+    for (uint32_t k = 0; k < sampled.count; k++) {
+        uint32_t node = graph->slot_node[sampled.slots[k]];
+        tally.unbounded[node] |= plan->linear[sampled.slots[k]] || plan->memberships[node].group ||
+                                 !node_shape(&graph->table, node)->dist->draw;
+    }
     for (uint32_t m = 0; m < plan->step_count; m++)
         for (uint32_t k = 0;
              plan->list->moves[m].reason == REASON_OWN_GROUP && k < plan->list->moves[m].moved.count; k++)
-            sums_of(&tally, plan->list->moves[m].moved.slots[k])->local = true;
+            sums_of(&tally, graph->slot_node[plan->list->moves[m].moved.slots[k]])->local = true;
     size_t counted = 0;
     for (uint32_t k = 0; k < sampled.count; k++) {
         Slot slot = sampled.slots[k];
         uint32_t node = graph->slot_node[slot];
         counted += tally.counted[k] = !plan->linear[slot] && is_free_element(graph, slot);
-        sums_of(&tally, slot)->count += tally.counted[k];
-        sums_of(&tally, slot)->unbounded |=
-            plan->in_part[node] || !node_shape(&graph->table, node)->dist->draw;
+        sums_of(&tally, node)->count += tally.counted[k];
         if (tally.population->len < MOST_POPULATION &&
             graph_slot_variable(graph, slot)->length <= MOST_POPULATION_ELEMENTS)
             list_add(tally.population, k);
@@ -123,9 +135,36 @@ void tally_observe(Tally *tally, const Chain *chain)
     tally->observed++;
 }
 
+/* Infinite unless it is normal about a mean that is not integrated out group by group. */
+static double prior_variance(const Plan *plan, Slot slot, Chain *chain)
+{
+    const NodeTable *table = &plan->graph->table;
+    uint32_t node = plan->graph->slot_node[slot], k = 0;
+    const Shape *shape = node_shape(table, node);
+    if (shape->dist->gaussian != GAUSSIAN_IDENTITY || shape->size > MOST_POPULATION_ELEMENTS ||
+        (shape->size == 1 && plan->memberships[node].group))
+        return INFINITY;
+    while (node_element(table, node, k) != slot)
+        k++;
+    const double *roots = node_roots(table, node, chain->values, chain->node_scratch);
+    const double *whitening = roots + (shape->dist->rank == RANK_SCALAR ? 2 : shape_whitening_root(shape));
+    double shares[MOST_POPULATION_ELEMENTS] = {0}, variance = 0; /* of each independent term */
+    shares[k] = 1;
+    for (size_t j = k + 1; j-- > 0;) {
+        variance += shares[j] * shares[j] / whitening[linalg_packed(j) + j];
+        for (size_t i = 0; i < j; i++)
+            shares[i] -= shares[j] * whitening[linalg_packed(j) + i];
+    }
+    return variance;
+}
+
 void tally_score(Tally *tally, Chain *chain)
 {
-    tally->rest += add_densities(tally->plan, chain, tally->statements);
+    tally->rest += add_densities(tally->plan, chain, tally);
+    for (size_t k = 0; k < tally->sampled.count; k++)
+        if (tally->counted[k])
+            tally->running[k].log_prior_variance +=
+                log(prior_variance(tally->plan, tally->sampled.slots[k], chain));
     tally->scored++;
 }
 
@@ -146,18 +185,20 @@ Mode tally_finish(Tally *tally)
                  .sd = ARENA_NEW(tally->arena, double, tally->population->len)};
     for (size_t k = 0; k < tally->sampled.count; k++) {
         double variance = tally->counted[k] ? variance_of(tally, k) : 0;
-        if (variance > 0) {
-            sums_of(tally, tally->sampled.slots[k])->entropy += log(2 * M_PI * M_E * variance) / 2;
-            sums_of(tally, tally->sampled.slots[k])->moving++;
-        }
+        StatementSums *sums = sums_of(tally, tally->plan->graph->slot_node[tally->sampled.slots[k]]);
+        if (variance > 0)
+            sums->entropy += (log(2 * M_PI * M_E) +
+                              fmin(log(variance), tally->running[k].log_prior_variance / tally->scored)) /
+                             2;
+        sums->moving += variance > 0;
     }
-    for (StatementSums *s = tally->statements; s < tally->statements + tally->plan->graph->statement_count;
-         s++) {
+    for (StatementSums *s = tally->statements;
+         s < tally->statements + 2 * (size_t)tally->plan->graph->statement_count; s++) {
         /* The few that chanced not to move are taken to be like the rest. */
         double gain = s->prior / tally->scored + (s->moving > 0 ? s->entropy * s->count / s->moving : 0);
-        gain = s->unbounded ? gain : fmin(gain, 0);
+        gain = (s - tally->statements) % 2 ? gain : fmin(gain, 0);
         mode.log_mass += gain;
-        mode.divergence -= s->local ? 0 : gain;
+        mode.divergence -= s->local ? LOCAL_DOUBT * gain : gain;
         s->prior = s->entropy = s->moving = 0;
     }
     for (guint p = 0; p < tally->population->len; p++) {

@@ -2,8 +2,9 @@
  *
  * For draws from one mode, log mass = E log p(x, y) + entropy(x). The Gaussian parts are integrated out of p
  * exactly. Each other unknown is given the entropy of a normal with its variance, as in Lewis and Raftery's
- * (1997) Laplace-Metropolis estimate; but no statement may gain by its prior and entropy together, since
- * their sum is minus a Kullback-Leibler divergence. */
+ * (1997) Laplace-Metropolis estimate; but no more than that of a normal prior, since an effect that follows
+ * its population about has no more entropy for that. Nor may a statement gain by its prior and entropy
+ * together, since their sum is minus a Kullback-Leibler divergence. */
 #pragma once
 
 #include "plan/plan.h"

@@ -4,20 +4,23 @@
 #include "graph/slots_text.h"
 #include "kernel/engine.h"
 #include "runtime/base/hash.h"
+#include "runtime/base/os.h"
 #include "sample/degeneracy.h"
 #include "sample/start.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Each chain is written by its own thread, so none may share a cache line with another. */
 enum { CACHE_LINE = 64 };
+enum { MANY_SLOTS = 100000 };
 
 struct Sampler {
     Arena *arena;
     const Plan *plan;
     SamplerOptions options;
     Engine *engine;
-    bool jit_tried, jit_used;
+    bool jit_failed, jit_used;
     Chain **chains;
     Slots sampled; /* the live unknown and stored slots */
     const Watch *watch;
@@ -75,6 +78,8 @@ Sampler *sampler_new(const Graph *graph, const SamplerOptions *options, Diags *d
         arena_free(arena);
         return NULL;
     }
+    if (graph->slot_count > MANY_SLOTS)
+        os_release_memory(); /* planning takes more than the chains will */
     if (options->width == 0)
         sampler->options.width = runner_native_width();
     sampler->engine = options->shared_engine;
@@ -98,15 +103,15 @@ void sampler_free(Sampler *sampler)
 
 void sampler_expect(Sampler *sampler, uint64_t sweeps, Diags *diags)
 {
-    /* A kernel runs about this often in a sweep. */
-    const double runs = 2.5 * (double)sweeps;
     EngineChoice choice = sampler->options.engine;
     const KernelSet *kernels = sampler->plan->kernels;
-    if (sampler->jit_tried || choice == ENGINE_INTERP ||
-        (choice == ENGINE_AUTO && !engine_would_pay(sampler->engine, kernels, runs)))
+    /* A fit that has not converged yet is likely to go on for as long again. */
+    double ahead = (double)sweeps + (double)(sampler->chains[0]->sweep * sampler->options.chains);
+    if (sampler->jit_failed || choice == ENGINE_INTERP ||
+        (choice == ENGINE_AUTO && !engine_would_pay(sampler->engine, kernels, ahead)))
         return;
-    const char *failure = engine_compile(sampler->engine, kernels);
-    sampler->jit_tried = true;
+    const char *failure = engine_compile(sampler->engine, kernels, choice == ENGINE_JIT ? INFINITY : ahead);
+    sampler->jit_failed = failure;
     sampler->jit_used = !failure;
     if (failure && (choice == ENGINE_JIT || engine_is_installed()))
         diag_warning(diags, SPAN_NONE,
@@ -147,6 +152,16 @@ double *sampler_values(Sampler *sampler, uint32_t chain)
     return sampler->chains[chain]->values;
 }
 
+Chain *sampler_chain(Sampler *sampler, uint32_t chain)
+{
+    return sampler->chains[chain];
+}
+
+const Plan *sampler_plan(const Sampler *sampler)
+{
+    return sampler->plan;
+}
+
 void sampler_refresh(Sampler *sampler, uint32_t chain)
 {
     const Plan *plan = sampler->plan;
@@ -178,7 +193,7 @@ static uint64_t plan_fingerprint(const Sampler *sampler)
 static size_t saved_size(const Sampler *sampler)
 {
     return sizeof(SavedChain) +
-           ((size_t)sampler->sampled.count + sampler->plan->kernels->reserved->len) * sizeof(double);
+           ((size_t)sampler->sampled.count + sampler->plan->kernels->reserved) * sizeof(double);
 }
 
 GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
@@ -190,7 +205,7 @@ GBytes *sampler_save(const Sampler *sampler, uint32_t chain)
     double *numbers = (double *)(saved + 1);
     for (uint32_t k = 0; k < sampler->sampled.count; k++)
         *numbers++ = from->values[sampler->sampled.slots[k]];
-    memcpy(numbers, from->values + kernels->first_reserved, kernels->reserved->len * sizeof(double));
+    memcpy(numbers, from->values + kernels->first_reserved, kernels->reserved * sizeof(double));
     return g_bytes_new_take(saved, saved_size(sampler));
 }
 
@@ -209,7 +224,7 @@ bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state)
     to->rng = saved->rng;
     for (uint32_t k = 0; k < sampler->sampled.count; k++)
         to->values[sampler->sampled.slots[k]] = numbers[k];
-    memcpy(to->values + kernels->first_reserved, reserved, kernels->reserved->len * sizeof(double));
+    memcpy(to->values + kernels->first_reserved, reserved, kernels->reserved * sizeof(double));
     return true;
 }
 

@@ -6,7 +6,7 @@
 
 #include "diag/diag.h"
 #include "graph/graph.h"
-#include "plan/choose/options.h"
+#include "plan/plan.h"
 #include "runtime/base/stop.h"
 
 typedef struct Sampler Sampler;
@@ -51,6 +51,8 @@ void sampler_sweep(Sampler *sampler, uint32_t chain);
 
 /* By slot. The live nodes are up to date; the caller may write the slots of all others. */
 double *sampler_values(Sampler *sampler, uint32_t chain);
+Chain *sampler_chain(Sampler *sampler, uint32_t chain);
+const Plan *sampler_plan(const Sampler *sampler);
 
 /* After writing slots that live nodes read, before the next sweep. */
 void sampler_refresh(Sampler *sampler, uint32_t chain);

@@ -44,7 +44,9 @@ static bool is_large(const Plan *plan)
 /* They tune the updaters, before the warm-up proper. */
 static uint64_t trial_sweeps(const Plan *plan, uint64_t warmup)
 {
-    return is_large(plan) ? SHORTEST_TRIAL : CLAMP(warmup / 2, SHORTEST_TRIAL, LONGEST_TRIAL);
+    double affordable =
+        SHORTEST_TRIAL * sqrt((double)LARGE_MODEL_NODES / (plan->graph->table.node_count + 1));
+    return MAX(SHORTEST_TRIAL, MIN(warmup / 2, (uint64_t)fmin(affordable, LONGEST_TRIAL)));
 }
 
 /* Exact draws bring everything else into line with the guessed nonlinear unknowns before those move. */
@@ -125,6 +127,7 @@ static void run_candidate(Trials *trials, uint32_t c, const Inits *inits)
     Chain *chain = trials->chains[c];
     chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried, 0);
     chain->tuning_sweeps = trials->sweeps + trials->options->warmup;
+    chain->on_trial = true;
     trials->modes[c] = (Mode){.log_mass = -INFINITY};
     trials->retried[c] = false;
     kernel_set_fill_reserved(trials->plan->kernels, chain->values);
@@ -257,6 +260,7 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
     dropped->tried = trials.tried;
     for (uint32_t c = 0; c < options->chains; c++) {
         chains[c]->sweep = trials.sweeps;
+        chains[c]->on_trial = false;
         chains[c]->rng = rng_stream(options->seed, STREAM_CHAIN, c, 0);
     }
     arena_free(arena);

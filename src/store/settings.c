@@ -4,7 +4,8 @@ const char *const engine_names[] = {
     [ENGINE_AUTO] = "auto", [ENGINE_INTERP] = "interp", [ENGINE_JIT] = "jit", NULL};
 const char *const dialect_names[] = {
     [DIALECT_UNKNOWN] = "auto", [DIALECT_JAGS] = "jags", [DIALECT_BUGS] = "bugs", NULL};
-const char *const without_names[] = {"collapse", "blocks", "batches", "conjugacy", "jumps", NULL};
+const char *const without_names[] = {"collapse", "blocks",    "batches", "conjugacy",
+                                     "jumps",    "gradients", NULL};
 
 static bool find_name(const char *const *names, const char *name, unsigned *index)
 {

@@ -90,7 +90,7 @@ static unsigned expect_agreement(Problem problem)
     Yardstick stick = yardstick_new(graph, usual);
     const Estimate *moments = estimate_moments(&stick, usual, BATCH_LENGTH);
     unsigned mattered = 0;
-    for (options.without = WITHOUT_COLLAPSE; options.without <= WITHOUT_JUMPS; options.without *= 2) {
+    for (options.without = WITHOUT_COLLAPSE; options.without <= WITHOUT_GRADIENTS; options.without *= 2) {
         if (strcmp(plan, test_plan_text(test_plan(graph, options.without))) == 0)
             continue;
         mattered |= options.without;
@@ -112,7 +112,7 @@ Test(optimisation, changes_no_posterior)
     unsigned mattered = 0;
     for (uint64_t seed = first; seed < first + count; seed++)
         mattered |= expect_agreement(random_model(seed));
-    cr_expect(wanted || mattered == 2 * WITHOUT_JUMPS - 1, "some optimisation applied to no model");
+    cr_expect(wanted || mattered == 2 * WITHOUT_GRADIENTS - 1, "some optimisation applied to no model");
 }
 
 Test(optimisation, the_comparison_finds_a_wrong_constant)

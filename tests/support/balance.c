@@ -277,6 +277,15 @@ static const char *weigh(Judge *judge, double limit)
     return worst;
 }
 
+/* Other moves would hide much of a Hamiltonian move's error. */
+static void rest_for_good(Sampler *sampler)
+{
+    const Plan *plan = sampler_plan(sampler);
+    for (uint32_t k = 0; k < plan->step_count; k++)
+        if (plan->steps[k].rest && sampler_values(sampler, 0)[plan->steps[k].rest] != 0)
+            sampler_values(sampler, 0)[plan->steps[k].rest] = 1e15;
+}
+
 const char *balance_fault(const Graph *sampled, const Graph *judged, SamplerOptions options)
 {
     Arena *arena = test_arena();
@@ -296,6 +305,8 @@ const char *balance_fault(const Graph *sampled, const Graph *judged, SamplerOpti
                    .densities = ARENA_NEW(arena, double, judged->table.node_count),
                    .scratch = ARENA_NEW(arena, double, judged->table.scratch_length)};
     cr_assert_gt(judge.unknowns.count, 0);
+    if (options.seed % 2)
+        rest_for_good(judge.sampler);
     add_probes(&judge);
     size_t densities = 0;
     for (guint k = 0; k < judge.probes->len; k++)

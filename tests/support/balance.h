@@ -10,7 +10,8 @@
 
 /* NULL if the draws of `sampled` fit the posterior of `judged`, else what is wrong. The two graphs are
  * the same, but for a control, where a constant differs. A node that never moves and a stored node that
- * is out of date are faults too. */
+ * is out of date are faults too. With an odd seed, the moves that a Hamiltonian move relieves are left out.
+ */
 const char *balance_fault(const Graph *sampled, const Graph *judged, SamplerOptions options);
 
 typedef struct {

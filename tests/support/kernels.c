@@ -3,6 +3,7 @@
 #include "tests/support/model.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 #include <string.h>
 
 Frame *test_frame(uint32_t lanes)
@@ -30,7 +31,7 @@ const double *test_evaluate_with(Engine *engine, Frame *frame, const Expr *expre
         frame_store(frame, places[k], expressions[k]);
     }
     const Kernel *kernel = frame_finish(frame);
-    cr_assert_null(engine ? engine_compile(engine, frame->set) : NULL);
+    cr_assert_null(engine ? engine_compile(engine, frame->set, INFINITY) : NULL);
     double *memory = ARENA_NEW(test_arena(), double, kernel_set_memory_length(frame->set));
     kernel_set_fill_reserved(frame->set, memory);
     Runner *runner = runner_new(&frame->set->needs, width, 1);

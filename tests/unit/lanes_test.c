@@ -58,6 +58,27 @@ Test(elementary, has_the_limits_of_libm)
     }
 }
 
+/* A normal tail loses what rounding its argument's square does. */
+Test(elementary, special_functions_are_near_the_plain_ones)
+{
+    enum { COUNT = 4000 };
+    static const Op ops[] = {OP_PHI, OP_LOG_PHI, OP_LGAMMA, OP_DIGAMMA};
+    double x[COUNT] = {1e-300, 1, 2, 1e35, 1e300, INFINITY, NAN};
+    Rng rng = rng_stream(1, STREAM_DATA, 0, 0);
+    for (size_t k = 7; k < COUNT; k++)
+        x[k] = (k % 2 ? 1 : -1) * pow(10, 7 * rng_uniform(&rng) - 4);
+    for (size_t f = 0; f < G_N_ELEMENTS(ops); f++) {
+        const double *found = apply_in_lanes(ops[f], x, COUNT, runner_native_width());
+        for (size_t k = 0; k < COUNT; k++) {
+            double due = op_apply(ops[f], x[k], 0, 0);
+            double allowed = f < 2 ? (1e-14 + 3e-16 * fmin(x[k] * x[k], 2000)) * fabs(due) + 1e-300
+                                   : (x[k] < 0 ? 1e-10 : 2e-14) * (1 + fabs(due));
+            if (!(isnan(due) ? isnan(found[k]) : found[k] == due || fabs(found[k] - due) <= allowed))
+                cr_assert_fail("%s(%.17g) is %.17g, not %.17g", op_text(ops[f]), x[k], found[k], due);
+        }
+    }
+}
+
 /* An odd number of blocks in the last chunk leaves half of a pair of normals over. */
 enum { RANDOM_LANES = 200 * CHUNK_LANES + 3 * LANES, RANDOM_COLUMNS = 4 };
 

@@ -210,6 +210,8 @@ Test(plan_check, what_is_integrated_out_is_drawn_again)
 {
     MoveList list = visits(BENDS, BENDS_PRIOR);
     swap(first_to_move(&list, "k[1]"), &list.moves[list.count - 1]);
+    for (uint32_t m = 0; m < list.count; m++)
+        list.moves[m].repeats = false;
     expect_broken(&list, RULE_DRAWN_AGAIN, "a[");
 }
 
@@ -222,4 +224,18 @@ Test(plan_check, the_error_names_the_unknown_and_the_rule)
     g_autofree char *text = diags_take_text(diags);
     cr_expect(strstr(text, "not valid: u never moves"), "%s", text);
     diags_free(diags);
+}
+
+Test(plan_check, an_inner_round_reads_no_group)
+{
+    MoveList list = visits(BENDS, BENDS_PRIOR);
+    first_to_move(&list, "tau")->repeats = true;
+    expect_broken(&list, RULE_NONE_STALE, "tau");
+}
+
+Test(plan_check, a_part_rests_only_with_the_moves_that_integrate_it)
+{
+    MoveList list = visits(DECAY, DECAY_PRIOR);
+    first_to_move(&list, "a[1]")->relieved_by = 1;
+    expect_broken(&list, RULE_NONE_STALE, "tau");
 }

@@ -100,6 +100,8 @@ typedef struct {
     /* The log density for lanes (form.h). Without it, and unless it is Gaussian, each lane calls log_density.
      */
     void (*form)(DensityForm *d);
+    /* The same for a value whose elements are tied, and known to be valid. It is only for gradients. */
+    void (*tied_form)(DensityForm *d);
     /* Of element k; the centre if it is symmetric. Without it, the quantiles are integrated. */
     double (*mean)(const double *p, size_t n, size_t k);
     double (*total)(const double *p, size_t n); /* what tied elements add up to */

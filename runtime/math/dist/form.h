@@ -3,8 +3,8 @@
  * It gives terms and conditions one at a time, so that those which no unknown moves can be left out. */
 #pragma once
 
-#include "runtime/ir/formula.h"
 #include "runtime/math/dist/dist.h"
+#include "runtime/math/special_forms.h"
 
 #define LGAMMA(a) expr_unary(pool, OP_LGAMMA, a)
 #define LOG_FACTORIAL(a) LGAMMA(ADD(a, NUM(1)))
@@ -72,6 +72,3 @@ static inline void supported_if_count(DensityForm *d, Expr x)
     ExprPool *pool = d->pool;
     supported_if(d, LE(NUM(0), x));
 }
-
-/* log(gamma(a + n) / gamma(a)), however large a is. It has no branch, so that it has a derivative. */
-Expr form_log_rising(ExprPool *pool, Expr a, Expr n);

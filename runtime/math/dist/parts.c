@@ -119,19 +119,17 @@ double weights_mean(const double *values, const double *w, size_t n)
     return sum / weights_total(w, n);
 }
 
-/* Past this, log gammas are so large that their difference loses more than Stirling's formula does. */
-static const double STIRLING_FROM = 1e6;
-
-/* By Stirling, log(gamma(a + n) / gamma(a)) tends to this less n: (a + n - 1/2) log(1 + n / a) + n log(a). */
-static Expr stirling_rising(ExprPool *pool, Expr a, Expr n)
+static bool is_complement(const ExprPool *pool, Expr e, Expr of)
 {
-    return ADD(MUL(ADD(a, SUB(n, NUM(0.5))), LOG1P(DIV(n, a))), MUL(n, LOG(a)));
+    return expr_op(pool, e) == OP_SUB && expr_is(pool, pool->code[e].arg[0], 1) && pool->code[e].arg[1] == of;
 }
 
-Expr form_log_rising(ExprPool *pool, Expr a, Expr n)
+Expr shapes_total_form(ExprPool *pool, Expr a, Expr b)
 {
-    Expr join = NUM(STIRLING_FROM), below = expr_binary(pool, OP_MIN, join, a),
-         above = expr_binary(pool, OP_MAX, a, join);
-    return ADD(SUB(LGAMMA(ADD(below, n)), LGAMMA(below)),
-               SUB(stirling_rising(pool, above, n), stirling_rising(pool, join, n)));
+    Instr left = pool->code[a], right = pool->code[b];
+    for (unsigned k = 0; k < 4 && left.op == OP_MUL && right.op == OP_MUL; k++)
+        if (left.arg[k / 2] == right.arg[k % 2] &&
+            is_complement(pool, right.arg[1 - k % 2], left.arg[1 - k / 2]))
+            return left.arg[k / 2];
+    return ADD(a, b);
 }

@@ -103,6 +103,9 @@ size_t weights_choose(Rng *rng, const double *w, size_t n);
 Expr weights_total_form(DensityForm *d);
 double weights_mean(const double *values, const double *w, size_t n); /* without `values`, of 1, 2... */
 
+/* a + b, which for the shapes m s and (1 - m) s is s, and so the same for every row. */
+Expr shapes_total_form(ExprPool *pool, Expr a, Expr b);
+
 double draw_by_inversion(const Dist *dist, Rng *rng, const double *p);
 
 static inline double clamp(double x, double lower, double upper)

@@ -184,7 +184,7 @@ static void set_stale(Checker *c, uint32_t p, Integrated stale)
 }
 
 /* No factor of a part reads another's unknowns, so only an over-relaxed draw reads anything stale. */
-static void check_draw(Checker *c, const Move *move)
+static void check_draw(Checker *c, const Move *move, Integrated left)
 {
     Arena *arena = arena_new();
     Slots slots = part_slots(arena, &c->list->parts[*move->parts]);
@@ -192,7 +192,7 @@ static void check_draw(Checker *c, const Move *move)
             *slots.slots);
     for (uint32_t k = 0; k < slots.count; k++)
         check_slot(c, move, slots.slots[k], c->first_owner, VALUES_REAL);
-    set_stale(c, *move->parts, INTEGRATE_NOTHING);
+    set_stale(c, *move->parts, left);
     c->first_owner++;
     arena_free(arena);
 }
@@ -224,6 +224,37 @@ static void check_move(Checker *c, const Move *move)
     c->first_owner += move->owners.count;
 }
 
+typedef enum { PASS_INNER, PASS_WHOLE, PASS_RESTING } Pass;
+
+static void check_pass(Checker *c, Pass pass)
+{
+    for (const Move *move = c->list->moves; move < c->list->moves + c->list->count && !c->broken.rule;
+         move++) {
+        if (pass == PASS_INNER ? !move->repeats : pass == PASS_RESTING && move->relieved_by)
+            continue;
+        if (move->method != METHOD_GAUSSIAN_PART)
+            check_move(c, move);
+        else
+            check_draw(c, move,
+                       pass == PASS_INNER && c->list->parts[*move->parts].kinds->len > 0 ? INTEGRATE_GROUPS
+                                                                                         : INTEGRATE_NOTHING);
+    }
+    for (uint32_t p = 1; pass != PASS_INNER && p <= c->list->part_count; p++)
+        require(c, !c->parts[p].stale, RULE_DRAWN_AGAIN, c->parts[p].some_slot);
+}
+
+static void check_sweeps(Checker *c)
+{
+    bool rests = false;
+    for (uint32_t k = 0; k < c->list->count; k++)
+        rests |= c->list->moves[k].relieved_by > 0;
+    for (Pass last = PASS_WHOLE; last <= (rests ? PASS_RESTING : PASS_WHOLE); last++) {
+        check_pass(c, PASS_INNER);
+        check_pass(c, PASS_INNER);
+        check_pass(c, last);
+    }
+}
+
 BrokenRule check_moves(const MoveList *list)
 {
     const Graph *graph = list->graph;
@@ -245,10 +276,7 @@ BrokenRule check_moves(const MoveList *list)
     c.group_owner = ARENA_NEW(arena, uint32_t, groups + 1);
     if (!c.broken.rule)
         check_parts(&c, arena);
-    for (uint32_t k = 0; k < list->count && !c.broken.rule; k++)
-        (list->moves[k].method == METHOD_GAUSSIAN_PART ? check_draw : check_move)(&c, &list->moves[k]);
-    for (uint32_t p = 1; p <= list->part_count; p++)
-        require(&c, !c.parts[p].stale, RULE_DRAWN_AGAIN, c.parts[p].some_slot);
+    check_sweeps(&c);
     for (Slot slot = 0; slot < graph->slot_count; slot++)
         require(&c, !c.slots[slot].values || c.slots[slot].settled, RULE_ALL_MOVE, slot);
     arena_free(arena);

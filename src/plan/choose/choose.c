@@ -90,6 +90,8 @@ static bool choose_moves(Planner *planner)
     centred_move(planner, units);
     noncentred_move(planner, units);
     jumps_move(planner, jumps, false);
+    hamiltonian_move(planner);
+    rounds_choose(planner);
     return true;
 }
 

@@ -67,22 +67,50 @@ bool factors_have_expressions(const NodeTable *table, Factors factors)
     return true;
 }
 
-static gint by_factor_count(gconstpointer a, gconstpointer b, gpointer starts)
+enum { SHAPES_SORTED = 4 };
+
+/* An owner's factors of each of the commonest shapes, and then of all. */
+typedef struct {
+    uint32_t of_shape[SHAPES_SORTED + 1];
+} FactorCounts;
+
+static gint by_factor_counts(gconstpointer a, gconstpointer b, gpointer all)
 {
-    const uint32_t *left = (uint32_t *)starts + *(const uint32_t *)a,
-                   *right = (uint32_t *)starts + *(const uint32_t *)b;
-    uint32_t counts[] = {left[1] - left[0], right[1] - right[0]};
-    return compare_uint32(&counts[1], &counts[0]);
+    const FactorCounts *left = (FactorCounts *)all + *(const uint32_t *)a,
+                       *right = (FactorCounts *)all + *(const uint32_t *)b;
+    size_t k = 0;
+    while (k < SHAPES_SORTED && left->of_shape[k] == right->of_shape[k])
+        k++;
+    return compare_uint32(&right->of_shape[k], &left->of_shape[k]);
+}
+
+static FactorCounts *count_factors(const NodeTable *table, Arena *arena, Factors factors)
+{
+    FactorCounts *counts = ARENA_NEW(arena, FactorCounts, factors.owners);
+    uint32_t *by_shape = ARENA_NEW(arena, uint32_t, table->shape_count + 1);
+    for (uint32_t k = 0; k < factors.start[factors.owners]; k++)
+        by_shape[table->nodes[factors.nodes[k]].shape]++;
+    for (size_t place = 0; place <= SHAPES_SORTED; place++) {
+        uint32_t commonest = table->shape_count;
+        for (uint32_t s = 0; s < table->shape_count; s++)
+            commonest = by_shape[s] > by_shape[commonest] ? s : commonest;
+        by_shape[commonest] = 0;
+        for (uint32_t i = 0; i < factors.owners; i++)
+            for (uint32_t k = factors.start[i]; k < factors.start[i + 1]; k++)
+                counts[i].of_shape[place] +=
+                    place == SHAPES_SORTED || table->nodes[factors.nodes[k]].shape == commonest;
+    }
+    return counts;
 }
 
 void factors_sort_owners(FactorMarks *marks, Owners owners)
 {
     Arena *arena = arena_new();
-    Factors factors = factors_of(marks, arena, owners);
     GArray *order = list_new(arena);
     for (uint32_t i = 0; i < owners.count; i++)
         g_array_append_val(order, i);
-    g_array_sort_with_data(order, by_factor_count, factors.start);
+    g_array_sort_with_data(order, by_factor_counts,
+                           count_factors(marks->table, arena, factors_of(marks, arena, owners)));
     const Slot *old = arena_copy(arena, owners.slots, owners_slots(owners).count, sizeof(Slot));
     for (size_t i = 0; i < owners.count; i++)
         memcpy(owners.slots + i * owners.width, old + (size_t)list_at(order, i) * owners.width,
@@ -166,7 +194,7 @@ BoundPlate plate_instantiate(Arena *arena, ExprPool *pool, const Plate *plate, c
     const Shape *shape = plate->shape;
     g_autofree Expr *results = g_new(Expr, shape->length), *sources = g_new(Expr, shape->hole_count + 1);
     Expr *roots = ARENA_NEW(arena, Expr, shape->root_count);
-    expr_instantiate(pool, shape->code, shape->length, holes, results);
+    density_instantiate(pool, shape, holes, results);
     for (uint32_t r = 0; r < shape->root_count; r++)
         roots[r] = results[shape->roots[r]];
     size_t count = 0;

@@ -31,8 +31,7 @@ const GArray *linearity_location_holes(Arena *arena, const Shape *shape)
     return holes_under(arena, shape, shape->roots, density_is_gaussian(shape) ? 2 * shape->size : 0, NULL);
 }
 
-/* Whether the node's density is its Gaussian rows and nothing else that could move. */
-static bool is_plainly_normal(const Shape *shape)
+bool linearity_is_plain(const Shape *shape)
 {
     if (!density_is_gaussian(shape) || shape->bounds == BOUNDS_TRUNCATED)
         return false;
@@ -48,7 +47,7 @@ static bool *barred_holes(Arena *arena, const Shape *shape)
     GArray *nonlinear = arena_list(arena, sizeof(Expr));
     bool flat = linearity_is_flat(shape);
     for (uint32_t r = 0; r < shape->root_count; r++) {
-        bool linear = flat ? r == 0 : is_plainly_normal(shape) && density_is_location_root(shape, r);
+        bool linear = flat ? r == 0 : linearity_is_plain(shape) && density_is_location_root(shape, r);
         if (!linear || (r < shape->value_count && shape->bounds != BOUNDS_NONE))
             g_array_append_vals(nonlinear, &shape->roots[r], 1);
     }
@@ -135,7 +134,7 @@ static void judge_products(LinearChoice *choice, const ShapeFacts *facts, bool c
     }
 }
 
-bool *linearity_find(Planner *planner)
+bool *linearity_find(Planner *planner, bool among_normals)
 {
     const NodeTable *table = planner->table;
     Arena *arena = arena_new();
@@ -152,8 +151,10 @@ bool *linearity_find(Planner *planner)
         if (!known->barred)
             *known = facts_of(arena, shape);
         const Slot *row = node_row(table, node);
+        bool counts = !among_normals || linearity_is_plain(shape);
         for (uint32_t h = 0; h < shape->hole_count; h++)
-            if (known->barred[h] && planner->element_numbers[row[h]])
+            if (known->barred[h] && planner->element_numbers[row[h]] &&
+                (counts || planner->graph->slot_node[row[h]] == node))
                 choice.linear[planner->element_numbers[row[h]] - 1] = false;
     }
     judge_products(&choice, facts, true);

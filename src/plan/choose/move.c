@@ -23,6 +23,8 @@ const MethodTraits *method_traits(Method method)
         [METHOD_CENTRED_DRAW] = {"centred draw", .values = VALUES_REAL},
         [METHOD_JUMP] = {"jumps between modes", VALUES_REAL | VALUES_WHOLE | VALUES_TIED,
                          .deepest = INTEGRATE_ALL},
+        [METHOD_HAMILTONIAN] = {"Hamiltonian Monte Carlo", .values = VALUES_REAL | VALUES_TIED,
+                                .deepest = INTEGRATE_GROUPS},
     };
     return &traits[method];
 }

@@ -21,6 +21,7 @@ typedef enum {
     METHOD_NEWTON_METROPOLIS,
     METHOD_CENTRED_DRAW,
     METHOD_JUMP, /* between modes */
+    METHOD_HAMILTONIAN,
     METHOD_COUNT
 } Method;
 
@@ -44,13 +45,16 @@ typedef enum {
     REASON_PLACE, /* each says where a curve turns */
     REASON_PERIOD,
     REASON_CHOICE, /* each is discrete, and governs much */
+    REASON_HIERARCHY,
+    REASON_SPREAD_AGAIN, /* of groups that have nonlinear unknowns */
 } MoveReason;
 
 typedef enum {
     COORDINATES_OWN,
-    COORDINATES_UNCONSTRAINED, /* as in transform.h */
-    COORDINATES_NON_CENTRED,   /* those, with the followers' standardised values fixed */
-    COORDINATES_CENTRED,       /* with each follower's sum with the owners fixed */
+    COORDINATES_UNCONSTRAINED,  /* as in transform.h */
+    COORDINATES_NON_CENTRED,    /* those, with the followers' standardised values fixed */
+    COORDINATES_CENTRED,        /* with each follower's sum with the owners fixed */
+    COORDINATES_PARTLY_CENTRED, /* as in hamiltonian.h, where the followers move too */
 } Parameterisation;
 
 /* How much of a Gaussian part is integrated out. Its values are then stale, until it is drawn. */
@@ -72,11 +76,21 @@ typedef struct {
     uint32_t group_count;
 } GaussianPart;
 
+/* Subjects whose effects come from the same statements. */
+typedef struct {
+    Owners effects;
+    uint32_t linear; /* the first of each subject's, which are jointly normal in their normal factors */
+    bool integrates; /* they have no others, so they are integrated out and then drawn again */
+} CohortLayout;
+
 typedef struct {
     Owners owners;   /* none for METHOD_GAUSSIAN_PART */
     Slots moved;     /* the owners' slots with no gaps, or the part's */
     Slots followers; /* effects that change with one owner, as its coordinates need */
     bool auxiliary;  /* it only speeds the mixing of what other moves are enough for */
+    /* 0, or 1 + a Hamiltonian move that does its work: once that is tuned, it is made only now and then. */
+    uint32_t relieved_by;
+    bool repeats; /* it is in the inner rounds too, in which no part's groups are drawn */
 
     Integrated integrated;
     const uint32_t *parts; /* that are integrated out, or the one that is drawn */
@@ -91,11 +105,14 @@ typedef struct {
     Method method;
     double least; /* METHOD_ENUMERATION: its first whole number, and how many */
     uint32_t choices;
-    bool over_relaxed; /* METHOD_GAUSSIAN_PART: the population's draw leans away from its present value */
+    bool over_relaxed; /* as in relax.h: a conjugate draw, or that of a part's population */
     /* METHOD_JUMP: the keys' coordinates and slots, which come before their neighbours' */
     uint32_t keys, key_slots;
     const Range *data_met; /* likewise, by transform of a key: the span of the data in its bends, or NaN */
     bool diagonal;         /* likewise: each neighbour is fitted by itself */
+    const CohortLayout *cohorts; /* METHOD_HAMILTONIAN: the followers, by kind of subject */
+    uint32_t cohort_count;
+    Slots censored; /* likewise: in order, the values that it integrates out and then draws again */
 
     MoveReason reason;
     Conjugacy conjugacy; /* its proof, or what rules it out */

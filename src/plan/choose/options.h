@@ -7,4 +7,5 @@ typedef enum {
     WITHOUT_BATCHES = 1 << 2,   /* moving independent nodes side by side */
     WITHOUT_CONJUGACY = 1 << 3, /* exact draws from full conditionals */
     WITHOUT_JUMPS = 1 << 4,     /* moves between modes */
+    WITHOUT_GRADIENTS = 1 << 5, /* Hamiltonian moves */
 } Without;

@@ -8,7 +8,8 @@
 
 enum {
     LARGEST_GROUP = 16,
-    FEW = 3,                /* this few groups are not worth lanes */
+    FEW = 3, /* this few groups are not worth lanes */
+    FEW_COEFFICIENTS = 6,
     MOST_GROUPS_JOINED = 4, /* for the sake of one unknown that they share */
     MOST_LOCALS_A_SITE = 4,
 };
@@ -105,8 +106,12 @@ static void find_groups(Cutter *c)
 {
     for (uint32_t e = 0; e < c->planner->element_count; e++)
         c->members[c->planner->elements[e].site] += c->linear[e];
-    for (uint32_t site = 0; site < c->planner->site_count; site++)
-        c->place[site] = c->members[site] <= FEW ? PLACE_POPULATION : PLACE_GROUP;
+    /* A few coefficients with fixed priors are the population's, though each may have its own children. */
+    for (const Element *e = c->planner->elements; e < c->planner->elements + c->planner->element_count; e++) {
+        bool fixed = shape_has_fixed_prior(node_shape(c->planner->table, e->node));
+        c->place[e->site] =
+            c->members[e->site] <= (fixed ? FEW_COEFFICIENTS : FEW) ? PLACE_POPULATION : PLACE_GROUP;
+    }
     for (;;) {
         disjoint_reset(c->group, c->planner->element_count);
         join_edges(c, c->group, PLACE_GROUP);
@@ -366,7 +371,7 @@ GArray *partition_linear(Planner *planner)
     uint32_t count = planner->element_count;
     Cutter c = {.planner = planner,
                 .arena = arena,
-                .linear = linearity_find(planner),
+                .linear = linearity_find(planner, false),
                 .edges = list_new(arena),
                 .place = ARENA_NEW(arena, Place, planner->site_count),
                 .members = ARENA_NEW(arena, uint32_t, planner->site_count),

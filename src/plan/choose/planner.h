@@ -94,6 +94,13 @@ void centred_move(Planner *planner, const GArray *units);
 /* A hierarchy's parameters again, with the effects that they govern following. */
 void noncentred_move(Planner *planner, const GArray *units);
 
+/* All subjects' effects and their population at once. It comes last, and lets the moves that it covers rest.
+ */
+void hamiltonian_move(Planner *planner);
+
+/* Chooses the moves of the inner rounds, once all are there. */
+void rounds_choose(Planner *planner);
+
 /* How many unconstrained coordinates a unit has; 0 if it is discrete. */
 uint32_t blocks_dimension(const Planner *planner, const Unit *unit);
 /* An adaptive Metropolis move of the units together, for the caller to finish and add. */

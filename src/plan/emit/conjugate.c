@@ -62,6 +62,7 @@ Step emit_conjugate(PlanEmitter *emitter, const Move *move, Factors factors)
     Conjugate spec = {.family = move->conjugacy.family,
                       .width = owners.width,
                       .bounded = move->conjugacy.bounded,
+                      .relaxed = move->over_relaxed,
                       .slots = owners.slots,
                       .size = move->conjugacy.family == FAMILY_NORMAL ? owners.width : shape->size,
                       .stored = factors.stored,

@@ -124,6 +124,7 @@ static MethodEmitter *const method_emitters[METHOD_COUNT] = {
     [METHOD_NEWTON_METROPOLIS] = emit_metropolis,
     [METHOD_CENTRED_DRAW] = emit_centred_draw,
     [METHOD_JUMP] = emit_jump,
+    [METHOD_HAMILTONIAN] = emit_hamiltonian,
 };
 
 static Step emit_move(PlanEmitter *emitter, const Move *move)
@@ -138,7 +139,10 @@ static Step emit_move(PlanEmitter *emitter, const Move *move)
     Owners followers = {(Slot *)move->followers.slots, 1, move->followers.count};
     roles_set(emitter->marks, move->owners, *stored, true);
     roles_assign(emitter->marks, followers, ROLE_MOVING);
+    emitter->kernels->runs = emit_runs(move);
+    double before = emitter->kernels->work;
     Step step = method_emitters[move->method](emitter, move, factors);
+    emitter->relieved[move->relieved_by] += emitter->kernels->work - before;
     roles_set(emitter->marks, move->owners, *stored, false);
     roles_assign(emitter->marks, followers, ROLE_NONE);
     step.outdated = linear_outdated_caches(emitter, move, *stored);
@@ -159,11 +163,9 @@ static bool needs_exact_arithmetic(const Graph *graph)
             for (uint32_t k = 0; k < shape->value_count; k++)
                 if (!shape_root_is_constant(shape, k))
                     return true;
-        for (uint32_t i = 0; seen[s] && i < shape->length; i++) {
-            Op op = shape->code[i].op;
-            if (op == OP_FLOOR || op == OP_EQ || op == OP_NE || op == OP_EQUALS)
+        for (uint32_t i = 0; seen[s] && i < shape->length; i++)
+            if (op_feels_rounding(shape->code[i].op))
                 return true;
-        }
     }
     return false;
 }
@@ -178,16 +180,21 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
                            .arena = arena,
                            .scratch = scratch,
                            .marks = factor_marks_new(scratch, graph),
+                           .relieved = ARENA_NEW(scratch, double, list->count + 1),
+                           .rests = ARENA_NEW(scratch, Slot, list->count + 1),
                            .kernels =
                                kernel_set_new(arena, graph->slot_count, needs_exact_arithmetic(graph))};
     linear_write_parts(&emitter);
     Step *steps = ARENA_NEW(arena, Step, list->count);
     for (uint32_t k = 0; k < list->count; k++)
         steps[k] = emit_move(&emitter, &list->moves[k]);
-    emitter.kernels->seldom = true;
-    bool *in_part = ARENA_NEW(arena, bool, graph->table.node_count);
-    for (uint32_t node = 0; node < graph->table.node_count; node++)
-        in_part[node] = emitter.memberships[node].part > 0;
+    for (uint32_t k = 0; k < list->count; k++) {
+        steps[k].rest = emitter.rests[list->moves[k].relieved_by];
+        steps[k].repeats = list->moves[k].repeats;
+    }
+    emitter.kernels->runs = 0;
+    const Membership *memberships =
+        arena_copy(arena, emitter.memberships, graph->table.node_count, sizeof *memberships);
     bool *linear = ARENA_NEW(arena, bool, graph->slot_count);
     for (uint32_t m = 0; m < list->count; m++)
         for (uint32_t k = 0; list->moves[m].method == METHOD_GAUSSIAN_PART && k < list->moves[m].moved.count;
@@ -200,7 +207,7 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
                  emitter.kernels,
                  {emitter.cache_flags, list->part_count},
                  linear_integrals(&emitter),
-                 in_part,
+                 memberships,
                  linear};
     arena_free(scratch);
     return arena_copy(arena, &plan, 1, sizeof plan);

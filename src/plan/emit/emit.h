@@ -13,10 +13,10 @@ typedef struct {
     const Step *steps; /* one for each move */
     uint32_t step_count;
     KernelSet *kernels;
-    Slots cache_flags;           /* zeroing them outdates every cache */
-    const LinearView *integrals; /* by Gaussian part: all of it integrated out */
-    const bool *in_part;         /* by node: its density is in one of those */
-    const bool *linear;          /* by slot: it is one of their unknowns */
+    Slots cache_flags;             /* zeroing them outdates every cache */
+    const LinearView *integrals;   /* by Gaussian part: all of it integrated out */
+    const Membership *memberships; /* by node: which of those has its density */
+    const bool *linear;            /* by slot: it is one of their unknowns */
 } Plan;
 
 /* The plan lives in `arena`, and borrows the list. */

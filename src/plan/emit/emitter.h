@@ -21,6 +21,8 @@ typedef struct {
     PartKernels *parts;
     Slot *cache_flags;      /* by part */
     uint32_t *cache_reader; /* by slot: 1 + the part whose caches read it, or CACHES_MANY */
+    Slot *rests;            /* by Move.relieved_by: see Step */
+    double *relieved;       /* likewise: the kernels' work in a sweep */
 } PlanEmitter;
 
 #define CACHES_MANY UINT32_MAX
@@ -29,10 +31,21 @@ typedef struct {
  * followers and stored nodes ROLE_MOVING. Only the step's updater and its spec need be set. */
 typedef Step MethodEmitter(PlanEmitter *emitter, const Move *move, Factors factors);
 
-MethodEmitter emit_conjugate, emit_gaussian_part, emit_jump, emit_lane_walk, emit_metropolis;
+MethodEmitter emit_conjugate, emit_gaussian_part, emit_hamiltonian, emit_jump, emit_lane_walk,
+    emit_metropolis;
 
 /* Has the target keep the followers' standardised values. Returns the factors without their own. */
 Factors emit_followers(PlanEmitter *emitter, const Move *move, Factors factors, BlockTarget *target);
+
+enum { USUAL_REST = 3 };
+
+/* As KernelSet.runs. */
+static inline double emit_runs(const Move *move)
+{
+    return move->relieved_by ? USUAL_RUNS / USUAL_REST
+           : move->repeats   ? USUAL_RUNS * CHAIN_INNER_ROUNDS
+                             : USUAL_RUNS;
+}
 
 /* With a lasting copy of the spec. */
 #define EMIT_STEP(emitter, updater, its_spec)                                                                \

@@ -146,13 +146,14 @@ static void write_steps(LaneSteps *b, bool collapsed)
     Frame *frame = b->frame;
     Slot sizes = frame_reserve(frame, 1);
     Expr size = frame_state(frame, sizes);
+    size = step_at_random(b, size, false);
+    if (!collapsed)
+        size = step_at_random(b, size, false);
+    /* Coming last, a proposal from the prior need not wait for the others' outcomes. */
     if (b->prior_mean != EXPR_NONE)
         step_from_prior(b);
     else
         step_at_random(b, size, true);
-    size = step_at_random(b, size, false);
-    if (!collapsed)
-        size = step_at_random(b, size, false);
     frame_store(frame, sizes, size);
     frame_scatter(frame, b->slots, b->now[AT_VALUE]);
     for (uint32_t k = AT_SUMS; k < b->count; k++)

@@ -1,8 +1,7 @@
 #include "plan/emit/linear.h"
 
 #include "runtime/update/gaussian.h"
-
-static const double RELAXATION = 0.8;
+#include "runtime/update/relax.h"
 
 static void note_cache_reads(PlanEmitter *emitter, uint32_t part, Slot slot)
 {
@@ -46,8 +45,7 @@ static void find_caches(KindKernels *kind, size_t total_count)
     }
 }
 
-/* The roots with every sum read from its cache, but for those that depend on `moving`. */
-static Expr *from_caches(const KindKernels *kind, const Expr *roots, size_t count, Depends *moving)
+Expr *linear_from_caches(const KindKernels *kind, const Expr *roots, size_t count, Depends *moving)
 {
     Arena *arena = kind->frame->arena;
     Expr *result = arena_copy(arena, roots, count, sizeof *roots),
@@ -61,7 +59,7 @@ static Expr *from_caches(const KindKernels *kind, const Expr *roots, size_t coun
 
 static const Kernel *totals_kernel(const KindKernels *kind, PartSums wanted, size_t count, Depends *moving)
 {
-    const Expr *totals = from_caches(kind, kind->marginal.totals, count, moving);
+    const Expr *totals = linear_from_caches(kind, kind->marginal.totals, count, moving);
     for (uint32_t k = wanted & SUMS_LIKELIHOOD ? GAUSSIAN_VALUE : GAUSSIAN_GRADIENT; k < count; k++)
         frame_total(kind->frame, k, totals[k]);
     return frame_finish(kind->frame);
@@ -135,7 +133,7 @@ static const Kernel *refresh_kernel(const KindKernels *kind)
 
 static const Kernel *draw_kernel(PlanEmitter *emitter, const KindKernels *kind, Owners groups)
 {
-    const Expr *draw = from_caches(kind, kind->marginal.draw, groups.width, NULL);
+    const Expr *draw = linear_from_caches(kind, kind->marginal.draw, groups.width, NULL);
     for (uint32_t k = 0; k < groups.width; k++)
         frame_scatter(kind->frame, member_column(emitter, groups, k).slots, draw[k]);
     return frame_finish(kind->frame);
@@ -233,8 +231,14 @@ void linear_write_parts(PlanEmitter *emitter)
     emitter->parts = ARENA_NEW(emitter->scratch, PartKernels, emitter->list->part_count);
     emitter->cache_flags = ARENA_NEW(emitter->arena, Slot, emitter->list->part_count);
     emitter->cache_reader = ARENA_NEW(emitter->scratch, uint32_t, emitter->graph->slot_count);
-    for (uint32_t k = 0; k < emitter->list->part_count; k++)
-        write_part(emitter, k);
+    for (const Move *move = emitter->list->moves; move < emitter->list->moves + emitter->list->count;
+         move++) {
+        double before = emitter->kernels->work;
+        emitter->kernels->runs = emit_runs(move);
+        if (move->method == METHOD_GAUSSIAN_PART && !emitter->parts[*move->parts].runtime)
+            write_part(emitter, *move->parts);
+        emitter->relieved[move->relieved_by] += emitter->kernels->work - before;
+    }
 }
 
 Step emit_gaussian_part(PlanEmitter *emitter, const Move *move, G_GNUC_UNUSED Factors factors)
@@ -299,16 +303,17 @@ static void note_readers(const PlanEmitter *emitter, Slots slots, bool *spoilt)
     }
 }
 
-/* A move that names parts keeps their caches right itself, and changes no others'. */
+/* A Metropolis move that names parts keeps their caches right itself, and changes no others'. */
 Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList stored)
 {
     uint32_t parts = emitter->list->part_count, count = 0;
-    if (move->part_count > 0)
+    if (move->part_count > 0 && move->method != METHOD_HAMILTONIAN)
         return (Slots){0};
     bool *spoilt = ARENA_NEW(emitter->work, bool, parts + 2);
     Slot *flags = ARENA_NEW(emitter->work, Slot, parts);
     note_readers(emitter, move->moved, spoilt);
     note_readers(emitter, move->followers, spoilt);
+    note_readers(emitter, move->censored, spoilt);
     for (uint32_t k = 0; k < stored.count; k++)
         for (uint32_t j = 0; j < node_shape(emitter->table, stored.nodes[k])->value_count; j++)
             note_readers(emitter, (Slots){&(Slot){node_element(emitter->table, stored.nodes[k], j)}, 1},

@@ -38,3 +38,6 @@ const LinearView *linear_integrals(PlanEmitter *emitter);
 
 /* The flags of the caches that the move spoils. */
 Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList stored);
+
+/* The roots with every sum read from its cache, but for those that depend on `moving`. */
+Expr *linear_from_caches(const KindKernels *kind, const Expr *roots, size_t count, Depends *moving);

@@ -1,7 +1,8 @@
 #include "plan/emit/marginal.h"
 
 #include "algebra/interval.h"
-#include "algebra/quadratic.h"
+
+#include <string.h>
 
 typedef struct {
     const Graph *graph;
@@ -63,6 +64,15 @@ static Expr split_weight(const PlanEmitter *emitter, Frame *frame, Expr *weight)
     return NUM(1);
 }
 
+/* As min(x, 0) and max(x, 0) are, whose product is 0. */
+static bool are_apart(const ExprPool *pool, Expr a, Expr b)
+{
+    Instr left = pool->code[a], right = pool->code[b];
+    return ((left.op == OP_MIN && right.op == OP_MAX) || (left.op == OP_MAX && right.op == OP_MIN)) &&
+           memcmp(left.arg, right.arg, sizeof left.arg) == 0 &&
+           (expr_is(pool, left.arg[0], 0) || expr_is(pool, left.arg[1], 0));
+}
+
 static void sum_row(Quadratic *q, const PlanEmitter *emitter, Frame *frame, uint32_t loop, LinearRow row)
 {
     ExprPool *pool = q->pool;
@@ -80,7 +90,8 @@ static void sum_row(Quadratic *q, const PlanEmitter *emitter, Frame *frame, uint
             continue;
         quadratic_add_sum(q, q->n, j, outer, frame_sum_product(frame, loop, weighted, row.residual));
         for (size_t k = 0; k <= j; k++)
-            quadratic_add_sum(q, j, k, outer, frame_sum_product(frame, loop, weighted, row.slopes[k]));
+            if (!are_apart(pool, row.slopes[j], row.slopes[k]))
+                quadratic_add_sum(q, j, k, outer, frame_sum_product(frame, loop, weighted, row.slopes[k]));
     }
 }
 
@@ -137,7 +148,7 @@ Marginal marginal_write(const PlanEmitter *emitter, Frame *frame, Factors factor
     for (size_t j = 0; j < inputs->population; j++)
         given[j] = SUB(inputs->block[j], inputs->anchors[q.p + j]);
     quadratic_integrate(&q, given);
-    Marginal marginal = {q.log_density, q.determinant, quadratic_totals(&q), draw};
+    Marginal marginal = {q.log_density, q.determinant, quadratic_totals(&q), draw, q};
     for (size_t j = 0; j < q.p; j++)
         draw[j] = frame_normal(frame);
     quadratic_draw(&q, draw);

@@ -1,6 +1,7 @@
 /* marginal.h: a group's linear unknowns integrated out as quadratic.h describes, one group a lane. */
 #pragma once
 
+#include "algebra/quadratic.h"
 #include "plan/emit/summing.h"
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     Expr log_density, determinant;
     Expr *totals; /* as in gaussian.h, for the population block */
     Expr *draw;   /* of the group's unknowns */
+    Quadratic integral;
 } Marginal;
 
 /* The roles must be assigned in the order of `inputs`. */

@@ -26,7 +26,7 @@ Coordinates *coordinates_new(Arena *arena, const Graph *graph, const GArray *slo
             continue;
         Transform transform = support_transform(arena, graph, slot);
         transform.range = for_maximising ? for_maximising[k] : transform.range;
-        transform.plain_diagonal = for_maximising && dist->tie == TIE_COVARIANCE;
+        transform.plain_factor = for_maximising && dist->tie == TIE_COVARIANCE;
         g_array_append_val(coordinates->transforms, transform);
         coordinates->count += transform_dimension(&transform);
     }

@@ -1,6 +1,7 @@
 #include "tools/integrate/integrand.h"
 
 #include "graph/derive.h"
+#include "kernel/engine.h"
 #include "kernel/frame.h"
 #include "tools/integrate/piece_density.h"
 
@@ -23,6 +24,7 @@ struct Workspace {
     double *values, *scratch;
     double *memory;
     size_t memory_length;
+    Engine *engine; /* all threads share it */
     Runner *runner;
     size_t runner_scratch;
 
@@ -31,6 +33,7 @@ struct Workspace {
     size_t first, count;
 };
 
+enum { PIECES_ALIKE = 2 /* that share a program, at a guess */ };
 enum { ON_POINT = 1, ON_STATE = 2 };
 
 static Slot column(size_t number)
@@ -74,13 +77,23 @@ static Expr frame_leaf(Frame *frame, const Integrand *integrand, Slot slot)
                                         : frame_state(frame, integrand->point + column(coordinate));
 }
 
+/* Whether a change in rounding could change its value by more than that. */
+static bool has_steps(const ExprPool *pool, const GArray *parts)
+{
+    for (guint k = 0; k < parts->len; k++)
+        if (op_feels_rounding(expr_op(pool, list_at(parts, k))))
+            return true;
+    return false;
+}
+
 static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, const PieceDensity *density)
 {
     g_autoptr(GArray) parts = algebra_parts(density->pool, &density->log_density, 1);
     const GArray *hoisted = find_hoisted(scratch, density, parts, integrand->inputs);
     size_t first_hoisted = 1 + integrand->inputs->len;
     integrand->point = column(first_hoisted + hoisted->len);
-    integrand->kernels = kernel_set_new(arena, integrand->point + column(integrand->coordinates->len), true);
+    integrand->kernels = kernel_set_new(arena, integrand->point + column(integrand->coordinates->len),
+                                        has_steps(density->pool, parts));
     g_autoptr(Frame) frame = frame_new(integrand->kernels, INTEGRAND_LANES);
     /* Hoisted expressions may be parts of one another, so each expression is copied in two ways. */
     Expr *whole = ARENA_NEW(scratch, Expr, density->pool->length);
@@ -103,8 +116,10 @@ static void write_kernels(Arena *arena, Arena *scratch, Integrand *integrand, co
     }
     for (guint k = 0; k < hoisted->len; k++)
         frame_store(frame, column(first_hoisted + k), whole[list_at(hoisted, k)]);
+    integrand->kernels->runs = 0;
     integrand->hoisted = hoisted->len > 0 ? frame_finish(frame) : NULL;
     frame_store(frame, column(0), cut[density->log_density]);
+    integrand->kernels->runs = 1;
     integrand->rest = frame_finish(frame);
 }
 
@@ -146,9 +161,11 @@ static void release_workspace(void *object)
 
 Workspace **workspaces_new(Arena *arena, const Graph *graph, uint32_t count)
 {
+    Engine *engine = arena_adopt(arena, engine_new(runner_native_width()), (GDestroyNotify)engine_free);
     Workspace **workspaces = ARENA_NEW(arena, Workspace *, count);
     for (uint32_t k = 0; k < count; k++) {
         Workspace workspace = {.graph = graph,
+                               .engine = engine,
                                .values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double)),
                                .scratch = ARENA_NEW(arena, double, graph->table.scratch_length)};
         workspaces[k] =
@@ -169,6 +186,14 @@ static void make_room(Workspace *workspace, const KernelSet *kernels)
     workspace->memory_length = MAX(length, workspace->memory_length);
     workspace->memory = g_aligned_alloc0(workspace->memory_length, sizeof(double), LANES * sizeof(double));
     workspace->runner = runner_new(&needs, runner_native_width(), 1);
+}
+
+void workspace_expect(Workspace *workspace, const Integrand *integrand, double evaluations)
+{
+    double runs = evaluations * PIECES_ALIKE;
+    /* Without the JIT the interpreter gives the same numbers. */
+    if (engine_would_pay(workspace->engine, integrand->kernels, runs))
+        engine_compile(workspace->engine, integrand->kernels, runs);
 }
 
 static void run_kernel(Workspace *workspace, Kernel kernel)

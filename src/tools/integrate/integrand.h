@@ -22,6 +22,9 @@ const GArray *integrand_coordinates(const Integrand *integrand); /* of Slot: tho
 typedef struct Workspace Workspace;
 Workspace **workspaces_new(Arena *arena, const Graph *graph, uint32_t count);
 
+/* Compiles the integrand, if so many evaluations would repay that. */
+void workspace_expect(Workspace *workspace, const Integrand *integrand, double evaluations);
+
 /* Takes up to INTEGRAND_LANES states, from `first` on. */
 void workspace_load(Workspace *workspace, const Integrand *integrand, const Sample *sample, size_t first,
                     size_t count);

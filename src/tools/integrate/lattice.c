@@ -68,6 +68,8 @@ void lattices_double(Lattices *lattices)
     size_t states = in->sample->count + 1, batch = (states + lattices->batches - 1) / lattices->batches;
     uint32_t done = lattices->size;
     lattices->size = MAX(FIRST_SIZE, 2 * done);
+    workspace_expect(in->workspace, lattices->integrand,
+                     2.0 * lattices->size * (double)states / INTEGRAND_LANES);
     for (size_t first = 0; first < states; first += batch) {
         size_t count = MIN(batch, states - first);
         workspace_load(in->workspace, lattices->integrand, in->sample, first, count);

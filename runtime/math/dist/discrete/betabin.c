@@ -59,6 +59,21 @@ static double betabin_mean(const double *p, UNUSED size_t n, UNUSED size_t k)
     return p[0] / (p[0] + p[1]) * p[2];
 }
 
+static void betabin_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    Expr x = *d->x, a = positive(d, d->p[0]), b = positive(d, d->p[1]), n = d->p[2], failures = SUB(n, x);
+    valid_if(d, LE(NUM(0), n));
+    valid_if(d, EQ(n, expr_unary(pool, OP_FLOOR, n)));
+    supported_if_count(d, x);
+    supported_if(d, LE(x, n));
+    add(d, form_log_rising(pool, ADD(failures, NUM(1)), x));
+    subtract(d, LOG_FACTORIAL(x));
+    add(d, form_log_rising(pool, a, x));
+    add(d, form_log_rising(pool, b, failures));
+    subtract(d, form_log_rising(pool, shapes_total_form(pool, a, b), n));
+}
+
 const Dist dist_betabin = {
     .id = DIST_BETABIN,
     .name = "dbetabin",
@@ -71,4 +86,5 @@ const Dist dist_betabin = {
     .support = betabin_support,
     SCALAR_FUNCTIONS(betabin),
     .mean = betabin_mean,
+    .form = betabin_form,
 };

@@ -39,6 +39,14 @@ static double dirch_total(UNUSED const double *p, UNUSED size_t n)
     return 1;
 }
 
+static void dirch_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    add(d, LGAMMA(weights_total_form(d)));
+    for (size_t k = 0; k < d->n; k++)
+        add(d, SELECT(d->p[k], SUB(MUL(LESS_ONE(d->p[k]), LOG(d->x[k])), LGAMMA(d->p[k])), NUM(0)));
+}
+
 const Dist dist_dirch = {
     .id = DIST_DIRCH,
     .name = "ddirch",
@@ -51,6 +59,7 @@ const Dist dist_dirch = {
     .support = support_unit,
     .log_density = dirch_log_density,
     .draw = dirch_draw,
+    .tied_form = dirch_form,
     .total = dirch_total,
     .concentrate = concentrate_counts,
     .mean = dirch_mean,

@@ -26,6 +26,15 @@ static void invwish_draw(Rng *rng, double *x, const double *p, size_t n)
     linalg_cross_product(x, m, n);
 }
 
+static void invwish_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    Expr inverse[FORM_LARGEST_MATRIX * FORM_LARGEST_MATRIX];
+    form_inverse(pool, inverse, d->x, d->n);
+    subtract(d, MUL(HALF(ADD(d->p[d->n * d->n], NUM((double)d->n + 1))), form_log_det(pool, d->x, d->n)));
+    wish_add_rest(d, inverse);
+}
+
 const Dist dist_invwish = {
     .id = DIST_INVWISH,
     .name = "dinvwish",
@@ -38,5 +47,6 @@ const Dist dist_invwish = {
     .support = support_real,
     .log_density = invwish_log_density,
     .draw = invwish_draw,
+    .tied_form = invwish_form,
     .concentrate = wish_concentrate,
 };

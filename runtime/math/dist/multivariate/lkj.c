@@ -48,6 +48,17 @@ static void lkj_concentrate(double *p, UNUSED size_t n)
     concentrate_counts(p, 1);
 }
 
+static void lkj_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    Expr eta = positive(d, d->p[0]);
+    add(d, MUL(LESS_ONE(eta), form_log_det(pool, d->x, d->n)));
+    for (size_t k = 0; k + 1 < d->n; k++)
+        add(d, MUL(NUM((double)(d->n - 1 - k)),
+                   SUB(form_log_rising(pool, ADD(eta, NUM(lkj_shape(0, d->n, k))), NUM(0.5)),
+                       NUM(log(M_PI) / 2))));
+}
+
 const Dist dist_lkj = {
     .id = DIST_LKJ,
     .name = "dlkj",
@@ -59,5 +70,6 @@ const Dist dist_lkj = {
     .support = lkj_support,
     .log_density = lkj_log_density,
     .draw = lkj_draw,
+    .tied_form = lkj_form,
     .concentrate = lkj_concentrate,
 };

@@ -4,6 +4,7 @@
 #include "runtime/base/scratch.h"
 #include "runtime/math/dist/parts.h"
 #include "runtime/math/linalg.h"
+#include "runtime/math/linalg_forms.h"
 
 #include <string.h>
 
@@ -23,6 +24,8 @@ const char *multi_check(const double *p, size_t n, size_t *which);
 double multi_total(const double *p, size_t n);
 
 const char *wish_check(const double *p, size_t n, size_t *which);
+/* Adds all of the density but for the power of the value's determinant. */
+void wish_add_rest(DensityForm *d, const Expr *precision);
 void wish_concentrate(double *p, size_t n);
 /* Bartlett's lower triangle A, for which A A' is Wishart with an identity scale. */
 void wish_draw_bartlett(Rng *rng, double *a, size_t n, double df);

@@ -52,6 +52,25 @@ void wish_concentrate(double *p, size_t n)
         p[k] *= 1 + 2 * (CONCENTRATED_SHAPE + (double)n) / p[n * n];
 }
 
+void wish_add_rest(DensityForm *d, const Expr *precision)
+{
+    ExprPool *pool = d->pool;
+    Expr df = d->p[d->n * d->n];
+    valid_if(d, LE(NUM((double)d->n), df));
+    add(d, MUL(HALF(df), SUB(form_log_det(pool, d->p, d->n), NUM((double)d->n * M_LN2))));
+    for (size_t k = 0; k < d->n * d->n; k++)
+        subtract(d, HALF(MUL(d->p[k], precision[k])));
+    for (size_t k = 0; k < d->n; k++)
+        subtract(d, ADD(LGAMMA(HALF(SUB(df, NUM((double)k)))), NUM((double)k / 2 * log(M_PI))));
+}
+
+static void wish_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    add(d, MUL(HALF(SUB(d->p[d->n * d->n], NUM((double)d->n + 1))), form_log_det(pool, d->x, d->n)));
+    wish_add_rest(d, d->x);
+}
+
 const Dist dist_wish = {
     .id = DIST_WISH,
     .name = "dwish",
@@ -64,5 +83,6 @@ const Dist dist_wish = {
     .support = support_real,
     .log_density = wish_log_density,
     .draw = wish_draw,
+    .tied_form = wish_form,
     .concentrate = wish_concentrate,
 };
