@@ -6,7 +6,6 @@
 enum {
     FIRST_OBSERVED = 12, /* these are sweeps */
     FIRST_SITES = 40,
-    FIRST_METRIC = 64,
     LEAST_SETTLING = 40,
     LONGEST_REST = 8,
     MOST_STEPS_ON_TRIAL = 12,
@@ -130,7 +129,9 @@ static void tune(const Path *path, Tuning *tuning, Pace *pace)
         if (chain->sweep >= FIRST_OBSERVED)
             observe(path, tuning->has_sites != 0);
     }
-    if (window_ends(chain->sweep + 1, chain->tuning_sweeps)) {
+    /* A start is weighed in coordinates that stay as they are. */
+    if (window_ends(chain->sweep + 1, chain->tuning_sweeps) &&
+        !(chain->on_trial && chain->sweep >= FIRST_METRIC)) {
         refit(path, pace);
         tuning->has_sites = 1;
     }

@@ -24,7 +24,7 @@ typedef struct {
     uint32_t lanes, stride, width;
     /* A column for each effect, as in site.h. */
     Slot free; /* its free coordinate, after the last step */
-    Slot momentum, scale, squares;
+    Slot standard, momentum, scale, squares;
     const Site *sites;
     uint32_t site_count;
     const Kernel *enter;   /* finds z, and draws momenta. Its total is their energy */
@@ -34,6 +34,7 @@ typedef struct {
         *hop; /* a Metropolis step between modes, for effects that no other move takes there; or NULL */
 } Cohort;
 
+enum { FIRST_METRIC = 64 /* sweeps: no path is made before */ };
 enum { LEAST_HOPS = 4, MOST_HOPS = 32 /* a sweep */ };
 
 /* The totals of a step, which the slopes in the inputs follow. */
@@ -62,7 +63,10 @@ typedef struct {
     const Range *censoring;
 
     double relieved_steps; /* the work of the moves that it covers, in leapfrog steps */
-    Slot path;             /* path_length slots, starting as 0 */
+    /* While tuning with sites: the log density of the position and the z's as this sweep left them; else NaN.
+     */
+    Slot log_density;
+    Slot path;  /* path_length slots, starting as 0 */
     Slot state; /* hamiltonian_state_length slots, starting as 0. The first is the other moves' Step.rest */
 } Hamiltonian;
 

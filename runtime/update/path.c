@@ -163,5 +163,6 @@ bool path_take_slopes(const Path *path)
                (size_t)cohort->width * cohort->stride * sizeof(double));
     Energy energy = leap(path, 0, 1);
     come_back(path);
+    path->chain->values[spec->log_density] = -energy.potential;
     return isfinite(energy.potential + energy.kinetic);
 }

@@ -27,6 +27,6 @@ typedef struct {
 /* Leaves the position and velocity as they were at the path's end, whether or not the chain goes there. */
 Journey path_travel(const Path *path, Stride stride);
 
-/* Where the chain is: sets the position and gradient, and puts each z's slope, times its scale, in its
- * momentum. False if they are not finite. */
+/* Where the chain is: sets the position, log density and gradient, and puts each z's slope, times its scale,
+ * in its momentum. False if they are not finite. */
 bool path_take_slopes(const Path *path);

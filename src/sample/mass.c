@@ -2,6 +2,7 @@
 
 #include "runtime/math/linalg.h"
 #include "runtime/update/gaussian.h"
+#include "runtime/update/hamiltonian.h"
 #include "sample/columns.h"
 
 #include <math.h>
@@ -34,6 +35,9 @@ struct Tally {
     bool *unbounded; /* by node: its prior is improper, or reads what is integrated out for each group */
     double rest, observed, scored;
     double margin;
+    const Hamiltonian *path; /* in whose coordinates the mass is estimated instead; or NULL */
+    GArray *coordinates;     /* of Slot: those, and then its log density */
+    RunningSums *along;
 };
 
 static StatementSums *sums_of(const Tally *tally, uint32_t node)
@@ -86,7 +90,28 @@ static bool is_free_element(const Graph *graph, Slot slot)
     return k % shape->size >= k / shape->size + (tie == TIE_CORRELATION);
 }
 
-Tally *tally_new(Arena *arena, const Plan *plan)
+/* A move of all the unknowns has coordinates that are nearly independent, which leaves far less in doubt. */
+static void use_path(Tally *tally)
+{
+    const Plan *plan = tally->plan;
+    const Move *last = &plan->list->moves[plan->step_count - 1];
+    if (last->cohort_count == 0 ||
+        last->moved.count + last->followers.count + last->censored.count < tally->sampled.count)
+        return;
+    const Hamiltonian *path = tally->path = plan->steps[plan->step_count - 1].spec;
+    tally->coordinates = list_new(tally->arena);
+    for (uint32_t k = 0; k < path->dimension; k++)
+        list_add(tally->coordinates, path->position + k);
+    for (const Cohort *cohort = path->cohorts; cohort < path->cohorts + path->cohort_count; cohort++)
+        for (uint32_t k = 0; k < cohort->width * cohort->lanes; k++)
+            list_add(tally->coordinates,
+                     cohort->standard + k / cohort->lanes * cohort->stride + k % cohort->lanes);
+    tally->margin = 12 + 2.5 * sqrt(tally->coordinates->len);
+    list_add(tally->coordinates, path->log_density);
+    tally->along = ARENA_NEW(tally->arena, RunningSums, tally->coordinates->len);
+}
+
+Tally *tally_new(Arena *arena, const Plan *plan, uint64_t first_sweep)
 {
     const Graph *graph = plan->graph;
     SlotList sampled = columns_sampled(arena, graph);
@@ -119,19 +144,25 @@ Tally *tally_new(Arena *arena, const Plan *plan)
     }
     /* The difference of two estimates has an sd of about 0.7 sqrt(counted). */
     tally.margin = 12 + 3 * sqrt((double)counted);
+    if (first_sweep >= FIRST_METRIC && plan->step_count > 0)
+        use_path(&tally);
     return arena_copy(arena, &tally, 1, sizeof tally);
+}
+
+static void add_draw(const Tally *tally, RunningSums *sums, double x)
+{
+    if (tally->observed == 0)
+        *sums = (RunningSums){.origin = x};
+    sums->sum += x - sums->origin;
+    sums->squares += (x - sums->origin) * (x - sums->origin);
 }
 
 void tally_observe(Tally *tally, const Chain *chain)
 {
-    for (size_t k = 0; k < tally->sampled.count; k++) {
-        RunningSums *sums = &tally->running[k];
-        double x = chain->values[tally->sampled.slots[k]];
-        if (tally->observed == 0)
-            *sums = (RunningSums){.origin = x};
-        sums->sum += x - sums->origin;
-        sums->squares += (x - sums->origin) * (x - sums->origin);
-    }
+    for (size_t k = 0; k < tally->sampled.count; k++)
+        add_draw(tally, &tally->running[k], chain->values[tally->sampled.slots[k]]);
+    for (guint k = 0; tally->path && k < tally->coordinates->len; k++)
+        add_draw(tally, &tally->along[k], chain->values[list_at(tally->coordinates, k)]);
     tally->observed++;
 }
 
@@ -168,14 +199,29 @@ void tally_score(Tally *tally, Chain *chain)
     tally->scored++;
 }
 
+static double spread_of(const Tally *tally, const RunningSums *sums)
+{
+    return (sums->squares - sums->sum * sums->sum / tally->observed) / (tally->observed - 1);
+}
+
 /* A whole number counts as spread over its unit interval. */
 static double variance_of(const Tally *tally, size_t k)
 {
     const Graph *graph = tally->plan->graph;
-    const RunningSums *sums = &tally->running[k];
     bool discrete = node_shape(&graph->table, graph->slot_node[tally->sampled.slots[k]])->dist->discrete;
-    return (sums->squares - sums->sum * sums->sum / tally->observed) / (tally->observed - 1) +
-           discrete / 12.0;
+    return spread_of(tally, &tally->running[k]) + discrete / 12.0;
+}
+
+/* A z that chanced not to move is not taken to have no room. */
+static double mass_along_path(const Tally *tally)
+{
+    guint count = tally->coordinates->len - 1;
+    double log_mass = tally->along[count].origin + tally->along[count].sum / tally->observed;
+    for (guint k = 0; k < count; k++)
+        log_mass += log(2 * M_PI * M_E *
+                        fmax(spread_of(tally, &tally->along[k]), 1e-4 * (k >= tally->path->dimension))) /
+                    2;
+    return log_mass;
 }
 
 Mode tally_finish(Tally *tally)
@@ -206,6 +252,8 @@ Mode tally_finish(Tally *tally)
         mode.mean[p] = sums->origin + sums->sum / tally->observed;
         mode.sd[p] = sqrt(fmax(variance_of(tally, list_at(tally->population, p)), 0));
     }
+    if (tally->path)
+        mode = (Mode){mass_along_path(tally), 0, mode.mean, mode.sd};
     tally->rest = tally->observed = tally->scored = 0;
     mode.log_mass = isfinite(mode.log_mass) ? mode.log_mass : -INFINITY;
     return mode;

@@ -20,7 +20,8 @@ typedef struct {
     double *mean, *sd; /* of the population's unknowns */
 } Mode;
 
-Tally *tally_new(Arena *arena, const Plan *plan);
+/* It will observe no sweep before the given one. */
+Tally *tally_new(Arena *arena, const Plan *plan, uint64_t first_sweep);
 /* Scoring costs a few sweeps, and observing far less than one. */
 void tally_observe(Tally *tally, const Chain *chain);
 void tally_score(Tally *tally, Chain *chain);

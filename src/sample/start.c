@@ -49,6 +49,11 @@ static uint64_t trial_sweeps(const Plan *plan, uint64_t warmup)
     return MAX(SHORTEST_TRIAL, MIN(warmup / 2, (uint64_t)fmin(affordable, LONGEST_TRIAL)));
 }
 
+static uint64_t sweeps_unweighed(uint64_t sweeps)
+{
+    return sweeps / 2 + sweeps / 7;
+}
+
 /* Exact draws bring everything else into line with the guessed nonlinear unknowns before those move. */
 static void settle(const Plan *plan, Chain *chain)
 {
@@ -136,8 +141,8 @@ static void run_candidate(Trials *trials, uint32_t c, const Inits *inits)
     settle(trials->plan, chain);
     sweep(trials, chain, trials->sweeps / 2);
     give_maps(trials, chain);
-    sweep(trials, chain, trials->sweeps / 8);
-    trials->modes[c] = weigh(trials, chain, trials->sweeps - trials->sweeps / 2 - trials->sweeps / 8);
+    sweep(trials, chain, sweeps_unweighed(trials->sweeps) - trials->sweeps / 2);
+    trials->modes[c] = weigh(trials, chain, trials->sweeps - sweeps_unweighed(trials->sweeps));
 }
 
 /* A candidate may only be slow, so it runs on for as long as it gains fast. */
@@ -245,7 +250,7 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
                      .chains = chains,
                      .modes = ARENA_NEW(arena, Mode, options->chains + 1),
                      .retried = ARENA_NEW(arena, bool, options->chains + 1),
-                     .tally = tally_new(arena, plan),
+                     .tally = tally_new(arena, plan, sweeps_unweighed(trial_sweeps(plan, options->warmup))),
                      .dropped = dropped,
                      .sweeps = trial_sweeps(plan, options->warmup)};
     size_t errors = diags_error_count(diags);

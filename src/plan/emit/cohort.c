@@ -11,7 +11,6 @@ typedef struct {
     Frame *frame;
     Subject subject;
     Cohort cohort;
-    Slot standard;
     Expr centre[MOST_EFFECTS], spread[MOST_EFFECTS];
     Normal normal; /* that the coordinates would have, about the centre */
 } CohortWriter;
@@ -169,7 +168,7 @@ static const Kernel *write_entry(const CohortWriter *c)
         offsets[j] = SUB(c->subject.now[j], c->centre[j]);
     for (uint32_t j = 0; j < c->cohort.width; j++) {
         Expr momentum = frame_normal(c->frame);
-        store(c, c->standard, j, standard_of(pool, &c->normal, c->cohort.width, offsets, j));
+        store(c, c->cohort.standard, j, standard_of(pool, &c->normal, c->cohort.width, offsets, j));
         store(c, c->cohort.momentum, j, MUL(momentum, frame_slot(c->frame, c->writer->spec->narrowing)));
         squares = ADD(squares, SQUARE(momentum));
     }
@@ -185,7 +184,7 @@ static void write_step(const CohortWriter *c)
     const Hamiltonian *spec = c->writer->spec;
     Expr z[MOST_EFFECTS], free[MOST_EFFECTS], diagonal[MOST_EFFECTS], strides[MOST_EFFECTS], squares = NUM(0);
     for (uint32_t j = 0; j < cohort->width; j++)
-        z[j] = ADD(column(c, c->standard, j),
+        z[j] = ADD(column(c, c->cohort.standard, j),
                    MUL(frame_slot(c->frame, spec->drift),
                        MUL(column(c, cohort->scale, j), column(c, cohort->momentum, j))));
     offsets_of(pool, &c->normal, cohort->width, z, free);
@@ -208,7 +207,7 @@ static void write_step(const CohortWriter *c)
         Expr momentum =
             ADD(column(c, cohort->momentum, j),
                 MUL(frame_slot(c->frame, spec->kick), MUL(column(c, cohort->scale, j), slopes.own[j])));
-        store(c, c->standard, j, z[j]);
+        store(c, c->cohort.standard, j, z[j]);
         store(c, cohort->free, j, point.placed[j]);
         store(c, cohort->momentum, j, momentum);
         squares = ADD(squares, SQUARE(momentum));
@@ -258,7 +257,7 @@ Cohort cohort_write(GradientWriter *writer, const CohortLayout *layout, bool *ta
     c.cohort.momentum = reserve_columns(&c, width, 0);
     c.cohort.scale = reserve_columns(&c, width, 1);
     c.cohort.squares = reserve_columns(&c, width, 0);
-    c.standard = reserve_columns(&c, width, 0);
+    c.cohort.standard = reserve_columns(&c, width, 0);
     write_sites(&c);
     write_normal(&c);
     c.cohort.enter = write_entry(&c);

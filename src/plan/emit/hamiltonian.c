@@ -201,6 +201,7 @@ Step emit_hamiltonian(PlanEmitter *emitter, const Move *move, Factors factors)
         spec.slot_count += transform_slot_count(&spec.transforms[k]);
     }
     spec.path = kernel_set_reserve(emitter->kernels, path_length(&spec), 0);
+    spec.log_density = kernel_set_reserve(emitter->kernels, 1, NAN);
     spec.position = kernel_set_reserve(emitter->kernels, spec.dimension, 0);
     list_censored(emitter, move, &spec);
     double before = emitter->kernels->work;
