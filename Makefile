@@ -10,7 +10,7 @@ INCLUDES = -Isrc -I. -I$(BUILD)
 # Both engines must round alike, so the compiler may not fuse a multiply with an add.
 COMPILE_FLAGS = -std=gnu11 -ffp-contract=off -fno-math-errno -pthread $(WARNINGS) $(INCLUDES) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lreadstat -ldl -lm -pthread
+LIBS = $(shell pkg-config --libs $(PACKAGES)) -lcsv -lreadstat -lamd -lldl -ldl -lm -pthread
 OBJCOPY ?= objcopy
 # The number goes up with any change to bcpc.h that a compiled client would notice.
 SONAME := libbcpc.so.0
@@ -137,7 +137,7 @@ lint: $(PARSERS) $(LEXERS)
 	@ls -S $(filter-out $(if $(PLUGIN),,$(JIT_SOURCES)),$(filter %.c,$(C_FILES))) | \
 		xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
-APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev \
+APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev libsuitesparse-dev \
 	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev \
 	$(if $(filter 0,$(value JIT)),,llvm-dev) \
 	$(if $(filter deb,$(MAKECMDGOALS)),dpkg-dev) $(if $(filter fuzz,$(MAKECMDGOALS)),clang libclang-rt-dev) \

@@ -16,15 +16,81 @@ static void fill(double *out, size_t length, double value)
         out[k] = value;
 }
 
+typedef double Pair __attribute__((vector_size(16), aligned(8)));
+
+static inline double dot(const double *a, const double *b, size_t n)
+{
+    const Pair *left = (const Pair *)a, *right = (const Pair *)b;
+    Pair first = {0}, second = {0}, third = {0}, fourth = {0};
+    size_t k = 0;
+    for (; k + 8 <= n; k += 8, left += 4, right += 4) {
+        first += left[0] * right[0];
+        second += left[1] * right[1];
+        third += left[2] * right[2];
+        fourth += left[3] * right[3];
+    }
+    for (; k + 2 <= n; k += 2)
+        first += *left++ * *right++;
+    first = (first + second) + (third + fourth);
+    return first[0] + first[1] + (k < n ? a[k] * b[k] : 0);
+}
+
+static inline void add_multiple(double *y, double factor, const double *x, size_t n)
+{
+    size_t k = 0;
+    for (; k + 4 <= n; k += 4) {
+        *(Pair *)(y + k) += factor * *(const Pair *)(x + k);
+        *(Pair *)(y + k + 2) += factor * *(const Pair *)(x + k + 2);
+    }
+    for (; k < n; k++)
+        y[k] += factor * x[k];
+}
+
+enum { PANEL = 4, TILE = 8 };
+
+typedef double Quad __attribute__((vector_size(32), aligned(8)));
+
+#if defined(__x86_64__) && defined(__gnu_linux__)
+#define WIDEST __attribute__((target_clones("avx2", "default")))
+#else
+#define WIDEST
+#endif
+
+/* Takes the `done` earlier columns from a tile that stays in registers. `left` and `top` are the starts of
+ * its rows, and of those that its columns' numbers name. */
+WIDEST static void reduce_tile(double *tile, const double *left, const double *top, size_t done, size_t n)
+{
+    Quad sums[PANEL][2];
+#pragma GCC unroll 4
+    for (size_t c = 0; c < PANEL; c++) {
+        sums[c][0] = *(Quad *)(tile + c * n);
+        sums[c][1] = *(Quad *)(tile + c * n + 4);
+    }
+    for (size_t k = 0; k < done; k++, left += n, top += n) {
+#pragma GCC unroll 4
+        for (size_t c = 0; c < PANEL; c++) {
+            sums[c][0] -= top[c] * *(const Quad *)left;
+            sums[c][1] -= top[c] * *(const Quad *)(left + 4);
+        }
+    }
+#pragma GCC unroll 4
+    for (size_t c = 0; c < PANEL; c++) {
+        *(Quad *)(tile + c * n) = sums[c][0];
+        *(Quad *)(tile + c * n + 4) = sums[c][1];
+    }
+}
+
+/* Panel by panel. Rows from `tiled` on are reduced by tiles, in the same order as the others. */
 bool linalg_cholesky(double *a, size_t n)
 {
-    for (size_t j = 0; j < n; j++) {
+    for (size_t j = 0, tiled = n; j < n; j++) {
         double *column = a + j * n;
-        for (const double *earlier = a; earlier < column; earlier += n) {
-            double factor = earlier[j];
-            for (size_t i = j; i < n; i++)
-                column[i] -= factor * earlier[i];
-        }
+        size_t first = j - j % PANEL;
+        if (j == first)
+            for (tiled = n; tiled >= j + PANEL + TILE; tiled -= TILE)
+                reduce_tile(column + tiled - TILE, a + tiled - TILE, a + j, j, n);
+        for (size_t k = 0; k < j; k++)
+            add_multiple(column + j, -a[j + k * n], a + j + k * n, (k < first ? tiled : n) - j);
         if (!is_pivot(column[j]))
             return false;
         column[j] = sqrt(column[j]);
@@ -35,23 +101,29 @@ bool linalg_cholesky(double *a, size_t n)
     return true;
 }
 
+void linalg_stretch(const double *direction, double factor, size_t n, double *x)
+{
+    add_multiple(x, (factor - 1) * dot(direction, x, n), direction, n);
+}
+
 void linalg_solve_lower(const double *l, size_t n, double *x)
 {
     for (size_t j = 0; j < n; j++) {
-        double solved = x[j] /= l[j + j * n];
-        for (size_t i = j + 1; i < n; i++)
-            x[i] -= l[i + j * n] * solved;
+        x[j] /= l[j + j * n];
+        add_multiple(x + j + 1, -x[j], l + j + 1 + j * n, n - j - 1);
     }
 }
 
 void linalg_solve_upper(const double *l, size_t n, double *x)
 {
-    for (size_t j = n; j-- > 0;) {
-        double rest = x[j];
-        for (size_t i = j + 1; i < n; i++)
-            rest -= l[i + j * n] * x[i];
-        x[j] = rest / l[j + j * n];
-    }
+    for (size_t j = n; j-- > 0;)
+        x[j] = (x[j] - dot(l + j + 1 + j * n, x + j + 1, n - j - 1)) / l[j + j * n];
+}
+
+void linalg_times_upper(const double *l, size_t n, double *x)
+{
+    for (size_t j = 0; j < n; j++)
+        x[j] = dot(l + j + j * n, x + j, n - j);
 }
 
 bool linalg_is_symmetric(const double *a, size_t n)
@@ -72,13 +144,8 @@ static bool factor_ldl(double *out, const double *a, size_t n)
         return false;
     for (size_t k = 0; k < n; k++) {
         double *row = out + linalg_packed(k), pivot = a[k + k * n];
-        for (size_t j = 0; j < k; j++) {
-            const double *above = out + linalg_packed(j);
-            double rest = a[j + k * n];
-            for (size_t i = 0; i < j; i++)
-                rest -= row[i] * above[i];
-            row[j] = rest;
-        }
+        for (size_t j = 0; j < k; j++)
+            row[j] = a[j + k * n] - dot(row, out + linalg_packed(j), j);
         for (size_t j = 0; j < k; j++) {
             double scaled = row[j] * out[linalg_packed(j) + j];
             pivot -= scaled * row[j];
@@ -97,10 +164,8 @@ static void invert_unit_triangle(double *packed, size_t n)
     for (size_t k = 1; k < n; k++) {
         double *row = packed + linalg_packed(k);
         for (size_t j = 0; j < k; j++) {
-            const double *above = packed + linalg_packed(j);
             row[j] = -row[j];
-            for (size_t i = 0; i < j; i++)
-                row[i] += row[j] * above[i];
+            add_multiple(row, row[j], packed + linalg_packed(j), j);
         }
     }
 }
@@ -122,8 +187,7 @@ static bool eliminate_from_last(double *packed, size_t n)
             return false;
         for (size_t j = k; j-- > 0;) {
             double *above = packed + linalg_packed(j), scaled = row[j] / row[k];
-            for (size_t i = 0; i <= j; i++)
-                above[i] -= scaled * row[i];
+            add_multiple(above, -scaled, row, j + 1);
             row[j] = scaled;
         }
     }
@@ -216,7 +280,6 @@ void linalg_eigen(double *a, size_t n, double *values)
 
 void linalg_times(double *y, const double *a, size_t rows, size_t columns, const double *x)
 {
-    typedef double Pair __attribute__((vector_size(16), aligned(8)));
     size_t row = 0;
     for (; row + 8 <= rows; row += 8) {
         Pair first = {0}, second = {0}, third = {0}, fourth = {0};

@@ -1,4 +1,4 @@
-/* linalg.h: small dense matrices, n x n and column-major. */
+/* linalg.h: dense matrices, n x n and column-major. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,6 +10,10 @@ bool linalg_cholesky(double *a, size_t n);
 
 void linalg_solve_lower(const double *l, size_t n, double *x); /* x = inverse(L) x */
 void linalg_solve_upper(const double *l, size_t n, double *x); /* x = inverse(L') x */
+void linalg_times_upper(const double *l, size_t n, double *x); /* x = L' x */
+
+/* Multiplies the part of x that lies along a unit vector. */
+void linalg_stretch(const double *direction, double factor, size_t n, double *x);
 
 /* Within rounding, relative to the diagonal. */
 bool linalg_is_symmetric(const double *a, size_t n);

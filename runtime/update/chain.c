@@ -6,6 +6,8 @@ static void take_step(Chain *chain, const Step *step)
     step->update(step->spec, chain);
     for (uint32_t k = 0; k < step->outdated.count; k++)
         chain->values[step->outdated.slots[k]] = 0;
+    if (step->spoils)
+        chain->values[step->spoils] = 0;
     if (!chain_is_tuning(chain))
         chain->values[step->invalid] += chain->invalid;
 }

@@ -33,6 +33,7 @@ typedef struct {
     Updater *update;
     const void *spec;
     Slots outdated; /* flags of the caches that its moves spoil */
+    Slot spoils;    /* 0, or one more: that of a move of the whole population */
     Slot invalid;   /* counts Chain.invalid after tuning */
     /* 0, or a slot that may hold n: another move then does its work, so it is made every nth sweep. */
     Slot rest;
@@ -41,23 +42,27 @@ typedef struct {
 
 enum { CHAIN_INNER_ROUNDS = 3 };
 
-/* Stored nodes, in dependency order. */
+/* Stored nodes, in dependency order. The first may have kernels. */
 typedef struct {
     const uint32_t *nodes;
     uint32_t count;
+    uint32_t in_kernels, kernel_count;
+    const Kernel *const *kernels;
 } NodeList;
 
 void chain_sweep(Chain *chain, const Step *steps, size_t count);
 
-static inline void chain_recompute(Chain *chain, NodeList stored)
-{
-    for (uint32_t k = 0; k < stored.count; k++)
-        node_compute(chain->table, stored.nodes[k], chain->values, chain->node_scratch);
-}
-
 static inline void chain_run(Chain *chain, const Kernel *kernel, double *totals)
 {
     runner_run(chain->runner, kernel, chain->values, &chain->rng, totals);
+}
+
+static inline void chain_recompute(Chain *chain, NodeList stored)
+{
+    for (uint32_t k = 0; k < stored.kernel_count; k++)
+        chain_run(chain, stored.kernels[k], NULL);
+    for (uint32_t k = stored.in_kernels; k < stored.count; k++)
+        node_compute(chain->table, stored.nodes[k], chain->values, chain->node_scratch);
 }
 
 static inline bool chain_is_tuning(const Chain *chain)

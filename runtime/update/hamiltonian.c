@@ -9,7 +9,6 @@ enum {
     LEAST_SETTLING = 40,
     LONGEST_REST = 8,
     MOST_STEPS_ON_TRIAL = 12,
-    SWEEPS_A_TUNING_PATH = 3, /* a path does the work of many sweeps, and warm-up is counted in those */
 };
 
 static const double OTHERS_SHARE = 0.35;
@@ -18,6 +17,7 @@ static const double SHORTEST_USEFUL = 0.5; /* a path, in standard deviations */
 typedef struct {
     double rest; /* see Step */
     double has_sites;
+    double paths, divergences; /* after tuning */
 } Tuning;
 
 size_t hamiltonian_state_length(const Hamiltonian *spec)
@@ -95,7 +95,8 @@ static void hop(const Hamiltonian *spec, Chain *chain, const Pace *pace)
 /* A conditional target is nearly normal, so one long step crosses it. */
 static Stride draw_stride(const Path *path, const Pace *pace)
 {
-    return path->spec->part_count > 0 ? (Stride){pace->step_size, 1} : pace_draw(pace, &path->chain->rng);
+    return path->spec->part_count > 0 ? (Stride){pace->step_size, .steps = 1}
+                                      : pace_draw(pace, path->spec->other_steps, &path->chain->rng);
 }
 
 static bool is_useful(const Pace *pace)
@@ -115,30 +116,26 @@ static double rest_period(const Hamiltonian *spec, const Pace *pace)
 static void tune(const Path *path, Tuning *tuning, Pace *pace)
 {
     Chain *chain = path->chain;
-    if (chain->on_trial || chain->sweep < FIRST_METRIC || chain->sweep % SWEEPS_A_TUNING_PATH == 0) {
-        hop(path->spec, chain, pace);
-        if (pace->step_size > 0 && (is_useful(pace) || chain->sweep % 4 == 0)) {
-            Stride stride = draw_stride(path, pace);
-            stride.steps =
-                chain->on_trial && stride.steps > MOST_STEPS_ON_TRIAL ? MOST_STEPS_ON_TRIAL : stride.steps;
-            double acceptance = path_travel(path, stride).acceptance;
-            for (size_t k = 0; k < path->n; k++)
-                path->work[k] = path->position[k] - path->origin[k];
-            pace_learn(pace, path->n, stride, acceptance, path->work, path->velocity);
-        }
-        if (chain->sweep >= FIRST_OBSERVED)
-            observe(path, tuning->has_sites != 0);
+    hop(path->spec, chain, pace);
+    if (pace->step_size > 0 && (is_useful(pace) || chain->sweep % 4 == 0)) {
+        Stride stride = draw_stride(path, pace);
+        stride.steps =
+            chain->on_trial && stride.steps > MOST_STEPS_ON_TRIAL ? MOST_STEPS_ON_TRIAL : stride.steps;
+        Journey journey = path_travel(path, stride);
+        for (size_t k = 0; k < path->n; k++)
+            path->work[k] = path->position[k] - path->origin[k];
+        if (!journey.is_barred || stride.size > 1)
+            pace_learn(pace, path->n, stride, journey.acceptance, path->work, path->velocity);
     }
+    if (chain->sweep >= FIRST_OBSERVED)
+        observe(path, tuning->has_sites != 0);
     /* A start is weighed in coordinates that stay as they are. */
     if (window_ends(chain->sweep + 1, chain->tuning_sweeps) &&
         !(chain->on_trial && chain->sweep >= FIRST_METRIC)) {
         refit(path, pace);
         tuning->has_sites = 1;
     }
-    bool thinned = chain->sweep + 1 < chain->tuning_sweeps;
-    tuning->rest = is_useful(pace) && !chain->on_trial
-                       ? rest_period(path->spec, pace) * (thinned ? SWEEPS_A_TUNING_PATH : 1)
-                       : 0;
+    tuning->rest = is_useful(pace) && !chain->on_trial ? rest_period(path->spec, pace) : 0;
 }
 
 void hamiltonian_update(const void *own, Chain *chain)
@@ -152,6 +149,15 @@ void hamiltonian_update(const void *own, Chain *chain)
         return;
     }
     hop(spec, chain, pace);
-    if (is_useful(pace))
-        path_travel(&path, draw_stride(&path, pace));
+    if (is_useful(pace)) {
+        tuning->paths++;
+        tuning->divergences += path_travel(&path, draw_stride(&path, pace)).diverged;
+    }
+}
+
+void hamiltonian_count_paths(const Hamiltonian *spec, const double *values, PathCounts *counts)
+{
+    const Tuning *tuning = (const Tuning *)(values + spec->state);
+    counts->made += tuning->paths;
+    counts->diverged += tuning->divergences;
 }

@@ -12,6 +12,7 @@
  * its cost (Hoffman, Radul and Sountsov 2021). */
 #pragma once
 
+#include "runtime/update/forest.h"
 #include "runtime/update/linear.h"
 #include "runtime/update/site.h"
 #include "runtime/update/sums.h"
@@ -58,18 +59,28 @@ typedef struct {
     Sums step;         /* moves them, and scores every factor that has a lane */
     Sums finish;       /* the log density of the other factors, and then the whole slope in the position */
 
+    Forest forest;
+
     /* Censored values are integrated out, and drawn again afterwards. */
     NodeList censored;
     const Range *censoring;
 
     double relieved_steps; /* the work of the moves that it covers, in leapfrog steps */
-    /* While tuning with sites: the log density of the position and the z's as this sweep left them; else NaN.
-     */
-    Slot log_density;
-    Slot path;  /* path_length slots, starting as 0 */
+    double other_steps;    /* likewise, all that a draw costs beside its path */
+    /* While tuning with a metric, as this sweep left them: the position in the metric's standard coordinates,
+     * and the log density of that and the z's. */
+    Slot whitened, log_density;
+    Slot path;  /* path_length slots, starting as 0. Any other move must clear the first */
     Slot state; /* hamiltonian_state_length slots, starting as 0. The first is the other moves' Step.rest */
 } Hamiltonian;
 
 size_t hamiltonian_state_length(const Hamiltonian *spec);
 
 Updater hamiltonian_update;
+
+typedef struct {
+    double made, diverged;
+} PathCounts;
+
+/* Adds a chain's, since its tuning ended. */
+void hamiltonian_count_paths(const Hamiltonian *spec, const double *values, PathCounts *counts);

@@ -1,6 +1,7 @@
 #include "runtime/update/metric.h"
 
 #include "runtime/math/linalg.h"
+#include "runtime/math/long_product.h"
 
 #include <glib.h>
 #include <math.h>
@@ -30,6 +31,15 @@ double metric_draw_momentum(const Metric *metric, Rng *rng, double *momentum)
 void metric_velocity(const Metric *metric, const double *momentum, double *velocity)
 {
     linalg_times(velocity, metric->gradients.root, metric->draws.n, metric->draws.n, momentum);
+}
+
+double metric_whiten(const Metric *metric, double *position)
+{
+    LongProduct determinant = {0, 1};
+    linalg_solve_lower(metric->draws.root, metric->draws.n, position);
+    for (size_t k = 0; k < metric->draws.n; k++)
+        long_product_times(&determinant, metric->draws.root[k * (metric->draws.n + 1)]);
+    return long_product_log(determinant);
 }
 
 void metric_variances(const Metric *metric, double *variances)

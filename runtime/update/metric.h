@@ -19,6 +19,9 @@ Metric metric_at(double *memory, size_t n);
 double metric_draw_momentum(const Metric *metric, Rng *rng, double *momentum);
 void metric_velocity(const Metric *metric, const double *momentum, double *velocity);
 
+/* In place. Returns the log Jacobian of the way back. */
+double metric_whiten(const Metric *metric, double *position);
+
 void metric_observe(const Metric *metric, const double *z, const double *gradient);
 /* Of the draws since the last fit. */
 void metric_variances(const Metric *metric, double *variances);

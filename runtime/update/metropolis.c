@@ -2,6 +2,7 @@
 
 #include "runtime/math/linalg.h"
 #include "runtime/update/covariance.h"
+#include "runtime/update/skew.h"
 #include "runtime/update/slice.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ static const double DEGREES_OF_FREEDOM = 7;
 typedef struct {
     double step_size; /* h; 0 until there is a covariance */
     double tuned;     /* proposals since the covariance last changed */
+    double accepted;  /* the share of those */
     double trusted;   /* whether the covariance rests on enough draws */
 } Tuning;
 
@@ -24,17 +26,24 @@ typedef struct {
     Tuning *tuning;
     AdaptedCovariance covariance;
     double *widths, *z, *trial, *gradient, *trial_gradient, *step, *kept, *work;
+    Skew *skews;    /* the covariance is that of the coordinates with these removed */
+    double *recent; /* the draws since it was fitted, so far as there is room */
     double log_density;
     bool astray; /* the slots hold a refused proposal */
 } BlockSweep;
 
-enum { VECTORS = 6 };
+enum { VECTORS = 6, LARGEST_SKEWED = 8, LEAST_FOR_SKEW = 40, MOST_FOR_SKEW = 700 };
+
+static size_t recent_room(const MetropolisBlock *block)
+{
+    return block->has_gradient || block->dimension > LARGEST_SKEWED ? 0 : MOST_FOR_SKEW;
+}
 
 size_t metropolis_state_length(const MetropolisBlock *block)
 {
     size_t n = block->dimension;
     return sizeof(Tuning) / sizeof(double) + covariance_length(n) + VECTORS * n +
-           3 * (size_t)block->slot_count;
+           3 * (size_t)block->slot_count + (sizeof(Skew) / sizeof(double) + recent_room(block)) * n;
 }
 
 static BlockSweep walk_of(const MetropolisBlock *block, Chain *chain)
@@ -42,7 +51,10 @@ static BlockSweep walk_of(const MetropolisBlock *block, Chain *chain)
     size_t n = block->dimension;
     double *tuning = chain->values + block->state, *adapted = tuning + sizeof(Tuning) / sizeof(double);
     double *v = adapted + covariance_length(n);
-    return (BlockSweep){.block = block,
+    Skew *skews = (Skew *)(v + VECTORS * n + 3 * (size_t)block->slot_count);
+    return (BlockSweep){.skews = skews,
+                        .recent = (double *)(skews + n),
+                        .block = block,
                         .chain = chain,
                         .n = n,
                         .tuning = (Tuning *)tuning,
@@ -134,25 +146,36 @@ static double step_and_score(BlockSweep *walk)
     return score_trial(walk);
 }
 
+/* Where proposals cost a factorisation and nearly all stand, one to the far side is worth two. */
+static bool is_relaxed(const BlockSweep *walk)
+{
+    return walk->block->target.field && walk->tuning->step_size > 0.9 && walk->tuning->accepted > 0.78;
+}
+
 /* These two set *log_density to the trial's, and return the log ratio of the proposal densities. */
 static double propose_about_centre(BlockSweep *walk, double h, double *log_density)
 {
     Rng *rng = &walk->chain->rng;
-    double *w = walk->step, before = DEGREES_OF_FREEDOM, after = DEGREES_OF_FREEDOM;
+    const AdaptedCovariance *covariance = &walk->covariance;
+    double *w = walk->step, before = DEGREES_OF_FREEDOM, after = DEGREES_OF_FREEDOM, slope = 1,
+           trial_slope = 1;
     for (size_t k = 0; k < walk->n; k++)
-        w[k] = walk->z[k] - walk->covariance.centre[k];
-    linalg_solve_lower(walk->covariance.root, walk->n, w);
+        w[k] = skew_remove(walk->skews[k], walk->z[k], &slope) - covariance->centre[k];
+    linalg_solve_lower(covariance->root, walk->n, w);
     for (size_t k = 0; k < walk->n; k++)
         before += w[k] * w[k];
-    double power = (DEGREES_OF_FREEDOM + (double)walk->n) / 2, keep = sqrt(1 - h * h);
-    double spread = h * sqrt(before / (2 * rng_gamma(rng, power)));
+    double power = (DEGREES_OF_FREEDOM + (double)walk->n) / 2,
+           keep = is_relaxed(walk) ? FIELD_RELAXATION : sqrt(1 - h * h);
+    double spread = sqrt(1 - keep * keep) * sqrt(before / (2 * rng_gamma(rng, power)));
     for (size_t k = 0; k < walk->n; k++) {
-        double moved = keep * w[k] + spread * rng_normal(rng);
-        after += moved * moved;
-        w[k] = moved - w[k];
+        w[k] = keep * w[k] + spread * rng_normal(rng);
+        after += w[k] * w[k];
     }
-    *log_density = step_and_score(walk);
-    return power * log(after / before);
+    covariance_times_root(covariance, w, walk->trial);
+    for (size_t k = 0; k < walk->n; k++)
+        walk->trial[k] = skew_restore(walk->skews[k], covariance->centre[k] + walk->trial[k], &trial_slope);
+    *log_density = score_trial(walk);
+    return power * log(after / before) + log(slope / trial_slope);
 }
 
 static double propose_along_gradient(BlockSweep *walk, double h, double *log_density)
@@ -188,6 +211,7 @@ static void move_jointly(BlockSweep *walk)
     if (chain_is_tuning(chain)) {
         double wanted = gradient ? 0.6 : walk->n == 1 ? 0.44 : 0.3;
         tuning->step_size = fmin(1, tuning->step_size * exp((accepted - wanted) / sqrt(++tuning->tuned + 2)));
+        tuning->accepted += (accepted - tuning->accepted) / tuning->tuned;
     }
 }
 
@@ -211,6 +235,34 @@ static bool fit_curvature(BlockSweep *walk)
     return covariance_fit_curvature(&walk->covariance, curvature);
 }
 
+/* `z` is overwritten. */
+static void observe_unskewed(const BlockSweep *walk, double *z)
+{
+    for (size_t k = 0; k < walk->n; k++)
+        z[k] = skew_remove(walk->skews[k], z[k], &(double){1});
+    covariance_observe(&walk->covariance, z);
+}
+
+static void observe(const BlockSweep *walk)
+{
+    size_t count = (size_t)*walk->covariance.count, size = walk->n * sizeof(double);
+    if (count < recent_room(walk->block))
+        memcpy(walk->recent + count * walk->n, walk->z, size);
+    observe_unskewed(walk, memcpy(walk->trial, walk->z, size));
+}
+
+static void fit_skews(const BlockSweep *walk)
+{
+    size_t count = (size_t)*walk->covariance.count;
+    if (count < LEAST_FOR_SKEW || count > recent_room(walk->block))
+        return;
+    for (size_t k = 0; k < walk->n; k++)
+        walk->skews[k] = skew_fit(walk->recent + k, count, walk->n);
+    covariance_forget(&walk->covariance);
+    for (size_t k = 0; k < count; k++)
+        observe_unskewed(walk, walk->recent + k * walk->n);
+}
+
 static void refit(BlockSweep *walk)
 {
     Tuning *tuning = walk->tuning;
@@ -219,6 +271,7 @@ static void refit(BlockSweep *walk)
         walk->covariance.root[k + n * k] = walk->widths[k] / 8;
     bool gradient = walk->block->has_gradient;
     tuning->trusted = gradient || *walk->covariance.count >= 15.0 * (double)n;
+    fit_skews(walk);
     if (gradient ? fit_curvature(walk) : covariance_fit_draws(&walk->covariance)) {
         tuning->step_size = tuning->step_size == 0 ? 0.5 : tuning->step_size;
         tuning->tuned = 0;
@@ -230,7 +283,7 @@ static bool needs_every_slice(const BlockSweep *walk)
     const MetropolisBlock *block = walk->block;
     uint64_t sweep = walk->chain->sweep, learning = block->has_gradient ? 50 : 100 + 20 * walk->n;
     /* The other updaters supply the draws to learn from; a few slices give the first scales. */
-    if (block->auxiliary)
+    if (block->auxiliary || block->costly)
         return walk->tuning->step_size == 0 && sweep % 4 == 0;
     bool good = walk->tuning->trusted != 0 && walk->tuning->step_size > fmin(0.5, 1 / sqrt((double)walk->n));
     return !good || (sweep < learning && chain_is_tuning(walk->chain));
@@ -267,10 +320,13 @@ static void slice_along_each(BlockSweep *walk)
 /* A block that stands alone keeps a few slices, which find the tails and modes that its covariance misses. */
 static void move_singly(BlockSweep *walk)
 {
-    uint64_t sweep = walk->chain->sweep, period = walk->tuning->step_size > 0.9 ? 16 : 4;
+    uint64_t sweep = walk->chain->sweep,
+             period = walk->tuning->step_size > 0.9                                                    ? 16
+                      : walk->block->costly && !walk->block->auxiliary && chain_is_tuning(walk->chain) ? 2
+                                                                                                       : 4;
     if (needs_every_slice(walk))
         slice_along_each(walk);
-    else if (!walk->block->auxiliary && sweep % period == 0)
+    else if ((!walk->block->auxiliary || walk->block->costly) && sweep % period == 0)
         slice_along(walk, sweep / period % walk->n);
 }
 
@@ -279,13 +335,15 @@ void metropolis_update(const void *spec, Chain *chain)
     BlockSweep walk = walk_of(spec, chain);
     begin(&walk);
     move_singly(&walk);
-    /* A Newton step that is all but an exact draw needs no second. */
-    uint32_t proposals = walk.block->has_gradient && walk.tuning->step_size > 0.9 ? 1 : walk.block->proposals;
+    /* A step that is all but an exact draw needs no second. */
+    uint32_t proposals = (walk.block->has_gradient && walk.tuning->step_size > 0.9) || is_relaxed(&walk)
+                             ? 1
+                             : walk.block->proposals;
     for (uint32_t k = 0; walk.tuning->step_size > 0 && k < proposals; k++)
         move_jointly(&walk);
     if (chain_is_tuning(chain)) {
         if (!walk.block->has_gradient)
-            covariance_observe(&walk.covariance, walk.z);
+            observe(&walk);
         if (covariance_window_ends(chain->sweep + 1, chain->tuning_sweeps))
             refit(&walk);
     }

@@ -8,7 +8,8 @@
  *
  * The tuned step size h makes that anything from a random walk to an independent draw. With a gradient g,
  * m = z + C g is one Newton step, and s = 1. Without, m is the draws' mean, and
- * s^2 = (v + |inverse(L) (z - m)|^2) / chi-squared(v + n) makes it reversible for a Student t(v). */
+ * s^2 = (v + |inverse(L) (z - m)|^2) / chi-squared(v + n) makes it reversible for a Student t(v), in
+ * coordinates from which a small block has removed the draws' skew. */
 #pragma once
 
 #include "runtime/update/target.h"
@@ -21,8 +22,9 @@ typedef struct {
     Sums without_gradient; /* the target's sums again, for slices, if the gradient is long; else all 0 */
     bool has_gradient;     /* then every transform is a range */
     bool auxiliary;        /* other updaters move these nodes too, so the block need not be thorough */
-    uint32_t proposals;    /* in each sweep */
-    Slot state;            /* metropolis_state_length slots, starting as 0 */
+    bool costly; /* slices are rationed: each evaluation factorises a large matrix, or it is relieved */
+    uint32_t proposals; /* in each sweep */
+    Slot state;         /* metropolis_state_length slots, starting as 0 */
 } MetropolisBlock;
 
 size_t metropolis_state_length(const MetropolisBlock *block);

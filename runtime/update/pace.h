@@ -20,12 +20,13 @@ typedef struct {
 typedef struct {
     double size;
     int steps;
+    double other_steps; /* what the rest of a sweep costs */
 } Stride;
 
 size_t pace_length(size_t n);
 
 /* Both vary, so that no orbit closes and no narrow place is shut off. */
-Stride pace_draw(const Pace *pace, Rng *rng);
+Stride pace_draw(const Pace *pace, double other_steps, Rng *rng);
 
 /* For a new metric, and the draws' variances. */
 void pace_restart(Pace *pace, size_t n, const double *variances);

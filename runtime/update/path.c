@@ -8,13 +8,13 @@ static const double SOFTNESS = 1.7;    /* the width of a kink, in steps */
 
 size_t path_length(const Hamiltonian *spec)
 {
-    return metric_length(spec->dimension) + 3 * (size_t)spec->dimension + 3 * (size_t)spec->slot_count;
+    return metric_length(spec->dimension) + 2 + 4 * (size_t)spec->dimension + 3 * (size_t)spec->slot_count;
 }
 
 Path path_of(const Hamiltonian *spec, Chain *chain)
 {
     size_t n = spec->dimension;
-    double *memory = chain->values + spec->path, *vectors = memory + metric_length(n),
+    double *memory = chain->values + spec->path + 2 + n, *vectors = memory + metric_length(n),
            *kept = vectors + 3 * n;
     return (Path){.spec = spec,
                   .chain = chain,
@@ -26,12 +26,25 @@ Path path_of(const Hamiltonian *spec, Chain *chain)
                   .origin = vectors + 2 * n,
                   .gradient = chain->values + spec->finish.out + 1,
                   .kept = kept,
+                  .known = chain->values + spec->path,
                   .work = kept + spec->slot_count};
 }
 
 typedef struct {
     double potential, kinetic;
 } Energy;
+
+/* Returns the population's kinetic energy. */
+static double push(const Path *path, const double *gradient, double kick)
+{
+    double energy = 0;
+    for (size_t k = 0; k < path->n; k++)
+        path->momentum[k] += kick * gradient[k];
+    metric_velocity(&path->metric, path->momentum, path->velocity);
+    for (size_t k = 0; k < path->n; k++)
+        energy += path->momentum[k] * path->velocity[k] / 2;
+    return energy;
+}
 
 /* Moves the position by `drift` times the velocity, and then the momentum by `kick` times the slope there. */
 static Energy leap(const Path *path, double drift, double kick)
@@ -45,15 +58,29 @@ static Energy leap(const Path *path, double drift, double kick)
         values[spec->inputs.slots[k]] = inputs[k];
     values[spec->drift] = drift;
     values[spec->kick] = kick;
+    double summed = forest_sum(&spec->forest, path->chain);
     const double *totals = sums_evaluate(&spec->step, path->chain);
-    Energy energy = {-totals[STEP_LOG_DENSITY] - *sums_evaluate(&spec->finish, path->chain),
+    Energy energy = {-summed - totals[STEP_LOG_DENSITY] - *sums_evaluate(&spec->finish, path->chain),
                      totals[STEP_ENERGY]};
-    for (size_t k = 0; k < path->n; k++)
-        path->momentum[k] += kick * path->gradient[k];
-    metric_velocity(&path->metric, path->momentum, path->velocity);
-    for (size_t k = 0; k < path->n; k++)
-        energy.kinetic += path->momentum[k] * path->velocity[k] / 2;
+    energy.kinetic += push(path, path->gradient, kick);
     return energy;
+}
+
+static void remember(const Path *path, double potential)
+{
+    *path->known = path->spec->cohort_count == 0 && path->spec->part_count == 0;
+    path->known[1] = potential;
+    memcpy(path->known + 2, path->gradient, path->n * sizeof *path->known);
+}
+
+/* The first half step. Returns the potential. */
+static double set_off(const Path *path, double kick)
+{
+    if (*path->known != 0)
+        push(path, path->known + 2, kick);
+    else
+        remember(path, leap(path, 0, kick).potential);
+    return path->known[1];
 }
 
 /* Returns the energy of the lanes' momenta, which it draws. */
@@ -117,6 +144,7 @@ static bool arrive(const Path *path)
     if (possible) {
         chain_recompute(path->chain, spec->stored);
         draw_censored(spec, path->chain);
+        forest_draw(&spec->forest, path->chain);
     }
     return possible;
 }
@@ -131,20 +159,30 @@ Journey path_travel(const Path *path, Stride stride)
 {
     const Hamiltonian *spec = path->spec;
     Rng *rng = &path->chain->rng;
+    if (spec->forest.has_counts && !forest_covers(&spec->forest, path->chain->values))
+        return (Journey){.is_barred = true};
     path->chain->values[spec->softness] = SOFTNESS * stride.size;
     double narrow = path->chain->values[spec->narrowing] = narrowing(stride.size), first = begin(path),
            error = 0;
     first += metric_draw_momentum(&path->metric, rng, path->momentum);
     for (size_t k = 0; k < path->n; k++)
         path->momentum[k] *= narrow;
-    first += leap(path, 0, stride.size / 2).potential;
-    for (int k = 1; k <= stride.steps && fabs(error) < DIVERGENCE; k++) {
-        Energy now = leap(path, stride.size, k < stride.steps ? stride.size : stride.size / 2);
-        error = now.potential + now.kinetic / (narrow * narrow) - first;
+    first += set_off(path, stride.size / 2);
+    Energy now = {0};
+    Journey journey = {0};
+    /* A path may pass through a constraint, so long as it comes out again. */
+    for (int k = 1; k <= stride.steps && !journey.diverged; k++) {
+        now = leap(path, stride.size, k < stride.steps ? stride.size : stride.size / 2);
+        now.kinetic /= narrow * narrow;
+        error = now.potential + now.kinetic - first;
+        journey.is_barred = now.potential == INFINITY && now.kinetic < DIVERGENCE + (double)path->n &&
+                            spec->cohort_count == 0;
+        journey.diverged = !journey.is_barred && !(fabs(error) < DIVERGENCE);
     }
-    bool diverged = !(fabs(error) < DIVERGENCE);
-    Journey journey = {diverged ? 0 : fmin(1, exp(-error)), diverged};
-    if (!(rng_uniform(rng) < journey.acceptance && arrive(path)))
+    journey.acceptance = journey.diverged ? 0 : fmin(1, exp(-error));
+    if (rng_uniform(rng) < journey.acceptance && arrive(path))
+        remember(path, now.potential);
+    else
         come_back(path);
     for (const Cohort *cohort = spec->cohorts; cohort < spec->cohorts + spec->cohort_count; cohort++)
         if (cohort->draw)
@@ -163,6 +201,8 @@ bool path_take_slopes(const Path *path)
                (size_t)cohort->width * cohort->stride * sizeof(double));
     Energy energy = leap(path, 0, 1);
     come_back(path);
-    path->chain->values[spec->log_density] = -energy.potential;
+    double *whitened =
+        memcpy(path->chain->values + spec->whitened, path->position, path->n * sizeof *whitened);
+    path->chain->values[spec->log_density] = metric_whiten(&path->metric, whitened) - energy.potential;
     return isfinite(energy.potential + energy.kinetic);
 }

@@ -14,6 +14,8 @@ typedef struct {
     double *position, *momentum, *velocity, *origin;
     const double *gradient;
     double *work, *kept;
+    double
+        *known; /* whether it holds; then the potential and the gradient where the last path left the chain */
 } Path;
 
 size_t path_length(const Hamiltonian *spec);
@@ -22,6 +24,7 @@ Path path_of(const Hamiltonian *spec, Chain *chain);
 typedef struct {
     double acceptance; /* its probability */
     bool diverged;
+    bool is_barred; /* it ends beyond a constraint, which no step size would mend */
 } Journey;
 
 /* Leaves the position and velocity as they were at the path's end, whether or not the chain goes there. */

@@ -39,17 +39,21 @@ double target_current(const BlockTarget *target, Chain *chain)
         linear_prepare(target->views[k].part, chain);
     for (uint32_t k = 0; k < target->follower_plates; k++)
         chain_run(chain, target->standardise[k], NULL);
-    return score(target, chain, false);
+    double jacobian = target->field ? field_standardise(target->field, chain) : 0;
+    return jacobian + score(target, chain, false);
 }
 
 double target_try(const BlockTarget *target, Chain *chain)
 {
     follow(target, chain);
-    return score(target, chain, true);
+    double jacobian = target->field ? field_follow(target->field, chain) : 0;
+    return isnan(jacobian) ? -INFINITY : jacobian + score(target, chain, true);
 }
 
 void target_keep(const BlockTarget *target, Chain *chain)
 {
+    if (target->field)
+        field_keep(target->field, chain);
     for (const LinearView *view = target->views; view < target->views + target->view_count; view++)
         for (const CacheCopy *copy = view->copies; copy < view->copies + view->copy_count; copy++)
             memcpy(chain->values + copy->to, chain->values + copy->from, copy->count * sizeof(double));
@@ -57,5 +61,7 @@ void target_keep(const BlockTarget *target, Chain *chain)
 
 void target_undo(const BlockTarget *target, Chain *chain)
 {
+    if (target->field)
+        field_come_back(target->field, chain);
     follow(target, chain);
 }

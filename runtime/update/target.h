@@ -2,6 +2,7 @@
  * out, and in a non-centred move effects follow the block. */
 #pragma once
 
+#include "runtime/update/field.h"
 #include "runtime/update/linear.h"
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
      * under the new parameters. */
     const Kernel *const *standardise, *const *restore;
     uint32_t follower_plates;
+    const Field *field; /* that follows at its standard values; or NULL */
 } BlockTarget;
 
 /* Call this first, then target_try for each proposal written to the slots. End with target_keep if

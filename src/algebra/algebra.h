@@ -36,6 +36,7 @@ typedef struct {
     Expr (*ramp)(void *context, Expr gap); /* a gentle form of gap > 0 for a kink to use, or EXPR_NONE */
     void *context;
     Expr taken_as_true; /* a test whose failure need not be heeded; 0 for none */
+    bool absorbs;       /* an adjoint of 0 stays 0 through an infinite slope */
 } Reversal;
 
 /* In reverse mode: given a result's derivatives by some expressions, those by all that they are made of and

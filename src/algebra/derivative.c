@@ -184,9 +184,15 @@ const Expr *algebra_adjoints(Arena *arena, ExprPool *pool, const Adjoint *seeds,
         Expr e = list_at(parts, i), operands[MAX_OPERANDS];
         if (adjoints[e] == EXPR_NONE || (how.stops && how.stops(how.context, e)))
             continue;
-        for (unsigned k = instr_operands(pool->code, &pool->code[e], operands); k-- > 0;)
-            if (depends_on(how.moving, operands[k]))
-                add_adjoint(pool, &adjoints[operands[k]], pulled_back(pool, &how, e, k, adjoints[e]));
+        Op op = expr_op(pool, e);
+        bool is_guarded =
+            how.absorbs && (op == OP_LOG || op == OP_LOG1P || op == OP_MULZ || op == OP_DIV || op == OP_CALL);
+        for (unsigned k = instr_operands(pool->code, &pool->code[e], operands); k-- > 0;) {
+            Expr share =
+                depends_on(how.moving, operands[k]) ? pulled_back(pool, &how, e, k, adjoints[e]) : EXPR_NONE;
+            add_adjoint(pool, &adjoints[operands[k]],
+                        is_guarded && share != EXPR_NONE ? SELECT(adjoints[e], share, NUM(0)) : share);
+        }
     }
     return adjoints;
 }

@@ -186,7 +186,8 @@ static uint32_t explain_steps(const Explainer *e, uint32_t first, uint32_t numbe
         g_string_append_printf(e->out, ", %s%u side by side", end > first + 1 ? "up to " : "", widest);
     g_string_append_c(e->out, '\n');
     write_wrapped(e->out, "    ", words_reason(e->arena, e->list, move));
-    if (move->method != METHOD_JUMP && move->method != METHOD_HAMILTONIAN)
+    if (move->method != METHOD_JUMP && move->method != METHOD_HAMILTONIAN && move->method != METHOD_FIELD &&
+        move->reason != REASON_GOVERNS_FIELD)
         teach(e, move, slots_of(slots));
     return end;
 }

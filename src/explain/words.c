@@ -99,6 +99,14 @@ static const char *jump_reason(Arena *arena, const Graph *graph, const Move *mov
         move->integrated ? ", and the linear unknowns integrated out" : "");
 }
 
+static const char *summed_words(Arena *arena, const Graph *graph, const Move *move)
+{
+    return move->summed.slots.count == 0
+               ? ""
+               : arena_printf(arena, " Meanwhile %s are summed out, and then they are drawn again.",
+                              graph_slots_text(graph, arena, move->summed.slots));
+}
+
 const char *words_reason(Arena *arena, const MoveList *list, const Move *move)
 {
     const Graph *graph = list->graph;
@@ -141,7 +149,20 @@ const char *words_reason(Arena *arena, const MoveList *list, const Move *move)
         return arena_printf(
             arena,
             "They move along the gradient together with %s, each of which follows them as far as its own "
-            "data allow. Once this is tuned, the steps that it covers are made only now and then.",
+            "data allow.%s Once this is tuned, the steps that it covers are made only now and then.",
+            graph_slots_text(graph, arena, move->followers), summed_words(arena, graph, move));
+    case REASON_WHOLE_POPULATION:
+        return arena_printf(arena,
+                            "They move along the gradient together.%s Once this is tuned, the steps that it "
+                            "covers are made only now and then.",
+                            summed_words(arena, graph, move));
+    case REASON_FIELD:
+        return "These are tied to each other by normal densities, so they move as one, by a sparse "
+               "factorisation. Any child that is not normal has a normal stand-in, and Metropolis corrects "
+               "for that. The steps that this covers are made only now and then.";
+    case REASON_GOVERNS_FIELD:
+        return arena_printf(
+            arena, "Given %s they could barely move, so those follow, as if they were integrated out.",
             graph_slots_text(graph, arena, move->followers));
     case REASON_SPREAD_AGAIN:
         return "The groups' nonlinear unknowns hold these back, so they follow the gradient to the far side "

@@ -12,7 +12,7 @@
 static inline NodeList walk_readers(const Graph *graph, Slot slot)
 {
     const uint32_t *start = graph->reader_start + slot;
-    return (NodeList){graph->readers + start[0], start[1] - start[0]};
+    return (NodeList){.nodes = graph->readers + start[0], start[1] - start[0]};
 }
 
 /* Appends the node's own unknown slots. */

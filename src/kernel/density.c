@@ -111,7 +111,7 @@ static Expr open_call(ExprPool *pool, Expr call)
         return call;
     Shape shape = {
         .kind = SHAPE_RANDOM, .size = 1, .value_count = 1, .dist = dist_get(instr.index & UINT16_MAX)};
-    Expr roots[MAX_OPERANDS];
+    Expr roots[MAX_OPERANDS] = {0};
     instr_operands(pool->code, &instr, roots);
     return shape.dist->discrete || !(shape.dist->form || shape.dist->gaussian)
                ? call

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* Rough costs in nanoseconds. They decide only when to compile, never what is drawn. */
-static const double LOADING = 4e7, COMPILING_INSTRUCTION = 4e4, SAVED_BY_BLOCK_INSTRUCTION = 1;
+static const double LOADING = 2.5e7, COMPILING_INSTRUCTION = 4e4, SAVED_BY_BLOCK_INSTRUCTION = 1;
 
 enum { LONGEST_COMPILED = 8000 /* even when the JIT is asked for */ };
 
@@ -101,15 +101,17 @@ static const ProgramUse *use_at(const KernelSet *set, guint k)
     return &g_array_index(set->programs, ProgramUse, k);
 }
 
-/* LLVM sees an elementary function written out, and its time grows faster than a program's length. */
+/* LLVM sees an elementary function and a gather written out, and its time grows faster than a program's
+ * length. */
 static double compiling_cost(const Program *program)
 {
     double length = 30;
-    for (uint32_t k = 0; k < program->length; k++)
-        length +=
-            k >= program->prologue_length && program->code[k].op >= OP_EXP && program->code[k].op <= OP_TANH
-                ? 30
-                : 1;
+    for (const Instr *instr = program->code; instr < program->code + program->length; instr++) {
+        bool in_lanes = instr >= program->code + program->prologue_length;
+        length += in_lanes && instr->op >= OP_EXP && instr->op <= OP_TANH         ? 30
+                  : instr->op == OP_COLUMN && column_kind(instr) == COLUMN_GATHER ? 8
+                                                                                  : 1;
+    }
     return length * (1 + length / 6000) * COMPILING_INSTRUCTION;
 }
 

@@ -356,3 +356,13 @@ void lower_outputs(Frame *frame)
     }
     merge_scalars(frame);
 }
+
+const double *lower_data(Frame *frame, Expr e)
+{
+    lower_all(frame, &e, 1);
+    Fixed fixed = fixed_operand(frame, frame_fact(frame, e)->lowered);
+    double *entries = ARENA_NEW(frame->arena, double, frame->lanes);
+    for (size_t lane = 0; lane < frame->lanes; lane++)
+        entries[lane] = fixed_entry(fixed, lane, 0);
+    return entries;
+}

@@ -5,3 +5,6 @@
 #include "kernel/frame.h"
 
 void lower_outputs(Frame *frame);
+
+/* Of an expression of data alone that has no rows: its value in each lane. */
+const double *lower_data(Frame *frame, Expr e);

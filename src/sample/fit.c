@@ -245,7 +245,7 @@ static uint64_t next_due(const Fit *fit, const Draws *draws)
  * so a checkpoint among them keeps the debt. */
 static uint64_t sweeps_owed(const Fit *fit)
 {
-    uint64_t left = sampler_tuning_left(fit->sampler), warmup = fit->options.sampler.warmup;
+    uint64_t left = sampler_tuning_left(fit->sampler, 0), warmup = fit->options.sampler.warmup;
     return left - MIN(left, warmup - MIN(fit->sweeps, warmup));
 }
 
@@ -263,7 +263,9 @@ static void advance_chain(void *context, size_t task, uint32_t worker)
     uint32_t chain = (uint32_t)task;
     uint64_t monitor_at = next_due(fit, fit->monitored), keep_at = next_due(fit, fit->unknowns);
     for (uint64_t sweep = fit->sweeps + 1; sweep <= fit->sweeps + fit->round; sweep++) {
-        sampler_sweep(fit->sampler, chain);
+        /* A sampler that needs less than the whole warm-up makes its last part. */
+        if (sweep + sampler_tuning_left(fit->sampler, chain) > fit->options.sampler.warmup)
+            sampler_sweep(fit->sampler, chain);
         if (sweep == monitor_at) {
             double *values = sampler_values(fit->sampler, chain);
             forward_run(fit->forward, chain, fit->unrecorded + iteration_at(fit, sweep), values,
@@ -328,6 +330,11 @@ static bool summarise(Fit *fit, Indices columns, StopFlag stop, Diags *diags)
                            fit->statistics + columns.first, diags);
 }
 
+static double wanted_ess(const Fit *fit)
+{
+    return verdict_wanted_ess(fit->options.ess, sampler_divergence(fit->sampler));
+}
+
 static bool judge(Fit *fit, StopFlag stop, Diags *diags)
 {
     if (fit_has_results(fit))
@@ -336,7 +343,8 @@ static bool judge(Fit *fit, StopFlag stop, Diags *diags)
                                     .statistics = fit->statistics,
                                     .sorted = fit->sorted,
                                     .count = fit->monitors.count,
-                                    .ess = fit->options.ess,
+                                    .ess = wanted_ess(fit),
+                                    .divergence = sampler_divergence(fit->sampler),
                                     .chains = fit->options.sampler.chains,
                                     .iterations = fit_iterations(fit),
                                     .draws = draws_rows(fit->monitored)};
@@ -354,7 +362,7 @@ static size_t find_laggard(const Fit *fit)
 {
     size_t laggard = SIZE_MAX;
     for (size_t k = 0; k < fit->monitors.count; k++)
-        if (!fit->sorted[k] && !verdict_accepts(&fit->statistics[k], fit->options.ess) &&
+        if (!fit->sorted[k] && !verdict_accepts(&fit->statistics[k], wanted_ess(fit)) &&
             (laggard == SIZE_MAX || fit->statistics[k].ess_bulk < fit->statistics[laggard].ess_bulk))
             laggard = k;
     return laggard;
@@ -368,7 +376,7 @@ static bool check_convergence(Fit *fit, Diags *diags)
         if (!summarise(fit, (Indices){fit->laggard, 1}, fit->options.sampler.stop, diags))
             return false;
         const Statistics *last = &fit->statistics[fit->laggard];
-        if (!verdict_accepts(last, fit->options.ess) && !(last->rhat > VERDICT_RHAT_APART))
+        if (!verdict_accepts(last, wanted_ess(fit)) && !(last->rhat > VERDICT_RHAT_APART))
             return true;
     }
     if (!judge(fit, fit->options.sampler.stop, diags))

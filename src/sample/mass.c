@@ -95,13 +95,15 @@ static void use_path(Tally *tally)
 {
     const Plan *plan = tally->plan;
     const Move *last = &plan->list->moves[plan->step_count - 1];
-    if (last->cohort_count == 0 ||
-        last->moved.count + last->followers.count + last->censored.count < tally->sampled.count)
+    const Hamiltonian *path = plan->steps[plan->step_count - 1].spec;
+    if (last->method != METHOD_HAMILTONIAN || last->integrated || path->forest.has_counts ||
+        last->moved.count + last->followers.count + last->censored.count + last->summed.slots.count <
+            tally->sampled.count)
         return;
-    const Hamiltonian *path = tally->path = plan->steps[plan->step_count - 1].spec;
+    tally->path = path;
     tally->coordinates = list_new(tally->arena);
     for (uint32_t k = 0; k < path->dimension; k++)
-        list_add(tally->coordinates, path->position + k);
+        list_add(tally->coordinates, path->whitened + k);
     for (const Cohort *cohort = path->cohorts; cohort < path->cohorts + path->cohort_count; cohort++)
         for (uint32_t k = 0; k < cohort->width * cohort->lanes; k++)
             list_add(tally->coordinates,
@@ -147,6 +149,11 @@ Tally *tally_new(Arena *arena, const Plan *plan, uint64_t first_sweep)
     if (first_sweep >= FIRST_METRIC && plan->step_count > 0)
         use_path(&tally);
     return arena_copy(arena, &tally, 1, sizeof tally);
+}
+
+bool tally_follows_path(const Tally *tally)
+{
+    return tally->path;
 }
 
 static void add_draw(const Tally *tally, RunningSums *sums, double x)
@@ -237,6 +244,7 @@ Mode tally_finish(Tally *tally)
                               fmin(log(variance), tally->running[k].log_prior_variance / tally->scored)) /
                              2;
         sums->moving += variance > 0;
+        mode.is_pinned |= tally->plan->linear[tally->sampled.slots[k]] && tally->running[k].squares == 0;
     }
     for (StatementSums *s = tally->statements;
          s < tally->statements + 2 * (size_t)tally->plan->graph->statement_count; s++) {
@@ -253,7 +261,7 @@ Mode tally_finish(Tally *tally)
         mode.sd[p] = sqrt(fmax(variance_of(tally, list_at(tally->population, p)), 0));
     }
     if (tally->path)
-        mode = (Mode){mass_along_path(tally), 0, mode.mean, mode.sd};
+        mode = (Mode){mass_along_path(tally), 0, mode.mean, mode.sd, mode.is_pinned};
     tally->rest = tally->observed = tally->scored = 0;
     mode.log_mass = isfinite(mode.log_mass) ? mode.log_mass : -INFINITY;
     return mode;
@@ -262,7 +270,8 @@ Mode tally_finish(Tally *tally)
 /* It must be so whether the doubtful part is counted not at all, or twice. */
 bool mode_is_negligible(const Tally *tally, const Mode *mode, const Mode *other)
 {
-    double doubt = isfinite(mode->log_mass) ? fabs(mode->divergence - other->divergence) : 0;
+    double doubt =
+        isfinite(mode->log_mass) && !mode->is_pinned ? fabs(mode->divergence - other->divergence) : 0;
     return mode->log_mass < other->log_mass - doubt - tally->margin;
 }
 

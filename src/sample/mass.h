@@ -18,10 +18,13 @@ typedef struct {
     double log_mass;   /* -inf if the draws have no density, or do not move */
     double divergence; /* the part of the above that the neglect of correlations puts in doubt */
     double *mean, *sd; /* of the population's unknowns */
+    bool is_pinned; /* an exact draw never changed: the chain is in a spike that only rounding holds it in */
 } Mode;
 
 /* It will observe no sweep before the given one. */
 Tally *tally_new(Arena *arena, const Plan *plan, uint64_t first_sweep);
+/* Whether it works in the coordinates of a Hamiltonian move of all the unknowns. */
+bool tally_follows_path(const Tally *tally);
 /* Scoring costs a few sweeps, and observing far less than one. */
 void tally_observe(Tally *tally, const Chain *chain);
 void tally_score(Tally *tally, Chain *chain);

@@ -5,6 +5,7 @@
 #include "kernel/engine.h"
 #include "runtime/base/hash.h"
 #include "runtime/base/os.h"
+#include "runtime/update/hamiltonian.h"
 #include "sample/degeneracy.h"
 #include "sample/start.h"
 
@@ -137,7 +138,8 @@ bool sampler_start(Sampler *sampler, const Inits *inits, Diags *diags)
 void sampler_set_warmup(Sampler *sampler, uint64_t warmup)
 {
     for (uint32_t c = 0; c < sampler->options.chains; c++)
-        sampler->chains[c]->tuning_sweeps += warmup - sampler->options.warmup;
+        sampler->chains[c]->tuning_sweeps += plan_tuning_sweeps(sampler->plan, warmup) -
+                                             plan_tuning_sweeps(sampler->plan, sampler->options.warmup);
     sampler->options.warmup = warmup;
 }
 
@@ -234,10 +236,10 @@ void sampler_branch(Sampler *sampler, uint64_t sweeps)
         sampler->chains[c]->rng = rng_stream(sampler->options.seed, STREAM_CHAIN, c, sweeps);
 }
 
-uint64_t sampler_tuning_left(const Sampler *sampler)
+uint64_t sampler_tuning_left(const Sampler *sampler, uint32_t chain)
 {
-    const Chain *chain = sampler->chains[0];
-    return chain->tuning_sweeps - MIN(chain->sweep, chain->tuning_sweeps);
+    const Chain *own = sampler->chains[chain];
+    return own->tuning_sweeps - MIN(own->sweep, own->tuning_sweeps);
 }
 
 DroppedStarts sampler_dropped_starts(const Sampler *sampler)
@@ -292,6 +294,19 @@ const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena 
                 graph_slots_text(plan->graph, arena, plan->list->moves[k].moved), (uint64_t)total};
     }
     return found;
+}
+
+double sampler_divergence(const Sampler *sampler)
+{
+    double worst = 0;
+    for (uint32_t c = 0; c < sampler->options.chains; c++) {
+        PathCounts counts = {0};
+        for (uint32_t k = 0; k < sampler->plan->step_count; k++)
+            if (sampler->plan->list->moves[k].method == METHOD_HAMILTONIAN)
+                hamiltonian_count_paths(sampler->plan->steps[k].spec, sampler->chains[c]->values, &counts);
+        worst = fmax(worst, counts.diverged / fmax(counts.made, 1));
+    }
+    return worst;
 }
 
 bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags)

@@ -67,7 +67,7 @@ bool sampler_restore(Sampler *sampler, uint32_t chain, GBytes *state);
 void sampler_branch(Sampler *sampler, uint64_t sweeps);
 
 /* The sweeps that each chain must make before its updaters are fixed. */
-uint64_t sampler_tuning_left(const Sampler *sampler);
+uint64_t sampler_tuning_left(const Sampler *sampler, uint32_t chain);
 
 /* The starts that were given up for negligible mass. All are numbers, since they lie in a chain's memory. */
 typedef struct {
@@ -90,6 +90,10 @@ typedef struct {
     uint64_t count;
 } InvalidProposals;
 const InvalidProposals *sampler_invalid_proposals(const Sampler *sampler, Arena *arena, size_t *count);
+
+/* The share of the Hamiltonian paths that diverged, in the chain where that is greatest; 0 if there are none.
+ */
+double sampler_divergence(const Sampler *sampler);
 
 typedef enum { SHOW_KERNELS, SHOW_LLVM } SamplerView;
 bool sampler_show(Sampler *sampler, SamplerView view, FILE *out, Diags *diags);

@@ -79,6 +79,7 @@ static bool find_state(const Trials *trials, Chain *chain, const Inits *inits, u
     uint32_t failing = NODE_NONE;
     for (int attempt = 0; attempt < TRIES_A_CANDIDATE; attempt++) {
         state.modest = modest != attempt % 2;
+        state.closing = attempt % 2 ? 1 - pow(1e-3, attempt) : 0;
         state.strata.candidate = attempt == 0 ? candidate : (uint32_t)rng_below(&chain->rng, START_STRATA);
         failing = start_state_find(&state);
         if (failing == NODE_NONE)
@@ -111,7 +112,7 @@ static void sweep(const Trials *trials, Chain *chain, uint64_t count)
         chain_sweep(chain, trials->plan->steps, trials->plan->step_count);
 }
 
-static Mode weigh(Trials *trials, Chain *chain, uint64_t sweeps)
+static Mode observe(const Trials *trials, Chain *chain, uint64_t sweeps)
 {
     uint64_t scores = is_large(trials->plan) ? 1 : SCORES_A_TRIAL, gap = sweeps / SCORES_A_TRIAL;
     for (uint64_t left = sweeps; left-- > 0;) {
@@ -120,7 +121,15 @@ static Mode weigh(Trials *trials, Chain *chain, uint64_t sweeps)
         if (left % gap == 0 && left / gap < scores)
             tally_score(trials->tally, chain);
     }
-    Mode mode = tally_finish(trials->tally);
+    return tally_finish(trials->tally);
+}
+
+/* A chain that is still travelling seems to have more room than it has, so a new best is looked at again. */
+static Mode weigh(Trials *trials, Chain *chain, uint64_t sweeps)
+{
+    Mode mode = observe(trials, chain, sweeps);
+    if (tally_follows_path(trials->tally) && (!trials->best.mean || mode.log_mass > trials->best.log_mass))
+        mode = observe(trials, chain, sweeps);
     if (!trials->best.mean || mode.log_mass > trials->best.log_mass)
         trials->best = mode;
     return mode;
@@ -131,7 +140,7 @@ static void run_candidate(Trials *trials, uint32_t c, const Inits *inits)
 {
     Chain *chain = trials->chains[c];
     chain->rng = rng_stream(trials->options->seed, STREAM_START, trials->tried, 0);
-    chain->tuning_sweeps = trials->sweeps + trials->options->warmup;
+    chain->tuning_sweeps = trials->sweeps + plan_tuning_sweeps(trials->plan, trials->options->warmup);
     chain->on_trial = true;
     trials->modes[c] = (Mode){.log_mass = -INFINITY};
     trials->retried[c] = false;

@@ -54,6 +54,12 @@ static void guess_node(const StartState *state, uint32_t node, double probabilit
                               : isfinite(guess[k])  ? guess[k]
                                                     : 1;
     }
+    const Shape *shape = node_shape(table, node);
+    Slot slot = table->nodes[node].slot;
+    if (guess && state->closing > 0 && shape->dist->symmetric && shape->value_count == 1 &&
+        shape->bounds == BOUNDS_NONE && !is_given(state, slot))
+        state->values[slot] += state->closing * (node_roots(table, node, state->values, state->scratch)[1] -
+                                                 state->values[slot]);
 }
 
 /* What the node's elements, or an observed sum's terms, lack of their total; 0 for other nodes. */

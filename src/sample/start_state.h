@@ -16,6 +16,7 @@ typedef struct {
     const Inits *inits; /* or NULL; what they give is never changed */
     Strata strata;
     bool modest;
+    double closing; /* the share of its way to its centre that a coefficient is moved, lest a link saturate */
     Rng *rng;
     double *values, *scratch;
 } StartState;

@@ -4,6 +4,13 @@
 #include <math.h>
 #include <string.h>
 
+static const double NOTABLE_DIVERGENCE = 0.02, MOST_MULTIPLE = 5;
+
+double verdict_wanted_ess(double asked, double divergence)
+{
+    return asked * fmin(1 + floor(divergence / NOTABLE_DIVERGENCE), MOST_MULTIPLE);
+}
+
 bool verdict_accepts(const Statistics *statistics, double ess)
 {
     return !(statistics->rhat >= VERDICT_RHAT || statistics->ess_bulk <= ess || statistics->ess_tail <= ess);
@@ -141,6 +148,10 @@ static void describe_oddities(GString *text, Arena *arena, const ConvergenceEvid
     if (undefined.count > 0)
         g_string_append_printf(text, "Some draws of %s are infinite or undefined.\n",
                                name_list_text(arena, &undefined));
+    if (evidence->divergence >= NOTABLE_DIVERGENCE)
+        g_string_append_printf(
+            text, "Up to %.0f%% of a chain's Hamiltonian paths diverged, so the ESS had to pass %g.\n",
+            100 * evidence->divergence, evidence->ess);
     for (size_t k = 0; k < MIN(evidence->invalid_count, NAMES_SHOWN); k++)
         g_string_append_printf(
             text,

@@ -22,7 +22,8 @@ typedef struct {
     const Statistics *statistics;
     const bool *sorted; /* by monitor, or NULL: see agreement_find_sorted. These are judged as unknowns */
     size_t count;
-    double ess; /* wanted */
+    double ess;        /* wanted: see verdict_wanted_ess */
+    double divergence; /* see sampler_divergence */
     uint32_t chains;
     uint64_t iterations, draws; /* a chain, after warm-up */
 
@@ -45,6 +46,10 @@ typedef struct {
     double worst_rhat, least_ess; /* of the monitors; NaN if none has one */
     const char *text;             /* whole lines, for people */
 } Verdict;
+
+/* A path that diverges is refused, which is exact, but it marks a region that chains enter seldom and leave
+ * slowly. So the more of them, the more draws are asked for. */
+double verdict_wanted_ess(double asked, double divergence);
 
 /* An undefined diagnostic blocks nothing, though neither is it evidence. */
 bool verdict_accepts(const Statistics *statistics, double ess);

@@ -14,24 +14,19 @@
 #define STICK "a[i] + b[i] * max(t - c[i], 0)"
 #define PATHS ": Hamiltonian Monte Carlo"
 
-typedef struct {
-    const char *model, *simulated;
-} Hierarchy;
-
-/* Each has a constant, written @, that its control changes from 1. */
-static const Hierarchy hierarchies[] = {
+static const Controlled hierarchies[] = {
     {.model = INTERCEPTS BENDS "v ~ dgamma(20, 4)\n" VISITS("y[i, t] ~ dt(" STICK ", 4 * @, v)")},
     {.model = INTERCEPTS BENDS "v ~ dgamma(8, 2)\n" VISITS("y[i, t] ~ dnorm(" STICK ", v * @)")},
     {.model = INTERCEPTS BENDS "h ~ dnorm(0.5, 9)\n" VISITS("y[i, t] ~ dnorm(" STICK ", 4)")
          SUBJECTS("e[i] ~ dpois(@ * exp(h * (a[i] + b[i] * c[i] / 3)))"),
-     "y e"},
+     .simulated = "y e"},
     {.model = INTERCEPTS
      "r ~ dgamma(20, 2)\n" VISITS("y[i, t] ~ dbetabin(r * ilogit(a[i]), @ * r * ilogit(-a[i]), 12)")},
     {.model = INTERCEPTS "g ~ dgamma(8, 8)\n" VISITS(
          "y[i, t] ~ dcat(c(phi(-@ * a[i]), phi(g - a[i]) - phi(-a[i]), 1 - phi(g - a[i])))")},
     {.model = "u ~ dgamma(9, 3); v ~ dgamma(9, 3)\n" SUBJECTS("l[i] ~ dweib(u, v); p[i] ~ dbeta(u, 3)")
          VISITS("y[i, t] ~ dpois(@ * 4 * l[i] * t); z[i, t] ~ dbern(p[i]^(t / 2 * l[i]))"),
-     "y z"},
+     .simulated = "y z"},
     {.model = "R[1:2, 1:2] ~ dlkj(2); for (j in 1:2) { s[j] ~ dgamma(6, 8); for (l in 1:2) { S[j, l] <- s[j] "
               "* s[l] * "
               "R[j, l] } }\n" SUBJECTS("b[i, 1:2] ~ dmnorm(c(0, 0), cov = S)")
@@ -44,38 +39,54 @@ static const Hierarchy hierarchies[] = {
                   VISITS("y[i, t] ~ dlogis(b[i, 1] + b[i, 2] * abs(t - 2), 3 * @)")},
     {.model = INTERCEPTS
      "e1 ~ dlnorm(0, 9)\n" VISITS("zero[i, t] ~ dloglik(logdensity.norm(pbeta(t / 5, e1, 2), a[i], 9 * @))"),
-     ""},
+     .simulated = ""},
     {.model = INTERCEPTS "v ~ dgamma(8, 4)\n" VISITS("y[i, t] ~ dt(a[i], 4, 5)")
          SUBJECTS("o[i] ~ dlnorm(a[i], v * @) T(0.2, ) C(0.5 + i / 5, ); x[i] ~ dnorm(a[i], v) C(, 0)")},
 };
 
-static Problem problem_of(Hierarchy hierarchy, const char *constant, uint64_t seed)
-{
-    g_autoptr(GString) model = g_string_new(hierarchy.model);
-    g_string_replace(model, "@", constant, 0);
-    return (Problem){.model = arena_printf(test_arena(), "%s", model->str),
-                     .simulated = !hierarchy.simulated   ? "y"
-                                  : *hierarchy.simulated ? hierarchy.simulated
-                                                         : NULL,
-                     .seed = seed};
-}
-
 Test(hamiltonian, leaves_each_kind_of_hierarchy_invariant)
 {
     for (size_t k = 0; k < G_N_ELEMENTS(hierarchies); k++)
-        expect_invariant((Invariance){.problem = problem_of(hierarchies[k], "1", 2 * k + 1),
+        expect_invariant((Invariance){.problem = controlled_problem(hierarchies[k], "1", 2 * k + 1),
                                       {"*" PATHS "*together with"}});
 }
 
 Test(hamiltonian, fails_the_test_where_a_constant_is_wrong)
 {
-    for (size_t k = 0; k < G_N_ELEMENTS(hierarchies); k++) {
-        Problem right = problem_of(hierarchies[k], "1", 1), wrong = problem_of(hierarchies[k], "1.6", 1);
-        right.data = wrong.data = right.simulated ? problem_simulate(right).data : NULL;
-        right.simulated = wrong.simulated = NULL;
-        const char *fault =
-            balance_fault(problem_graph(wrong), problem_graph(right), (SamplerOptions){.seed = 1});
-        cr_expect(fault && strstr(fault, "standard errors"), "%s: %s", right.model, fault);
+    for (size_t k = 0; k < G_N_ELEMENTS(hierarchies); k++)
+        expect_control_fails(hierarchies[k]);
+}
+
+#define CHANCES "p ~ dbeta(4, 3); q ~ dbeta(5, 3)\n"
+
+/* These have no subjects' effects. Most have discrete unknowns, which are summed out. */
+static const Controlled populations[] = {
+    {.model = "for (k in 1:7) { b[k] ~ dnorm(0, 2) }\n"
+              "for (i in 1:12) { y[i] ~ dpois(@ * 3 * exp(inprod(b, sin(i * (1:7))) / 2)) }"},
+    {.model = "w[1:3] ~ ddirch(c(4, 4, 4)); for (k in 1:3) { u[k] ~ dnorm(2 * k, 2) }; m <- sort(u); v ~ "
+              "dgamma(8, 4)\n"
+              "for (i in 1:14) { z[i] ~ dcat(w); y[i] ~ dnorm(m[z[i]], v * @^2) }"},
+    {.model = CHANCES
+     "l ~ dgamma(9, 6); z[1] ~ dbern(0.5); for (t in 2:20) { z[t] ~ dbern(ifelse(z[t - 1], p, 1 - q)) }\n"
+     "for (t in 1:20) { y[t] ~ dpois(@ * (1 + l * z[t])) }"},
+    {.model = CHANCES SUBJECTS("z[i, 1] <- 1")
+         VISITS("z[i, t + 1] ~ dbern(p * z[i, t]); y[i, t] ~ dbern(q * z[i, t + 1] / @)")},
+    {.model =
+         CHANCES "l ~ dgamma(12, 3)\n" SUBJECTS("n[i] ~ dpois(l * @)") VISITS("y[i, t] ~ dbin(p * q, n[i])")},
+    {.model = CHANCES INTERCEPTS SUBJECTS("z[i] ~ dbern(p); x[i] ~ dpois(@ * 6 * (q + z[i]))")
+         VISITS("y[i, t] ~ dt(a[i], 4 * q, 5)"),
+     .simulated = "x y"},
+    {.model = "x[1] <- 1; for (t in 1:8) { e[t] ~ dnorm(0, 9); x[t + 1] <- x[t] * exp(e[t] - x[t] / 9); y[t] "
+              "~ dpois(@ * 9 * x[t + 1]) }"},
+};
+
+Test(hamiltonian, leaves_populations_and_summed_latents_invariant)
+{
+    for (size_t k = 0; k < G_N_ELEMENTS(populations); k++) {
+        bool has_latents = strstr(populations[k].model, "z[") || strstr(populations[k].model, "n[i]");
+        expect_invariant((Invariance){.problem = controlled_problem(populations[k], "1", 2 * k + 1),
+                                      {has_latents ? "*" PATHS "*summed out" : "*" PATHS}});
+        expect_control_fails(populations[k]);
     }
 }
 
@@ -91,7 +102,8 @@ static void expect_energy_kept(Problem problem)
             continue;
         Path path = path_of(plan->steps[k].spec, sampler_chain(sampler, 0));
         for (int again = 0; again < 8; again++, paths++)
-            cr_expect_gt(path_travel(&path, (Stride){1e-4, 500}).acceptance, 1 - 1e-3, "%s", problem.model);
+            cr_expect_gt(path_travel(&path, (Stride){1e-4, .steps = 500}).acceptance, 1 - 1e-3, "%s",
+                         problem.model);
     }
     cr_expect_gt(paths, 0, "%s", problem.model);
     sampler_free(sampler);
@@ -100,7 +112,9 @@ static void expect_energy_kept(Problem problem)
 Test(hamiltonian, short_steps_keep_the_energy)
 {
     for (size_t k = 0; k < G_N_ELEMENTS(hierarchies); k++)
-        expect_energy_kept(problem_of(hierarchies[k], "1", k));
+        expect_energy_kept(controlled_problem(hierarchies[k], "1", k));
+    for (size_t k = 0; k < G_N_ELEMENTS(populations); k++)
+        expect_energy_kept(controlled_problem(populations[k], "1", k));
 }
 
 #define CONJUGATE_BENDS(prior, spread)                                                                       \

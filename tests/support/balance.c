@@ -139,7 +139,9 @@ static const char *next_draw(Judge *judge)
         } else if (graph->live[node]) {
             node_compute(&graph->table, node, judge->values, judge->scratch);
             Slot slot = graph->table.nodes[node].slot;
-            fault = islessgreater(judge->values[slot], drawn[slot]) ? "is out of date" : NULL;
+            /* A kernel rounds otherwise than the plain path. */
+            fault =
+                fabs(judge->values[slot] - drawn[slot]) > 1e-12 * fabs(drawn[slot]) ? "is out of date" : NULL;
         }
         if (fault)
             return arena_printf(test_arena(), "%s %s", graph_node_name(graph, test_arena(), node), fault);
@@ -345,4 +347,23 @@ const Plan *expect_invariant(Invariance test)
         balance_fault(graph, graph, (SamplerOptions){.without = test.without, .seed = test.problem.seed});
     cr_expect(!fault, "%s, under:%sof:\n%s", fault, text, test.problem.model);
     return plan;
+}
+
+Problem controlled_problem(Controlled model, const char *constant, uint64_t seed)
+{
+    g_autoptr(GString) text = g_string_new(model.model);
+    g_string_replace(text, "@", constant, 0);
+    const char *simulated = model.simulated ? model.simulated : "y";
+    return (Problem){arena_printf(test_arena(), "%s", text->str), model.data, *simulated ? simulated : NULL,
+                     .seed = seed};
+}
+
+void expect_control_fails(Controlled model)
+{
+    Problem right = controlled_problem(model, "1", 1), wrong = controlled_problem(model, "1.6", 1);
+    right.data = wrong.data = right.simulated ? problem_simulate(right).data : right.data;
+    right.simulated = wrong.simulated = NULL;
+    const char *fault =
+        balance_fault(problem_graph(wrong), problem_graph(right), (SamplerOptions){.seed = 1});
+    cr_expect(fault && strstr(fault, "standard errors"), "%s: %s", right.model, fault);
 }

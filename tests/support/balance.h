@@ -24,3 +24,15 @@ typedef struct {
 const Plan *expect_invariant(Invariance test);
 
 #define EXPECT_INVARIANT(...) expect_invariant((Invariance){.problem = __VA_ARGS__})
+
+/* A model with a constant, written @, that is 1 unless it is a control. */
+typedef struct {
+    const char *model;
+    const char *simulated; /* NULL for "y"; "" for none */
+    const char *data;
+} Controlled;
+
+Problem controlled_problem(Controlled model, const char *constant, uint64_t seed);
+
+/* The test of balance must see that draws under another constant are wrong. */
+void expect_control_fails(Controlled model);

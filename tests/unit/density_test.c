@@ -64,8 +64,9 @@ static double plain_density(const Trial *trial, const Point *point)
     return node_log_density(&table, 0, point->holes, scratch);
 }
 
-/* By point. With `moving` not negative, only what depends on that hole is kept. */
-static const double *kernel_densities(const Trial *trial, int moving)
+/* By point. With `moving` not negative, only what depends on that hole is kept, or its slope in that is
+ * given. */
+static const double *kernel_values(const Trial *trial, int moving, bool slope)
 {
     const Shape *shape = &trial->shape;
     Frame *frame = test_frame(trial->points->len);
@@ -79,10 +80,18 @@ static const double *kernel_densities(const Trial *trial, int moving)
     expr_instantiate(frame->pool, shape->code, shape->length, holes, results);
     for (uint32_t r = 0; r < shape->root_count; r++)
         roots[r] = results[shape->roots[r]];
-    Expr density =
-        density_expression(frame->pool, shape, roots,
-                           moving < 0 ? NULL : depends_new(frame->arena, frame->pool, holes + moving, 1));
-    return test_evaluate(frame, &density, 1, runner_native_width());
+    Depends *depends = moving < 0 ? NULL : depends_new(frame->arena, frame->pool, holes + moving, 1);
+    Expr result = density_expression(frame->pool, shape, roots, depends);
+    if (slope)
+        result = algebra_adjoints(frame->arena, frame->pool, &(Adjoint){result, expr_const(frame->pool, 1)},
+                                  1, (Reversal){.moving = depends})[holes[moving]];
+    return test_evaluate(frame, &(Expr){result == EXPR_NONE ? expr_const(frame->pool, 0) : result}, 1,
+                         runner_native_width());
+}
+
+static const double *kernel_densities(const Trial *trial, int moving)
+{
+    return kernel_values(trial, moving, false);
 }
 
 static const char *point_text(const Trial *trial, const Point *point)
@@ -223,6 +232,50 @@ static void check_differences(const Dist *dist, Bounds bounds, const DistReferen
 Test(density, leaves_out_only_what_does_not_move)
 {
     for_each_reference(check_differences);
+}
+
+/* NaN where two step sizes disagree, or the two sides do, as at a kink or an end. */
+static double differenced(const Trial *trial, Point point, uint32_t hole)
+{
+    double x = point.holes[hole], step = 1e-5 * fmin(fabs(x) + 1e-2, 10), at[5];
+    for (int k = 0; k < 5; k++) {
+        point.holes[hole] = x + (k - 2) * step;
+        at[k] = plain_density(trial, &point);
+    }
+    double slope = (at[3] - at[1]) / (2 * step), allowed = 1e-4 * (fabs(slope) + 1);
+    bool is_smooth = fabs((at[4] - at[0]) / (4 * step) - slope) < allowed &&
+                     fabs(at[3] + at[1] - 2 * at[2]) / step < 10 * allowed;
+    for (uint32_t h = 0; h < shape_bounds_root(&trial->shape); h++)
+        is_smooth &= fabs(point.holes[h]) < 1e3; /* or rounding drowns the differences */
+    return is_smooth && fabs(at[2]) < 1e3 && (x == 0 || fabs(x) > 1e-3) ? slope : NAN;
+}
+
+static size_t slopes_checked;
+
+static void check_slopes(const Dist *dist, Bounds bounds, const DistReference *reference)
+{
+    Trial *trial = trial_new(dist, reference->n, bounds);
+    Point point = point_of(&trial->shape, reference);
+    add_point(trial, point);
+    point = g_array_index(trial->points, Point, 0);
+    uint32_t holes =
+        dist->gaussian && dist->rank == RANK_VECTOR ? 2 * reference->n : shape_whitening_root(&trial->shape);
+    for (uint32_t h = dist->discrete ? trial->shape.value_count : 0; h < holes; h++) {
+        double due = differenced(trial, point, h);
+        if (isnan(due) || (dist->discrete && h >= shape_bounds_root(&trial->shape)))
+            continue;
+        double found = *kernel_values(trial, (int)h, true);
+        slopes_checked++;
+        if (!(fabs(found - due) < 2e-3 * (fabs(due) + 1)))
+            cr_expect_fail("%s, bounds %d, hole %u: %.10g, not %.10g", point_text(trial, &point), bounds, h,
+                           found, due);
+    }
+}
+
+Test(density, has_the_slopes_that_differences_give)
+{
+    for_each_reference(check_slopes);
+    cr_expect_gt(slopes_checked, 2000);
 }
 
 Test(density, sees_through_links)

@@ -66,6 +66,9 @@ static const Example examples[] = {
     {"c(ranked(v, 3), ranked(v, k), rank(v, 2), rank(v, k + 1))", {2, 1, 2, 3}, 4},
     {"c(sort(v), order(v))", {1, 1, 2, 3, 2, 4, 3, 1}, 8},
     {"rank(v)", {4, 1, 3, 2}, 4},
+    {"a * c(min.bound(c(1, 4), c(2, 1), c(1, 1), c(1, 4)), max.bound(c(1, 4), c(2, 1), c(1, 1), c(1, 4)))",
+     {-0.15, 0.15},
+     2},
     {"c(interp.lin(a, c(0, 1), w), interp.lin(b, c(0, 1), w), interp.lin(-a, c(0, 1), w))", {0.4, -1, 1}, 3},
     {"c(length(v), length(M[1, ]), length(c(v, b)), dim(M), dim(t(M)), dim(b))", {4, 3, 5, 2, 3, 3, 2, 1}, 8},
     {"c(rep(w, 2), rep(w, c(1, 3)))", {1, -1, 1, -1, 1, -1, -1, -1}, 8},
@@ -231,4 +234,51 @@ Test(function, keeps_its_digits_and_range_in_lanes)
             expect_plain_values(call_on_unknowns(id), engines[k]);
     if (engines[1])
         engine_free(engines[1]);
+}
+
+/* By the plain path, with a and b moved by so much. */
+static double plain_result(const Graph *graph, const double *at, double a_by, double b_by)
+{
+    g_autofree double *values = g_new0(double, graph->slot_count),
+                      *scratch = g_new(double, graph->table.scratch_length);
+    values[test_slot(graph, "a")] = at[0] + a_by;
+    values[test_slot(graph, "b")] = at[1] + b_by;
+    return *node_roots(&graph->table, test_node(graph, "r"), values, scratch);
+}
+
+static void expect_slopes(const char *call, const double *at, Engine *engine)
+{
+    const char *text =
+        arena_printf(test_arena(), "model { a ~ dnorm(0, 1); b ~ dnorm(0, 1); r <- a * b + (%s) }", call);
+    const Graph *graph =
+        test_model((TestModel){.model = text, .dialect = DIALECT_JAGS, .prior_only = true})->graph;
+    const Shape *shape = node_shape(&graph->table, test_node(graph, "r"));
+    Frame *frame = test_frame(1);
+    Expr leaves[] = {test_column(frame, at), test_column(frame, at + 1)};
+    g_autofree Expr *results = g_new(Expr, shape->length);
+    expr_instantiate(frame->pool, shape->code, shape->length, leaves, results);
+    const Expr *slopes = algebra_adjoints(
+        frame->arena, frame->pool, &(Adjoint){results[*shape->roots], expr_const(frame->pool, 1)}, 1,
+        (Reversal){.moving = depends_new(frame->arena, frame->pool, leaves, 2)});
+    const double *found = test_evaluate_with(engine, frame, (Expr[]){slopes[leaves[0]], slopes[leaves[1]]}, 2,
+                                             runner_native_width());
+    for (int k = 0; k < 2; k++) {
+        double a_by = 1e-6 * (k == 0), b_by = 1e-6 * (k == 1);
+        double due = (plain_result(graph, at, a_by, b_by) - plain_result(graph, at, -a_by, -b_by)) / 2e-6;
+        cr_expect(!isfinite(due) || fabs(found[k] - due) < 1e-4 * (1 + fabs(due)),
+                  "%s by argument %d: %g, not %g", call, k + 1, found[k], due);
+    }
+}
+
+Test(function, has_the_slopes_that_differences_give)
+{
+    Engine *engine = engine_is_installed() ? engine_new(runner_native_width()) : NULL;
+    for (FunctionId id = 0; id < FUNCTION_COUNT; id++) {
+        if (function_get(id)->form != FORM_ELEMENTWISE || !call_on_unknowns(id))
+            continue;
+        expect_slopes(call_on_unknowns(id), (double[]){0.31, 1.73}, NULL);
+        expect_slopes(call_on_unknowns(id), (double[]){1.37, 0.41}, engine);
+    }
+    if (engine)
+        engine_free(engine);
 }

@@ -145,3 +145,13 @@ Test(start, drops_the_false_mode_of_change_points)
     for (uint32_t c = 0; c < CHAINS; c++)
         cr_expect_float_eq(sampler_values(free, c)[change], 16.5, 5);
 }
+
+Test(start, draws_vague_coefficients_in_until_a_link_is_not_saturated)
+{
+    const char *messages = NULL;
+    const Model *model = model_of(
+        "for (k in 1:3) { b[k] ~ dnorm(0, 1e-6) }\n"
+        "for (i in 1:300) { y[i] <- i > 150; y[i] ~ dbern(ilogit(b[1] + b[2] * 1e5 * sin(i) + b[3] * i^3)) }",
+        NULL);
+    cr_expect(start(model, NULL, 4, &messages), "%s", messages);
+}

@@ -54,3 +54,16 @@ Test(verdict, says_what_is_stuck_worst_first)
     expect_contains(stuck.text, "never moved tau");
     arena_free(arena);
 }
+
+Test(verdict, asks_for_more_draws_where_paths_diverge)
+{
+    cr_expect_eq(verdict_wanted_ess(400, 0.019), 400);
+    cr_expect_eq(verdict_wanted_ess(400, 0.05), 1200);
+    cr_expect_eq(verdict_wanted_ess(400, 1), 2000);
+    /* The prior of each s falls off a cliff. */
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "m.bcp",
+               "model { for (k in 1:6) { s[k] ~ dnorm(0, 1) }; y ~ dloglik(-exp(300 * sum(s))) }");
+    Outcome fit = desk_run(desk, 0, "fit m.bcp --seed 1");
+    expect_contains(fit.out, "Hamiltonian paths diverged, so the ESS had to pass");
+}

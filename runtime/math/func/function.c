@@ -101,6 +101,10 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_INTERP_LIN] =
         OF("interp.lin", "x, xs, ys", 3,
            "Linear interpolation at x, flat beyond the ends of the increasing xs", .form = FORM_REDUCTION),
+    [FUNCTION_MIN_BOUND] =
+        OF("min.bound", "C, adj, num, M", 4, "The least gamma of car.proper", .form = FORM_REDUCTION),
+    [FUNCTION_MAX_BOUND] =
+        OF("max.bound", "C, adj, num, M", 4, "The greatest gamma of car.proper", .form = FORM_REDUCTION),
     [FUNCTION_DINTERVAL] =
         OF("dinterval", "x, cuts", 2, "The number of cuts strictly below x", .form = FORM_REDUCTION),
     [FUNCTION_LENGTH] = OF_ONE("length", "The number of elements", .form = FORM_REDUCTION),

@@ -2,6 +2,7 @@
 #include "front/bind/bind.h"
 
 #include "diag/suggest.h"
+#include "front/bind/spatial.h"
 #include "syntax/rewrite.h"
 
 #include <string.h>
@@ -80,10 +81,9 @@ static const char *refusal(const char *name)
         const char *reason;
         const char *const *names;
     } groups[] = {
-        {"spatial distributions and functions are not supported",
-         (const char *const[]){"car.normal", "car.l1", "car.proper", "mv.car", "spatial.exp", "spatial.disc",
-                               "spatial.pred", "spatial.unipred", "dpois.conv", "pois.conv", "min.bound",
-                               "max.bound", NULL}},
+        {"of the spatial distributions, only car.normal and car.proper are supported",
+         (const char *const[]){"car.l1", "mv.car", "spatial.exp", "spatial.disc", "spatial.pred",
+                               "spatial.unipred", "dpois.conv", "pois.conv", NULL}},
         {"this reliability distribution of BUGS's is not supported; write the log density with dloglik",
          (const char *const[]){"dbs", "dburrX", "dburrXII", "dexp.ext", "dexp.power", "dexp.weib", "dext.exp",
                                "dext.weib", "dflex.weib", "dgen.exp", "dgp.weib", "dinv.weib", "dlin.fr",
@@ -290,8 +290,25 @@ static Term *bind_all(Binder *binder, TermKind kind, const AstExpr *ast, const A
     return bind_term(binder, kind, ast, terms, count);
 }
 
+static Term *bind_autoregression(Binder *binder, const AstExpr *ast, const Autoregression *car)
+{
+    const AstExpr *written[CAR_MOST_ARGUMENTS] = {0};
+    if (binder->program->in.is_data)
+        bind_error(binder, ast->name_span, "%s cannot be drawn in the data block", ast->name);
+    if (!match_arguments(binder, ast, car->names, car->count, parameter_name, written))
+        return bind_stand_in(binder, ast);
+    Term *args[CAR_MOST_ARGUMENTS] = {0};
+    for (uint32_t k = 0; k < car->count; k++)
+        args[car->places[k]] = bind_parameter(binder, written[k], (DistParam){0});
+    Term *term = bind_term(binder, TERM_DENSITY, ast, args, car->count);
+    term->dist = &car->dist;
+    return term;
+}
+
 Term *bind_distribution(Binder *binder, const AstExpr *ast)
 {
+    if (spatial_find(ast->name))
+        return bind_autoregression(binder, ast, spatial_find(ast->name));
     const Dist *dist = strcmp(ast->name, "sum") == 0 ? dist_get(DIST_SUM) : dist_find(ast->name);
     if (!dist)
         return report_no_such(binder, ast, true);

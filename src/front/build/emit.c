@@ -8,6 +8,7 @@ enum {
     SHARED_WIDTH = 32,   /* unknowns that every reader may as well add up for itself */
     SHARED_READERS = 16, /* of each value, before storing it pays */
     SHORT_FORMULA = 8,
+    FEW_READS = 3,
 };
 
 static guint shape_hash(gconstpointer key)
@@ -212,8 +213,9 @@ void emit_formula(Builder *build, Slot slot, Scalar x, double values, double rea
 {
     Expr e = scalar_to_expr(build, x);
     emit_draft(build, (Scalar[]){scalar_of_expr(build, e)}, 1);
-    bool stored = build->draft->length > INLINE_LENGTH ||
-                  is_worth_sharing(build->draft->var_count, values, reads / values);
+    bool stored =
+        build->draft->length > (reads <= FEW_READS * values && values > 1 ? ROW_LENGTH : INLINE_LENGTH) ||
+        is_worth_sharing(build->draft->var_count, values, reads / values);
     *slot_owner(build, slot) = emit_node(build, FORMULA, slot);
     *slot_flags(build, slot) =
         (stored ? SLOT_STORED : SLOT_INLINED) | (scalar_may_fail(build, e) ? SLOT_MAY_FAIL : 0);

@@ -4,8 +4,10 @@
 #include "front/build/scalar.h"
 
 enum {
-    INLINE_LENGTH = 2000, /* a longer formula is stored */
-    EXPAND_TERMS = 300,   /* a longer reduction is an array node */
+    INLINE_LENGTH = 2000,  /* a longer formula is stored, */
+    ROW_LENGTH = 20000,    /* or this, if it is one of many that are seldom read */
+    EXPAND_TERMS = 300,    /* a longer reduction is an array node, */
+    WEIGHTED_TERMS = 4000, /* or this, if it is a row of a regression */
 };
 
 /* Code in canonical order, whose holes are not slots yet. */

@@ -8,12 +8,14 @@ typedef struct {
     double of_nothing;
     ArrayFunction *apply;
     const char *name;
+    uint32_t most_expanded;
 } Reducer;
 
-static const Reducer SUM = {OP_ADD, 0, array_sum, "sum"};
-static const Reducer PRODUCT = {OP_MULZ, 1, array_product, "prod"};
-static const Reducer MINIMUM = {OP_MIN, NAN, array_min, "min"};
-static const Reducer MAXIMUM = {OP_MAX, NAN, array_max, "max"};
+static const Reducer SUM = {OP_ADD, 0, array_sum, "sum", EXPAND_TERMS};
+static const Reducer WEIGHTED_SUM = {OP_ADD, 0, array_sum, "sum", WEIGHTED_TERMS};
+static const Reducer PRODUCT = {OP_MULZ, 1, array_product, "prod", EXPAND_TERMS};
+static const Reducer MINIMUM = {OP_MIN, NAN, array_min, "min", EXPAND_TERMS};
+static const Reducer MAXIMUM = {OP_MAX, NAN, array_max, "max", EXPAND_TERMS};
 
 static Scalar combine(Builder *build, const Reducer *reducer, Scalar a, Scalar b)
 {
@@ -53,7 +55,7 @@ static Scalar reduce(Builder *build, const Reducer *reducer, const Scalar *items
     }
     if (constant.kind)
         terms[length++] = constant;
-    if (length > EXPAND_TERMS)
+    if (length > reducer->most_expanded)
         return sums_array_result(build, reducer->apply, reducer->name, length, terms, length);
     for (uint32_t k = 0; k < length; k++)
         result = combine(build, reducer, result, terms[k]);
@@ -72,7 +74,21 @@ Scalar sums_dot(Builder *build, const Scalar *a, const Scalar *b, uint32_t count
     Scalar *products = scalars_new(build, count);
     for (uint32_t k = 0; k < count; k++)
         products[k] = scalar_multiply(build, a[k], b[k]);
-    return sums_total(build, products, count);
+    return reduce(build, &WEIGHTED_SUM, products, count);
+}
+
+Scalar sums_sparse_dot(Builder *build, const Scalar *a, const Scalar *b, uint32_t count)
+{
+    Scalar *left = scalars_new(build, 2 * (size_t)count), *right = left + count;
+    uint32_t kept = 0;
+    for (uint32_t k = 0; k < count; k++) {
+        left[kept] = a[k];
+        right[kept] = b[k];
+        bool is_lost = scalar_is_constant(a[k]) != scalar_is_constant(b[k]) &&
+                       (scalar_is_constant(a[k]) ? a : b)[k].value == 0;
+        kept += !is_lost;
+    }
+    return sums_dot(build, left, right, kept);
 }
 
 Scalar sums_interval(Builder *build, Scalar x, const Scalar *cuts, uint32_t count)

@@ -6,6 +6,8 @@
 
 Scalar sums_total(Builder *build, const Scalar *items, uint32_t count);
 Scalar sums_dot(Builder *build, const Scalar *a, const Scalar *b, uint32_t count);
+/* Without the unknowns that a 0 multiplies. Then each result has its own shape, so it is not for a plate. */
+Scalar sums_sparse_dot(Builder *build, const Scalar *a, const Scalar *b, uint32_t count);
 Scalar sums_interval(Builder *build, Scalar x, const Scalar *cuts, uint32_t count); /* the cuts below x */
 Scalar sums_summary(Builder *build, FunctionId function,
                     Value x); /* sum, prod, min, max, mean, sd or median */

@@ -3,6 +3,7 @@
 #include "front/build/emit.h"
 #include "front/build/sums.h"
 #include "front/eval/fault.h"
+#include "front/eval/neighbours.h"
 #include "front/eval/parameters.h"
 #include "front/eval/pick.h"
 #include "runtime/math/func/array.h"
@@ -141,6 +142,8 @@ Scalar apply_reduction(Evaluator *ev, Term *term, const Value *values)
             return NO_SCALAR;
         return sums_array_result(ev->build, array_log_det, "logdet", n, x.items, x.length);
     case FUNCTION_INTERP_LIN: return interpolate(ev, term, values);
+    case FUNCTION_MIN_BOUND:
+    case FUNCTION_MAX_BOUND: return neighbours_bound(ev, term, values);
     case FUNCTION_DINTERVAL:
         if (!require_one(ev, term, values, 0))
             return NO_SCALAR;

@@ -138,8 +138,8 @@ static Value matrix_product(Evaluator *ev, Term *term, const Value *values)
     const Scalar *by_rows = transpose(ev, a).items;
     for (uint32_t k = 0; k < rows * columns; k++) {
         BuilderMark mark = builder_mark(ev->build);
-        items[k] = sums_dot(ev->build, by_rows + (size_t)(k % rows) * inner,
-                            b.items + (size_t)(k / rows) * inner, inner);
+        items[k] = (rows > 1 && columns > 1 ? sums_sparse_dot : sums_dot)(
+            ev->build, by_rows + (size_t)(k % rows) * inner, b.items + (size_t)(k / rows) * inner, inner);
         builder_release(ev->build, mark);
         if (!limit_steps(ev, term, 0))
             return NO_VALUE;

@@ -3,6 +3,7 @@
 
 #include "data/read.h"
 #include "diag/suggest.h"
+#include "front/bind/spatial.h"
 #include "front/eval/read.h"
 #include "graph/names.h"
 #include "runtime/math/rounding.h"
@@ -138,6 +139,17 @@ static void mend_rounding(const Graph *graph, double *values)
     }
 }
 
+/* A start for what has car.normal is one for its free form. */
+static const Variable *started_by(const Reader *reader, const char *name)
+{
+    const Graph *graph = reader->model->graph;
+    const Variable *named = graph_variable(graph, name),
+                   *free = graph_variable(graph, arena_printf(reader->arena, "%s" SPATIAL_FREE_SUFFIX, name));
+    return named && free && !graph_has_kind(graph, named, SLOT_UNKNOWN) && graph_has_sampled(graph, free)
+               ? free
+               : named;
+}
+
 bool model_read_inits(const Model *model, const Source *file, double *values, Diags *diags)
 {
     for (Slot slot = 0; slot < model->graph->slot_count; slot++)
@@ -147,7 +159,7 @@ bool model_read_inits(const Model *model, const Source *file, double *values, Di
                                              model->details->chosen_dialect, diags);
     bool read = dataset != NULL;
     for (uint32_t k = 0; dataset && k < dataset->count; k++) {
-        const Variable *variable = graph_variable(model->graph, dataset->arrays[k].name);
+        const Variable *variable = started_by(&reader, dataset->arrays[k].name);
         read &= !variable || read_array(&reader, &dataset->arrays[k], variable);
     }
     for (uint32_t k = 0; dataset && k < dataset->count; k++) {

@@ -2,6 +2,7 @@
 
 #include "data/read.h"
 #include "front/bind/bind.h"
+#include "front/bind/spatial.h"
 #include "front/bind/swap.h"
 #include "front/check/indexing.h"
 #include "front/check/levels.h"
@@ -46,12 +47,13 @@ static void parse_texts(Compilation *c)
 {
     const ModelInputs *inputs = c->inputs;
     Arena *arena = c->model->arena;
-    c->model->tree = parse_model(arena, inputs->model, c->diags);
+    c->model->tree = spatial_rewrite(arena, parse_model(arena, inputs->model, c->diags));
     c->options = ARENA_NEW(arena, const AstModel *, inputs->set_count + inputs->prior_count);
     for (size_t k = 0; k < inputs->set_count; k++)
         c->options[k] = parse_set(arena, &inputs->sets[k], c->diags);
     for (size_t k = 0; k < inputs->prior_count; k++)
-        c->options[inputs->set_count + k] = parse_statements(arena, &inputs->priors[k], c->diags);
+        c->options[inputs->set_count + k] =
+            spatial_rewrite(arena, parse_statements(arena, &inputs->priors[k], c->diags));
     c->where = inputs->where ? parse_expression(arena, inputs->where, c->diags) : NULL;
     c->expressions = ARENA_NEW(arena, const AstExpr *, inputs->expression_count);
     for (size_t k = 0; k < inputs->expression_count; k++)

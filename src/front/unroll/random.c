@@ -1,5 +1,6 @@
 #include "front/unroll/random.h"
 
+#include "front/bind/spatial.h"
 #include "front/build/emit.h"
 #include "front/build/sums.h"
 #include "front/eval/agenda.h"
@@ -9,6 +10,7 @@
 #include "front/eval/pattern.h"
 #include "front/unroll/censor.h"
 #include "front/unroll/normal_blocks.h"
+#include "front/unroll/sparse_nodes.h"
 #include "front/unroll/validate.h"
 #include "runtime/math/linalg.h"
 #include "runtime/math/rounding.h"
@@ -129,14 +131,24 @@ static bool emit_random(Unroller *u, Random *random)
     return true;
 }
 
+static bool emit_each(Unroller *u, Random *nodes, uint32_t count)
+{
+    for (uint32_t k = 0; nodes && k < count; k++)
+        if (!emit_random(u, &nodes[k]))
+            return false;
+    return nodes;
+}
+
 static bool emit_normal_vector(Unroller *u, Random *random)
 {
     uint32_t count = 0;
     undo_inverse(u, &random->p);
     Random *blocks = normal_blocks(u->eval, random, &count);
-    for (uint32_t k = 0; k < count; k++)
-        if (!emit_random(u, &blocks[k]))
+    for (Random *block = blocks; block < blocks + count; block++) {
+        Random *scalars = sparse_nodes_of_vector(u->eval, block);
+        if (!(scalars ? emit_each(u, scalars, block->count) : emit_random(u, block)))
             return false;
+    }
     return true;
 }
 
@@ -299,7 +311,11 @@ bool random_define(Unroller *u, Value size, const Slot *slots)
         return false;
     if (relation->value->dist->adds)
         return define_sums(u, relation->value, values, size, slots);
-    Random random = {.slots = slots, .count = size.length};
+    Random random = {.p.dist = relation->value->dist, .slots = slots, .count = size.length};
+    if (spatial_find(random.p.dist->name)) {
+        read_elements(u, &random);
+        return emit_each(u, sparse_nodes_of_areas(u->eval, relation->value, values, &random), random.count);
+    }
     return parameters_match(u->eval, relation->value, values, size, relation->target, &random.p) &&
            define_node(u, &random);
 }

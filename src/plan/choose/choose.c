@@ -71,6 +71,23 @@ void planner_add_move(Planner *planner, Move move)
     g_array_append_val(planner->moves, move);
 }
 
+/* A part rests only if all the moves that integrate it out do. */
+void planner_relieve(Planner *planner, const bool *covered, uint32_t count)
+{
+    Move *moves = (Move *)planner->moves->data;
+    bool parts_rest = true;
+    for (Move *move = moves; move < moves + count; move++) {
+        bool rests = move->method != METHOD_JUMP;
+        for (uint32_t k = 0; rests && k < move->moved.count; k++)
+            rests = covered[move->moved.slots[k]];
+        move->relieved_by = rests ? planner->moves->len + 1 : 0;
+        parts_rest &= rests || !move->integrated;
+    }
+    for (Move *move = moves; move < moves + count && !parts_rest; move++)
+        if (move->method == METHOD_GAUSSIAN_PART)
+            move->relieved_by = 0;
+}
+
 /* Each pass takes what suits it of the unknowns that are left, so the better methods come first. */
 static bool choose_moves(Planner *planner)
 {
@@ -79,6 +96,7 @@ static bool choose_moves(Planner *planner)
         return false;
     collapse_find_parts(planner);
     collapse_move_locals(planner);
+    field_find(planner);
     GArray *units = units_find(planner);
     collapse_move_blocks(planner, units);
     const GArray *jumps = jumps_find(planner, units);
@@ -90,7 +108,10 @@ static bool choose_moves(Planner *planner)
     centred_move(planner, units);
     noncentred_move(planner, units);
     jumps_move(planner, jumps, false);
-    hamiltonian_move(planner);
+    if (planner->list->field.pattern)
+        field_move(planner, units);
+    else
+        hamiltonian_move(planner);
     rounds_choose(planner);
     return true;
 }

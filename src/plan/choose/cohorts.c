@@ -167,6 +167,15 @@ static CohortLayout lay_out(const Gatherer *g, Owners effects)
     return cohort;
 }
 
+/* With no population to follow, a few are better off in its dense metric. */
+static bool are_coefficients(const Gatherer *g, Owners effects)
+{
+    bool are = owners_slots(effects).count <= MOST_COEFFICIENTS;
+    for (uint32_t k = 0; are && k < owners_slots(effects).count; k++)
+        are = shape_has_fixed_prior(shape_of(g, planner_element(g->planner, effects.slots[k])));
+    return are;
+}
+
 /* Of CohortLayout: the commonest kinds. The effects of any others stay where they are. */
 static GArray *find_cohorts(Gatherer *g)
 {
@@ -195,7 +204,7 @@ static GArray *find_cohorts(Gatherer *g)
         const Kind *kind = &g_array_index(kinds, Kind, k);
         Owners cohort = {list_items(kind->slots), kind->slots->len / kind->width, kind->width};
         if (16 * kind->slots->len >= g_array_index(kinds, Kind, 0).slots->len &&
-            (k > 0 || cohort.count >= LEAST_SUBJECTS)) {
+            (k > 0 || cohort.count >= LEAST_SUBJECTS) && !are_coefficients(g, cohort)) {
             CohortLayout layout = lay_out(g, cohort);
             g_array_append_val(cohorts, layout);
         }
@@ -227,7 +236,7 @@ GArray *cohorts_find(Planner *planner, Smoothness *smoothness, bool *in_integral
         for (uint32_t k = 0; move->method == METHOD_CONJUGATE && k < move->moved.count; k++)
             g.drawn_exactly[move->moved.slots[k]] = move->conjugacy.family != FAMILY_NORMAL;
     find_groups(&g);
-    g.linear = planner->without & WITHOUT_COLLAPSE ? NULL : linearity_find(planner, true);
+    g.linear = planner->without & WITHOUT_COLLAPSE ? NULL : linearity_find(planner, LINEAR_IN_NORMALS);
     GArray *cohorts = find_cohorts(&g);
     arena_free(arena);
     return cohorts;

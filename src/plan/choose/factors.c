@@ -2,6 +2,7 @@
 
 #include "graph/disjoint.h"
 #include "runtime/base/hash.h"
+#include "runtime/math/linalg_forms.h"
 
 #include <string.h>
 
@@ -27,7 +28,7 @@ Factors factors_of(FactorMarks *marks, Arena *arena, Owners owners)
         nodes->len = kept;
     }
     list_sort(stored);
-    return (Factors){owners.count, start, list_items(nodes), {list_items(stored), stored->len}};
+    return (Factors){owners.count, start, list_items(nodes), {.nodes = list_items(stored), stored->len}};
 }
 
 uint32_t *factors_join(FactorMarks *marks, Arena *arena, Owners owners)
@@ -65,6 +66,16 @@ bool factors_have_expressions(const NodeTable *table, Factors factors)
         if (!density_has_expression(node_shape(table, factors.nodes[k])))
             return false;
     return true;
+}
+
+bool factors_are_costly(const NodeTable *table, Factors factors)
+{
+    for (uint32_t k = 0; k < factors.stored.count; k++) {
+        const Shape *shape = node_shape(table, factors.stored.nodes[k]);
+        if (shape->size > FORM_LARGEST_MATRIX && shape->root_count >= shape->size * shape->size)
+            return true;
+    }
+    return false;
 }
 
 enum { SHAPES_SORTED = 4 };

@@ -48,6 +48,9 @@ Factors factors_filter(Arena *arena, Factors factors, FactorTest *keeps, const v
 /* Whether every one of them can be scored in a kernel. */
 bool factors_have_expressions(const NodeTable *table, Factors factors);
 
+/* Whether a large matrix must be worked out again on the way to them. */
+bool factors_are_costly(const NodeTable *table, Factors factors);
+
 /* Puts owners with the most factors first, so that the lanes of a block have loops of like length. */
 void factors_sort_owners(FactorMarks *marks, Owners owners);
 

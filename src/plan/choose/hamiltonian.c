@@ -1,9 +1,12 @@
 /* Hamiltonian moves: of a whole hierarchy or, where collapsed moves serve it, of its variances. */
 #include "plan/choose/cohorts.h"
+#include "plan/choose/latents.h"
 
 enum {
     MOST_SIBLINGS = 48, /* of a population unknown */
     MOST_DIMENSIONS = 160,
+    LEAST_SUMMED = 9,
+    LEAST_WITH_NO_EFFECTS = 6,    /* of the unknowns that have no exact draw */
     LARGEST_WITHOUT_GRADIENT = 5, /* of a collapsed block that mixes well by itself */
     LARGEST_WITH_GRADIENT = 12,
 };
@@ -21,7 +24,7 @@ static const Shape *shape_of(const Chooser *g, const Element *element)
     return node_shape(&g->graph->table, element->node);
 }
 
-static void find_population(Chooser *g, Move *move)
+static void find_population(Chooser *g, Move *move, const bool *excluded)
 {
     Planner *planner = g->planner;
     GArray *transforms = arena_list(planner->arena, sizeof(Transform)), *slots = list_new(planner->arena);
@@ -31,7 +34,9 @@ static void find_population(Chooser *g, Move *move)
     for (uint32_t e = 0, dimension = 0; e < planner->element_count; e++) {
         const Element *element = &planner->elements[e];
         bool tied = shape_of(g, element)->dist->tie != TIE_NONE;
-        if (has_effects[element->site] || planner->site_size[element->site] > MOST_SIBLINGS ||
+        if (has_effects[element->site] || excluded[element->slot] ||
+            planner->site_size[element->site] >
+                (shape_has_fixed_prior(shape_of(g, element)) ? MOST_COEFFICIENTS : MOST_SIBLINGS) ||
             (tied && e > 0 && element[-1].node == element->node) ||
             shape_of(g, element)->bounds == BOUNDS_CENSORED ||
             !smoothness_holds(g->smoothness, element, false))
@@ -74,16 +79,23 @@ static uint32_t dimension_of(const Move *move)
     return dimension;
 }
 
+/* By node: the factors that the slots enter. */
+static const bool *readers_of(const Chooser *g, Slots slots)
+{
+    bool *reads = ARENA_NEW(g->arena, bool, g->graph->table.node_count);
+    GArray *nodes = list_new(g->arena);
+    walk_add_children(g->graph, slots.slots, slots.count, g->planner->marks->node, nodes);
+    for (guint k = 0; k < nodes->len; k++)
+        reads[list_at(nodes, k)] = true;
+    return reads;
+}
+
 /* A path costs as much as a dozen collapsed sweeps. */
 static bool is_wanted(const Chooser *g, const Move *wanted)
 {
     const Planner *planner = g->planner;
-    bool *reads_effect = ARENA_NEW(g->arena, bool, planner->table->node_count), has_locals = false;
-    for (uint32_t k = 0; k < wanted->followers.count; k++) {
-        NodeList readers = walk_readers(g->graph, wanted->followers.slots[k]);
-        for (uint32_t r = 0; r < readers.count; r++)
-            reads_effect[readers.nodes[r]] = true;
-    }
+    const bool *reads_effect = readers_of(g, wanted->followers);
+    bool has_locals = false;
     for (guint m = 0; m < planner->moves->len; m++) {
         const Move *move = &g_array_index(planner->moves, Move, m);
         has_locals |= move->reason == REASON_OWN_GROUP;
@@ -98,34 +110,14 @@ static bool is_wanted(const Chooser *g, const Move *wanted)
     return false;
 }
 
-static bool is_covered(const Move *move, const bool *covered)
-{
-    for (uint32_t k = 0; k < move->moved.count; k++)
-        if (!covered[move->moved.slots[k]])
-            return false;
-    return true;
-}
-
-/* A part and the moves that integrate it out rest together, or not at all. */
 static void let_others_rest(const Chooser *g, const Move *move)
 {
-    GArray *moves = g->planner->moves;
-    bool *covered = ARENA_NEW(g->arena, bool, g->graph->slot_count), parts_rest = true;
-    for (uint32_t k = 0; k < move->owners.width; k++)
-        covered[move->owners.slots[k]] = true;
-    for (uint32_t k = 0; k < move->followers.count; k++)
-        covered[move->followers.slots[k]] = true;
-    for (uint32_t k = 0; k < move->censored.count; k++)
-        covered[move->censored.slots[k]] = true;
-    for (guint m = 0; m < moves->len; m++) {
-        Move *other = &g_array_index(moves, Move, m);
-        bool rests = other->method != METHOD_JUMP && is_covered(other, covered);
-        other->relieved_by = rests ? moves->len + 1 : 0;
-        parts_rest &= rests || !other->integrated;
-    }
-    for (guint m = 0; m < moves->len && !parts_rest; m++)
-        if (g_array_index(moves, Move, m).method == METHOD_GAUSSIAN_PART)
-            g_array_index(moves, Move, m).relieved_by = 0;
+    bool *covered = ARENA_NEW(g->arena, bool, g->graph->slot_count);
+    const Slots lists[] = {owners_slots(move->owners), move->followers, move->censored, move->summed.slots};
+    for (size_t list = 0; list < G_N_ELEMENTS(lists); list++)
+        for (uint32_t k = 0; k < lists[list].count; k++)
+            covered[lists[list].slots[k]] = true;
+    planner_relieve(g->planner, covered, g->planner->moves->len);
 }
 
 /* After each move of a part's variances, the same with a gradient. */
@@ -157,13 +149,75 @@ static Slots find_censored(const Chooser *g, const Move *move)
     Move all = *move;
     all.moved = owners_slots(move->owners);
     Factors factors = move_factors(planner->marks, g->arena, &all);
+    const bool *in_table = readers_of(g, move->summed.slots);
     for (uint32_t k = 0; k < factors.start[1]; k++) {
         Slot slot = g->graph->table.nodes[factors.nodes[k]].slot;
         if (density_is_gaussian(node_shape(&g->graph->table, factors.nodes[k])) &&
-            !g->in_integral[factors.nodes[k]] && support_censoring(g->graph, slot, &(Range){0}))
+            !g->in_integral[factors.nodes[k]] && !in_table[factors.nodes[k]] &&
+            support_censoring(g->graph, slot, &(Range){0}))
             list_add(slots, slot);
     }
     return (Slots){list_items(list_sort(slots)), slots->len};
+}
+
+static Move draft(MoveReason reason)
+{
+    return (Move){.auxiliary = true,
+                  .coordinates =
+                      reason == REASON_HIERARCHY ? COORDINATES_PARTLY_CENTRED : COORDINATES_UNCONSTRAINED,
+                  .method = METHOD_HAMILTONIAN,
+                  .reason = reason};
+}
+
+static Move draft_hierarchy(Chooser *g)
+{
+    Move move = draft(REASON_HIERARCHY);
+    const GArray *cohorts = cohorts_find(g->planner, g->smoothness, g->in_integral);
+    GArray *effects = list_new(g->planner->arena);
+    for (guint k = 0; k < cohorts->len; k++) {
+        Slots slots = owners_slots(g_array_index(cohorts, CohortLayout, k).effects);
+        g_array_append_vals(effects, slots.slots, slots.count);
+    }
+    move.followers = (Slots){list_items(effects), effects->len};
+    move.cohorts = (CohortLayout *)cohorts->data;
+    move.cohort_count = cohorts->len;
+    if (cohorts->len > 0)
+        find_population(g, &move, ARENA_NEW(g->arena, bool, g->graph->slot_count));
+    return move;
+}
+
+/* With the effects held still, it leaves alone whatever moves with groups integrated out. */
+static Move draft_population(Chooser *g, Slots effects)
+{
+    const Planner *planner = g->planner;
+    Move move = draft(REASON_WHOLE_POPULATION);
+    bool *excluded = ARENA_NEW(g->arena, bool, g->graph->slot_count);
+    for (uint32_t k = 0; k < effects.count; k++)
+        excluded[effects.slots[k]] = true;
+    for (const Move *other = (Move *)planner->moves->data;
+         other < (Move *)planner->moves->data + planner->moves->len; other++) {
+        bool has_groups = false;
+        for (uint32_t p = 0; p < other->part_count; p++)
+            has_groups |= planner->list->parts[other->parts[p]].group_count > 0;
+        for (uint32_t k = 0; has_groups && k < other->moved.count; k++)
+            excluded[other->moved.slots[k]] = true;
+    }
+    find_population(g, &move, excluded);
+    return move;
+}
+
+/* How many of its unknowns only plain Metropolis or slices move, and not side by side. */
+static uint32_t count_inexact(const Chooser *g, const Move *move)
+{
+    const GArray *moves = g->planner->moves, *own = list_sort(g_array_append_vals(
+                                                 list_new(g->arena), move->owners.slots, move->owners.width));
+    uint32_t count = 0;
+    for (const Move *other = (Move *)moves->data; other < (Move *)moves->data + moves->len; other++)
+        if (!method_traits(other->method)->exact && !other->integrated && !other->auxiliary &&
+            other->owners.count == 1)
+            for (uint32_t k = 0; k < other->moved.count; k++)
+                count += list_has(own, other->moved.slots[k]);
+    return count;
 }
 
 void hamiltonian_move(Planner *planner)
@@ -173,22 +227,17 @@ void hamiltonian_move(Planner *planner)
     Arena *arena = arena_new();
     Chooser g = {planner, planner->graph, arena, smoothness_new(arena, planner),
                  ARENA_NEW(arena, bool, planner->table->node_count)};
-    const GArray *cohorts = cohorts_find(planner, g.smoothness, g.in_integral);
-    GArray *effects = list_new(planner->arena);
-    for (guint k = 0; k < cohorts->len; k++) {
-        Slots slots = owners_slots(g_array_index(cohorts, CohortLayout, k).effects);
-        g_array_append_vals(effects, slots.slots, slots.count);
-    }
-    Move move = {.followers = {list_items(effects), effects->len},
-                 .cohorts = (CohortLayout *)cohorts->data,
-                 .cohort_count = cohorts->len,
-                 .auxiliary = true,
-                 .coordinates = COORDINATES_PARTLY_CENTRED,
-                 .method = METHOD_HAMILTONIAN,
-                 .reason = REASON_HIERARCHY};
-    if (cohorts->len > 0)
-        find_population(&g, &move);
-    if (move.transform_count > 0 && is_wanted(&g, &move)) {
+    Move move = draft_hierarchy(&g);
+    Slots effects = move.followers;
+    bool has_effects = move.transform_count > 0 && is_wanted(&g, &move);
+    if (!has_effects)
+        move = draft_population(&g, effects);
+    if (!(planner->without & WITHOUT_COLLAPSE))
+        move.summed =
+            latents_find(planner, readers_of(&g, owners_slots(move.owners)), readers_of(&g, move.followers));
+    if (move.summed.slots.count < LEAST_SUMMED)
+        move.summed = (LatentLayout){0};
+    if (has_effects || move.summed.slots.count > 0 || count_inexact(&g, &move) >= LEAST_WITH_NO_EFFECTS) {
         move.censored = find_censored(&g, &move);
         let_others_rest(&g, &move);
         planner_add_move(planner, move);

@@ -360,6 +360,15 @@ void jumps_move(Planner *planner, const GArray *jumps, bool integrating)
             planner_add_move(planner, g_array_index(jumps, Move, k));
 }
 
+/* Such as a Gaussian process's reach. A survey would cost more than the fit, and the starts cover its prior.
+ */
+static bool is_scale_of_matrix(const Finder *f, uint32_t e)
+{
+    Owners owner = {&f->planner->elements[e].slot, 1, 1};
+    return f->kinds[e] == KEY_PLACE &&
+           factors_are_costly(f->planner->table, factors_of(f->planner->marks, f->arena, owner));
+}
+
 const GArray *jumps_find(Planner *planner, const GArray *units)
 {
     GArray *jumps = arena_list(planner->scratch, sizeof(Move));
@@ -388,7 +397,7 @@ const GArray *jumps_find(Planner *planner, const GArray *units)
     find_discrete_keys(&f);
     GArray *keys = list_new(arena);
     for (uint32_t e = 0; e < planner->element_count; e++)
-        if (f.kinds[e] != KEY_NONE)
+        if (f.kinds[e] != KEY_NONE && !is_scale_of_matrix(&f, e))
             list_add(keys, e);
     group_keys(&f, keys);
     arena_free(arena);

@@ -23,6 +23,7 @@ const MethodTraits *method_traits(Method method)
         [METHOD_CENTRED_DRAW] = {"centred draw", .values = VALUES_REAL},
         [METHOD_JUMP] = {"jumps between modes", VALUES_REAL | VALUES_WHOLE | VALUES_TIED,
                          .deepest = INTEGRATE_ALL},
+        [METHOD_FIELD] = {"joint move of a Gaussian field", .values = VALUES_REAL},
         [METHOD_HAMILTONIAN] = {"Hamiltonian Monte Carlo", .values = VALUES_REAL | VALUES_TIED,
                                 .deepest = INTEGRATE_GROUPS},
     };

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "plan/choose/conjugacy.h"
+#include "runtime/math/sparse.h"
+#include "runtime/update/forest.h"
 #include "runtime/update/transform.h"
 
 typedef enum {
@@ -22,6 +24,7 @@ typedef enum {
     METHOD_CENTRED_DRAW,
     METHOD_JUMP, /* between modes */
     METHOD_HAMILTONIAN,
+    METHOD_FIELD, /* of all a Gaussian field's unknowns */
     METHOD_COUNT
 } Method;
 
@@ -46,6 +49,9 @@ typedef enum {
     REASON_PERIOD,
     REASON_CHOICE, /* each is discrete, and governs much */
     REASON_HIERARCHY,
+    REASON_WHOLE_POPULATION,
+    REASON_FIELD,
+    REASON_GOVERNS_FIELD,
     REASON_SPREAD_AGAIN, /* of groups that have nonlinear unknowns */
 } MoveReason;
 
@@ -54,6 +60,7 @@ typedef enum {
     COORDINATES_UNCONSTRAINED,  /* as in transform.h */
     COORDINATES_NON_CENTRED,    /* those, with the followers' standardised values fixed */
     COORDINATES_CENTRED,        /* with each follower's sum with the owners fixed */
+    COORDINATES_OF_FIELD,       /* unconstrained, with the followers' standard values as in field.h fixed */
     COORDINATES_PARTLY_CENTRED, /* as in hamiltonian.h, where the followers move too */
 } Parameterisation;
 
@@ -83,12 +90,21 @@ typedef struct {
     bool integrates; /* they have no others, so they are integrated out and then drawn again */
 } CohortLayout;
 
+/* Discrete unknowns that are summed out, as forest.h has them but for the tables' places. */
+typedef struct {
+    const Latent *latents;
+    const LatentTree *trees;
+    uint32_t latent_count, tree_count;
+    Slots slots; /* of every copy */
+} LatentLayout;
+
 typedef struct {
     Owners owners;   /* none for METHOD_GAUSSIAN_PART */
     Slots moved;     /* the owners' slots with no gaps, or the part's */
     Slots followers; /* effects that change with one owner, as its coordinates need */
     bool auxiliary;  /* it only speeds the mixing of what other moves are enough for */
-    /* 0, or 1 + a Hamiltonian move that does its work: once that is tuned, it is made only now and then. */
+    /* 0, or 1 + a Hamiltonian or field move that does its work: once that is tuned, it is made only now and
+     * then. */
     uint32_t relieved_by;
     bool repeats; /* it is in the inner rounds too, in which no part's groups are drawn */
 
@@ -112,18 +128,29 @@ typedef struct {
     bool diagonal;         /* likewise: each neighbour is fitted by itself */
     const CohortLayout *cohorts; /* METHOD_HAMILTONIAN: the followers, by kind of subject */
     uint32_t cohort_count;
-    Slots censored; /* likewise: in order, the values that it integrates out and then draws again */
+    LatentLayout summed; /* likewise */
+    Slots censored;      /* likewise: in order, the values that it integrates out and then draws again */
 
     MoveReason reason;
     Conjugacy conjugacy; /* its proof, or what rules it out */
     Slots obstructed;    /* in a joint move, the first that are not conjugate */
 } Move;
 
+/* The unknowns of its pattern are the members, and then the links. */
+typedef struct {
+    Slots members; /* none if there is no field */
+    NodeList links;
+    const SparsePattern *pattern;
+    uint32_t longest_in_pattern; /* a link with more terms is an update of the factor */
+    uint32_t learning_period;    /* in sweeps */
+} FieldLayout;
+
 typedef struct {
     const Graph *graph;
     Move *moves;
     GaussianPart *parts;
     uint32_t count, part_count;
+    FieldLayout field;
 } MoveList;
 
 /* The sets of values that unknowns have, as bits. */
@@ -139,6 +166,12 @@ typedef struct {
 } MethodTraits;
 
 const MethodTraits *method_traits(Method method);
+
+static inline bool covers_population(const Move *move)
+{
+    return move->reason == REASON_HIERARCHY || move->reason == REASON_WHOLE_POPULATION ||
+           move->reason == REASON_FIELD;
+}
 
 /* Of the owners and their followers. */
 Factors move_factors(FactorMarks *marks, Arena *arena, const Move *move);

@@ -371,7 +371,7 @@ GArray *partition_linear(Planner *planner)
     uint32_t count = planner->element_count;
     Cutter c = {.planner = planner,
                 .arena = arena,
-                .linear = linearity_find(planner, false),
+                .linear = linearity_find(planner, LINEAR_IN_ALL),
                 .edges = list_new(arena),
                 .place = ARENA_NEW(arena, Place, planner->site_count),
                 .members = ARENA_NEW(arena, uint32_t, planner->site_count),

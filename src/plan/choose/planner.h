@@ -52,6 +52,9 @@ Diag *planner_refuse(const Planner *planner, uint32_t node, const char *cause);
 /* Copies the owners, and sets `moved` from them. All else that the move points to must be in `arena`. */
 void planner_add_move(Planner *planner, Move move);
 
+/* Of the first `count` moves, those whose slots are all covered will rest for the one that is added next. */
+void planner_relieve(Planner *planner, const bool *covered, uint32_t count);
+
 /* Unknowns that move as one: an element, or those of a node that are tied together or jointly conjugate. */
 typedef struct {
     Slots slots;
@@ -75,6 +78,9 @@ GArray *constrained_claim(Planner *planner);
 void collapse_find_parts(Planner *planner);
 /* Each group's own nonlinear unknowns, with the group integrated out. */
 void collapse_move_locals(Planner *planner);
+/* A Gaussian field, of the normal unknowns that neither the parts nor a cohort take in. It claims those that
+ * would cost much to move in any other way. */
+void field_find(Planner *planner);
 /* Of Unit, batch by batch: every element that is not yet claimed. */
 GArray *units_find(Planner *planner);
 /* The population's unknowns that enter a part, with it integrated out. */
@@ -94,8 +100,9 @@ void centred_move(Planner *planner, const GArray *units);
 /* A hierarchy's parameters again, with the effects that they govern following. */
 void noncentred_move(Planner *planner, const GArray *units);
 
-/* All subjects' effects and their population at once. It comes last, and lets the moves that it covers rest.
- */
+/* One of these comes last, and lets the moves that it covers rest: the field with the unknowns that govern
+ * it, or all subjects' effects and their population at once. */
+void field_move(Planner *planner, GArray *units);
 void hamiltonian_move(Planner *planner);
 
 /* Chooses the moves of the inner rounds, once all are there. */

@@ -28,7 +28,8 @@ static bool can_relax(const Move *move)
 /* Beside a path they are the discrete ones, which it leaves; otherwise the groups' nonlinear ones. */
 static bool is_slow_move(const Move *move, bool has_path)
 {
-    return has_path ? move->method == METHOD_ENUMERATION && move->owners.count > MOST_POPULATION_SIBLINGS
+    return has_path ? move->method == METHOD_ENUMERATION && !move->relieved_by &&
+                          move->owners.count > MOST_POPULATION_SIBLINGS
                     : move->reason == REASON_OWN_GROUP;
 }
 
@@ -42,6 +43,8 @@ void rounds_choose(Planner *planner)
 {
     Move *first = (Move *)planner->moves->data, *end = first + planner->moves->len;
     bool has_path = first < end && end[-1].reason == REASON_HIERARCHY, *is_slow = NULL;
+    if (first < end && covers_population(&end[-1]) && !has_path)
+        return;
     for (const Move *move = first; move < end; move++) {
         for (uint32_t k = 0; is_slow_move(move, has_path) && k < move->moved.count; k++) {
             is_slow = is_slow ? is_slow : ARENA_NEW(planner->scratch, bool, planner->table->node_count);

@@ -2,7 +2,7 @@
 
 #include "kernel/stored.h"
 
-enum { MOST_STORED = 400 };
+enum { MOST_STORED = 400, MOST_CONSTRAINTS = 2 };
 
 struct Smoothness {
     Arena *arena;
@@ -80,10 +80,20 @@ bool smoothness_holds(Smoothness *smoothness, const Element *element, bool in_la
     NodeList readers = walk_readers(planner->graph, element->slot);
     bool holds = !element->held && !node_shape(planner->table, element->node)->dist->discrete,
          has_stored = false;
+    uint32_t flat = 0;
     for (uint32_t r = 0; holds && r < readers.count; r++) {
         const Shape *reader = node_shape(planner->table, readers.nodes[r]);
-        holds = is_expression(reader, in_lanes) && has_slope_in(smoothness, readers.nodes[r], element->slot);
+        holds = is_expression(reader, in_lanes);
+        flat += !has_slope_in(smoothness, readers.nodes[r], element->slot);
         has_stored |= reader->kind != SHAPE_RANDOM;
     }
+    /* A few tests among many children are constraints, which only turn some paths back. */
+    holds &= flat == 0 || (!in_lanes && flat <= MOST_CONSTRAINTS && readers.count > 4 * flat);
     return holds && (!has_stored || holds_past_stored(smoothness, element->slot));
+}
+
+bool smoothness_in_hole(Smoothness *smoothness, uint32_t node, uint32_t hole)
+{
+    return is_expression(node_shape(smoothness->planner->table, node), true) &&
+           sloped_holes(smoothness, node)[hole];
 }

@@ -202,7 +202,7 @@ static void write_step(const CohortWriter *c)
     }
     LaneSlopes slopes =
         gradient_in_lanes(c->writer, c->frame, density,
-                          (LaneOwn){z, cohort->width, free, strides, point.peak, point.peak_count});
+                          (LaneOwn){z, cohort->width, free, strides, point.peak, point.peak_count, false});
     for (uint32_t j = 0; j < cohort->width; j++) {
         Expr momentum =
             ADD(column(c, cohort->momentum, j),

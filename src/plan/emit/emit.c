@@ -10,7 +10,7 @@ static NodeList nodes_of(const PlanEmitter *emitter, Slots slots)
     uint32_t *nodes = ARENA_NEW(emitter->arena, uint32_t, slots.count);
     for (uint32_t k = 0; k < slots.count; k++)
         nodes[k] = emitter->graph->slot_node[slots.slots[k]];
-    return (NodeList){nodes, slots.count};
+    return (NodeList){.nodes = nodes, slots.count};
 }
 
 static const Shape *first_shape(const PlanEmitter *emitter, const Move *move)
@@ -124,6 +124,7 @@ static MethodEmitter *const method_emitters[METHOD_COUNT] = {
     [METHOD_NEWTON_METROPOLIS] = emit_metropolis,
     [METHOD_CENTRED_DRAW] = emit_centred_draw,
     [METHOD_JUMP] = emit_jump,
+    [METHOD_FIELD] = emit_field,
     [METHOD_HAMILTONIAN] = emit_hamiltonian,
 };
 
@@ -132,20 +133,21 @@ static Step emit_move(PlanEmitter *emitter, const Move *move)
     emitter->work = arena_new();
     Factors factors = factors_outside(emitter->work, move_factors(emitter->marks, emitter->work, move),
                                       emitter->memberships, move->integrated);
-    NodeList *stored = &factors.stored;
-    stored->nodes = stored->count
-                        ? kernel_set_table(emitter->kernels, stored->nodes, stored->count * sizeof(uint32_t))
-                        : NULL;
+    NodeList stored = factors.stored;
     Owners followers = {(Slot *)move->followers.slots, 1, move->followers.count};
-    roles_set(emitter->marks, move->owners, *stored, true);
+    roles_set(emitter->marks, move->owners, stored, true);
     roles_assign(emitter->marks, followers, ROLE_MOVING);
-    emitter->kernels->runs = emit_runs(move);
+    emitter->kernels->runs = emit_runs(emitter->list, move);
     double before = emitter->kernels->work;
+    factors.stored =
+        emit_stored(emitter, move->coordinates == COORDINATES_OF_FIELD || move->method == METHOD_FIELD
+                                 ? field_without_links(emitter, stored)
+                                 : stored);
     Step step = method_emitters[move->method](emitter, move, factors);
     emitter->relieved[move->relieved_by] += emitter->kernels->work - before;
-    roles_set(emitter->marks, move->owners, *stored, false);
+    roles_set(emitter->marks, move->owners, stored, false);
     roles_assign(emitter->marks, followers, ROLE_NONE);
-    step.outdated = linear_outdated_caches(emitter, move, *stored);
+    step.outdated = linear_outdated_caches(emitter, move, stored);
     step.invalid = kernel_set_reserve(emitter->kernels, 1, 0);
     arena_free(emitter->work);
     return step;
@@ -185,11 +187,16 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
                            .kernels =
                                kernel_set_new(arena, graph->slot_count, needs_exact_arithmetic(graph))};
     linear_write_parts(&emitter);
+    if (list->field.pattern)
+        field_write(&emitter);
     Step *steps = ARENA_NEW(arena, Step, list->count);
     for (uint32_t k = 0; k < list->count; k++)
         steps[k] = emit_move(&emitter, &list->moves[k]);
     for (uint32_t k = 0; k < list->count; k++) {
         steps[k].rest = emitter.rests[list->moves[k].relieved_by];
+        steps[k].spoils = covers_population(&list->moves[k]) || list->moves[k].reason == REASON_GOVERNS_FIELD
+                              ? 0
+                              : emitter.cache_flags[list->part_count];
         steps[k].repeats = list->moves[k].repeats;
     }
     emitter.kernels->runs = 0;
@@ -205,10 +212,11 @@ Plan *plan_emit(Arena *arena, const MoveList *list)
                  steps,
                  list->count,
                  emitter.kernels,
-                 {emitter.cache_flags, list->part_count},
+                 {emitter.cache_flags, list->part_count + (emitter.cache_flags[list->part_count] != 0)},
                  linear_integrals(&emitter),
                  memberships,
-                 linear};
+                 linear,
+                 list->count > 0 && covers_population(&list->moves[list->count - 1])};
     arena_free(scratch);
     return arena_copy(arena, &plan, 1, sizeof plan);
 }

@@ -17,7 +17,14 @@ typedef struct {
     const LinearView *integrals;   /* by Gaussian part: all of it integrated out */
     const Membership *memberships; /* by node: which of those has its density */
     const bool *linear;            /* by slot: it is one of their unknowns */
+    bool tunes_quickly;            /* a sweep does the work of many plain ones */
 } Plan;
+
+/* How many sweeps of a warm-up it needs. */
+static inline uint64_t plan_tuning_sweeps(const Plan *plan, uint64_t warmup)
+{
+    return plan->tunes_quickly ? MAX(warmup / 3, MIN(warmup, 200)) : warmup;
+}
 
 /* The plan lives in `arena`, and borrows the list. */
 Plan *plan_emit(Arena *arena, const MoveList *list);

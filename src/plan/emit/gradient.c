@@ -209,7 +209,8 @@ LaneSlopes gradient_in_lanes(const GradientWriter *writer, Frame *frame, Expr de
     for (guint k = 0; k < parts->len; k++)
         if (is_leaf(&sweep, list_at(parts, k)) && depends_on(population, list_at(parts, k)))
             list_add(sources, list_at(parts, k));
-    Reversal how = {.moving = depends_new(frame->arena, pool, list_items(sources), sources->len),
+    Reversal how = {.absorbs = own.has_impossible,
+                    .moving = depends_new(frame->arena, pool, list_items(sources), sources->len),
                     .ramp = own.strides ? ramp_over_strides : NULL,
                     .context = &sweep};
     number_rounds(&sweep);

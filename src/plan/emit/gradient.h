@@ -27,6 +27,7 @@ typedef struct {
     const Expr *effects, *strides; /* how far each effect moves in a step; NULL to leave kinks sharp */
     const Expr *peak;              /* expressions in which its slope is known to be 0 */
     uint32_t peak_count;
+    bool has_impossible; /* terms with no weight may be infinite */
 } LaneOwn;
 
 typedef struct {
@@ -43,3 +44,5 @@ void gradient_add_kernel(GradientWriter *writer, Frame *frame, const LaneSlopes 
 
 /* The kernels of one cohort. Its factors' nodes are marked in `taken`. */
 Cohort cohort_write(GradientWriter *writer, const CohortLayout *layout, bool *taken);
+/* Likewise for the move's summed latents. */
+Forest tables_write(GradientWriter *writer, bool *taken);

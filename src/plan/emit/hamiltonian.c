@@ -10,6 +10,9 @@
 
 enum { MOST_SCALAR_FACTORS = 48 };
 
+/* As KernelSet.work: the share of each draw in starting a fit, and in storing and judging it. */
+static const double WORK_OF_A_DRAW = 1e5;
+
 typedef struct {
     GradientWriter *writer;
     Frame *frame;
@@ -182,7 +185,7 @@ static void list_censored(const PlanEmitter *emitter, const Move *move, Hamilton
         nodes[k] = emitter->graph->slot_node[move->censored.slots[k]];
         support_censoring(emitter->graph, move->censored.slots[k], &ranges[k]);
     }
-    spec->censored = (NodeList){nodes, move->censored.count};
+    spec->censored = (NodeList){.nodes = nodes, move->censored.count};
     spec->censoring = ranges;
 }
 
@@ -202,6 +205,9 @@ Step emit_hamiltonian(PlanEmitter *emitter, const Move *move, Factors factors)
     }
     spec.path = kernel_set_reserve(emitter->kernels, path_length(&spec), 0);
     spec.log_density = kernel_set_reserve(emitter->kernels, 1, NAN);
+    spec.whitened = kernel_set_reserve(emitter->kernels, spec.dimension, 0);
+    if (covers_population(move))
+        emitter->cache_flags[emitter->list->part_count] = spec.path;
     spec.position = kernel_set_reserve(emitter->kernels, spec.dimension, 0);
     list_censored(emitter, move, &spec);
     double before = emitter->kernels->work;
@@ -216,9 +222,11 @@ Step emit_hamiltonian(PlanEmitter *emitter, const Move *move, Factors factors)
         cohorts[c] = cohort_write(&writer, &move->cohorts[c], taken);
     spec.cohorts = cohorts;
     write_parts(&writer);
+    spec.forest = tables_write(&writer, taken);
     write_population(&writer, factors_filter(emitter->work, factors, is_not_taken, taken));
     spec.relieved_steps =
         USUAL_REST * emitter->relieved[number] * RUNS_ALONG_PATHS / (emitter->kernels->work - before);
+    spec.other_steps = 3 + WORK_OF_A_DRAW * RUNS_ALONG_PATHS / (emitter->kernels->work - before);
     emitter->rests[number] = spec.state =
         kernel_set_reserve(emitter->kernels, hamiltonian_state_length(&spec), 0);
     return EMIT_STEP(emitter, hamiltonian_update, spec);

@@ -229,12 +229,12 @@ void linear_write_parts(PlanEmitter *emitter)
 {
     emitter->memberships = parts_memberships(emitter->scratch, emitter->list, &(Slot){0});
     emitter->parts = ARENA_NEW(emitter->scratch, PartKernels, emitter->list->part_count);
-    emitter->cache_flags = ARENA_NEW(emitter->arena, Slot, emitter->list->part_count);
+    emitter->cache_flags = ARENA_NEW(emitter->arena, Slot, emitter->list->part_count + 1);
     emitter->cache_reader = ARENA_NEW(emitter->scratch, uint32_t, emitter->graph->slot_count);
     for (const Move *move = emitter->list->moves; move < emitter->list->moves + emitter->list->count;
          move++) {
         double before = emitter->kernels->work;
-        emitter->kernels->runs = emit_runs(move);
+        emitter->kernels->runs = emit_runs(emitter->list, move);
         if (move->method == METHOD_GAUSSIAN_PART && !emitter->parts[*move->parts].runtime)
             write_part(emitter, *move->parts);
         emitter->relieved[move->relieved_by] += emitter->kernels->work - before;
@@ -314,6 +314,7 @@ Slots linear_outdated_caches(PlanEmitter *emitter, const Move *move, NodeList st
     note_readers(emitter, move->moved, spoilt);
     note_readers(emitter, move->followers, spoilt);
     note_readers(emitter, move->censored, spoilt);
+    note_readers(emitter, move->summed.slots, spoilt);
     for (uint32_t k = 0; k < stored.count; k++)
         for (uint32_t j = 0; j < node_shape(emitter->table, stored.nodes[k])->value_count; j++)
             note_readers(emitter, (Slots){&(Slot){node_element(emitter->table, stored.nodes[k], j)}, 1},

@@ -68,7 +68,8 @@ static bool is_not_a_follower(const void *context, uint32_t node)
 
 Factors emit_followers(PlanEmitter *emitter, const Move *move, Factors factors, BlockTarget *target)
 {
-    if (move->followers.count == 0)
+    target->field = move->coordinates == COORDINATES_OF_FIELD ? emitter->field : NULL;
+    if (move->followers.count == 0 || target->field)
         return factors;
     uint32_t start[] = {0, 0}, *nodes = ARENA_NEW(emitter->work, uint32_t, move->followers.count);
     for (uint32_t k = 0; k < move->followers.count;
@@ -116,8 +117,12 @@ Step emit_metropolis(PlanEmitter *emitter, const Move *move, Factors factors)
             : summing_log_density(emitter, owner, factors);
     if (block.has_gradient && owner.width >= LONG_GRADIENT)
         block.without_gradient = summing_log_density(emitter, owner, factors);
-    bool plain = !move->integrated && !move->auxiliary && !block.has_gradient;
-    block.proposals = plain ? 4 : move->integrated == INTEGRATE_ALL && block.dimension == 1 ? 1 : 2;
+    block.costly = block.target.field || move->relieved_by || factors_are_costly(emitter->table, factors);
+    bool plain = !move->integrated && !move->relieved_by && !block.has_gradient &&
+                 (!move->auxiliary || (block.target.field && block.dimension > 2));
+    block.proposals = plain                                                                               ? 4
+                      : (move->integrated == INTEGRATE_ALL || block.target.field) && block.dimension == 1 ? 1
+                                                                                                          : 2;
     block.state = kernel_set_reserve(emitter->kernels, metropolis_state_length(&block), 0);
     return EMIT_STEP(emitter, metropolis_update, block);
 }

@@ -202,7 +202,7 @@ static SubjectPoint write_point(const Subject *s, const Expr *coordinates, unsig
 {
     ExprPool *pool = s->frame->pool;
     SubjectPoint point = {.density = NUM(0)};
-    Expr effects[MOST_EFFECTS];
+    Expr effects[MOST_EFFECTS] = {0};
     for (uint32_t k = s->linear, own = s->standard; k < s->count; k++, own++) {
         Expr jacobian = NUM(0);
         effects[k] = range_value_expression(pool, s->lower[k], s->upper[k],

@@ -19,7 +19,7 @@ syntax keyword bcpDistribution contained dbern dbeta dbetabin dbetabinom dbin db
 syntax keyword bcpFunction contained abs acos acosh arccos arccosh arcsin arcsinh arctan arctanh asin asinh atan
 syntax keyword bcpFunction contained atanh c cbind ceiling cloglog cos cosh count dim eigen.vals equals exp expm1 factor
 syntax keyword bcpFunction contained floor gammap icloglog ifelse ilogit inprod inprod2 interp.lin inverse is.na length log
-syntax keyword bcpFunction contained log1p logdet logfact loggam logit max mean median min order per phi pmax pmin
+syntax keyword bcpFunction contained log1p logdet logfact loggam logit max max.bound mean median min min.bound order per phi pmax pmin
 syntax keyword bcpFunction contained pow probit prod rank ranked rep round sd sin sinh sort sqrt step sum t tan tanh
 syntax keyword bcpFunction contained trunc
 

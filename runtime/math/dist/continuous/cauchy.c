@@ -24,6 +24,17 @@ static double cauchy_quantile(double log_probability, const double *p, bool uppe
     return p[0] + p[1] * mirror(distance, past_median == upper);
 }
 
+static void cauchy_form(DensityForm *d)
+{
+    ExprPool *pool = d->pool;
+    subtract(d, LOG(MUL(NUM(M_PI), positive(d, d->p[1]))));
+    /* log(1 + z^2), in a form that does not overflow. */
+    Expr z = expr_unary(pool, OP_ABS, DIV(SUB(*d->x, d->p[0]), d->p[1])),
+         far = SELECT(LT(NUM(1), z), z, NUM(1));
+    subtract(
+        d, MUL(NUM(2), LOG(MUL(far, SQRT(ADD(NUM(1), SQUARE(DIV(SELECT(LT(NUM(1), z), NUM(1), z), far))))))));
+}
+
 const Dist dist_cauchy = {
     .id = DIST_CAUCHY,
     .name = "dcauchy",
@@ -34,4 +45,5 @@ const Dist dist_cauchy = {
     .support = support_real,
     SCALAR_FUNCTIONS(cauchy),
     .mean = mean_is_first,
+    .form = cauchy_form,
 };
