@@ -52,7 +52,8 @@ static void store_precision(const Site *site, Chain *chain, size_t lane, const d
 static void fit_lane(const Site *site, Chain *chain, size_t lane, double count)
 {
     size_t n = site->size;
-    double means[MOST_SEEN], covariances[MOST_SEEN * SITE_MOST_EFFECTS] = {0}, *root = covariances, all = 0;
+    double means[MOST_SEEN] = {0}, covariances[MOST_SEEN * SITE_MOST_EFFECTS] = {0}, *root = covariances,
+           all = 0;
     for (size_t j = 0; j < site_seen_count(site); j++) {
         means[j] = sums_of(site, chain, j, SITE_SUM)[lane] / count;
         for (size_t k = 0; k < n && k <= j; k++)

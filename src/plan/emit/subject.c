@@ -20,7 +20,7 @@ Owners subject_effects(Arena *arena, Owners effects, uint32_t first, uint32_t co
 /* How many effects have no coordinate. */
 static uint32_t integrated(const Subject *s)
 {
-    return s->linear - s->standard;
+    return s->linear - MIN(s->linear, s->standard);
 }
 
 static const Plate *plate_at(const Subject *s, guint p)
@@ -304,7 +304,7 @@ Normal subject_prior(const Subject *subject, const Expr *coordinates)
 LaneSlopes subject_likelihood(const Subject *s, unsigned site)
 {
     ExprPool *pool = s->frame->pool;
-    Expr leaves[MOST_EFFECTS];
+    Expr leaves[MOST_EFFECTS] = {0};
     for (uint32_t k = 0; k < s->moved.width; k++)
         leaves[k] = frame_state(s->frame, SLOT_NONE - 1 - k);
     SubjectPoint point = write_point(s, leaves, s->linear > 0 ? UINT_MAX : site, false);
