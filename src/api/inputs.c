@@ -38,6 +38,11 @@ SamplerOptions inputs_sampler_options(bcpc_job *job)
     return options;
 }
 
+Summarising inputs_summarising(bcpc_job *job)
+{
+    return (Summarising){option_level(job), option_threads(job), NULL};
+}
+
 bcpc_status bcpc_attach(bcpc_job *job, const char *name, const void *bytes, size_t length)
 {
     if (job->outputs || !name || (!bytes && length > 0))

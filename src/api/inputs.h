@@ -13,6 +13,9 @@ extern const bcpc_option plan_options[];   /* --without */
 /* From --engine, --without, --threads and --seed; the seed is random by default. */
 SamplerOptions inputs_sampler_options(bcpc_job *job);
 
+/* From --level and --threads. */
+Summarising inputs_summarising(bcpc_job *job);
+
 /* Reads the MODEL operand and every file that the options name. False on a fault or wrong usage. */
 bool inputs_load(bcpc_job *job, uint64_t seed, FitInputs *inputs);
 /* The same, without the operand. */

@@ -2,6 +2,7 @@
 
 #include "diag/suggest.h"
 #include "runtime/base/parallel.h"
+#include "stats/diagnostics.h"
 
 #include <inttypes.h>
 #include <langinfo.h>
@@ -70,7 +71,9 @@ bool options_close(bcpc_job *job)
     const Command *command = job->command;
     job->operands = option_texts(job, "");
     job->operand_count = g_strv_length((char **)job->operands);
-    if (!job->misused && job->operand_count == 0 && *command->help.operands != '[')
+    if (!job->misused && job->operand_count > 0 && !*command->help.operands)
+        job_misuse(job, "'%s' belongs to no option; a value with spaces needs quotes", job->operands[0]);
+    if (!job->misused && job->operand_count == 0 && g_ascii_isalpha(*command->help.operands))
         job_misuse(job, "%s needs %s", command->help.name, command->help.operands);
     if (!job->misused && job->operand_count > 1 && !command->takes_more)
         job_misuse(job, "'%s' is one word too many: %s takes %s, and a value with spaces needs quotes",
@@ -208,6 +211,18 @@ unsigned option_choices(bcpc_job *job, const char *name, const char *const *choi
     for (char **word = words; *word; word++)
         bits |= 1U << find_choice(job, name, g_strstrip(*word), choices, 0);
     return bits;
+}
+
+const bcpc_option level_options[] = {
+    {"level", "P", "the level of intervals, as 0.9 or 90 (default: 0.95)", false}, {0}};
+
+/* From 1 to 50 it could be the percentage that is left out. */
+double option_level(bcpc_job *job)
+{
+    double level = option_positive(job, "level", 99.9999, USUAL_LEVEL);
+    if (level >= 1 && level < 50)
+        job_misuse(job, "--level takes a probability, as 0.9, or a percentage from 50, as 90");
+    return level >= 1 ? level / 100 : level;
 }
 
 uint32_t option_threads(bcpc_job *job)

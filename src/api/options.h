@@ -24,5 +24,8 @@ unsigned option_choices(bcpc_job *job, const char *name, const char *const *choi
 extern const bcpc_option format_options[];
 extern const bcpc_option overwrite_options[]; /* for a command that writes plain files */
 
+extern const bcpc_option level_options[];
+double option_level(bcpc_job *job);
+
 extern const bcpc_option thread_options[];
 uint32_t option_threads(bcpc_job *job);

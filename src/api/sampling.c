@@ -1,6 +1,6 @@
 #include "api/sampling.h"
 
-#include "api/inputs.h"
+#include "api/findings.h"
 #include "output/summary.h"
 
 #include <inttypes.h>
@@ -32,6 +32,7 @@ void sampling_options(bcpc_job *job, FitOptions *options)
     if (options->iterations > 0)
         usual = option_has(job, "iter") ? 0 : options->max_seconds;
     options->max_seconds = option_seconds(job, "max-time", usual);
+    options->level = option_level(job);
     options->sampler.stop = &job->stop;
     if (options->iterations > 0 && options->iterations < options->thin)
         job_misuse(job, "--iter %" PRIu64 " would keep no draw when thinning by %" PRIu64,
@@ -144,8 +145,20 @@ static FitStatus write_results(bcpc_job *job, Fit *fit, Saver *saver, const Dire
     return status != FIT_FAILED && saver_finish(saver, status, job->diags) ? status : FIT_FAILED;
 }
 
-static void print_results(bcpc_job *job, const Fit *fit, const char *folder, FitStatus status)
+static bool has_findings(const bcpc_job *job, const Fitting *fitting)
 {
+    if (!fitting->fit->verdict.converged || job_is_for_programs(job))
+        return false;
+    Arena *arena = arena_new();
+    bool found = cohort_has_changes(cohort_find(arena, fitting->model, &(CohortOptions){0}, job->diags));
+    arena_free(arena);
+    return found;
+}
+
+/* It clears the fitting, whose memory the findings may need. */
+static void print_results(bcpc_job *job, Fitting *fitting, const char *folder, FitStatus status)
+{
+    const Fit *fit = fitting->fit;
     FILE *prose = job_prose(job);
     if (status == FIT_OUT_OF_TIME)
         fprintf(prose, "The time limit of %g s came first.\n", fit->options.max_seconds);
@@ -157,8 +170,17 @@ static void print_results(bcpc_job *job, const Fit *fit, const char *folder, Fit
             fit_seconds(fit), fit->verdict.converged || fit->verdict.final ? "" : further);
     if (draws_rows(fit->monitored) == 0)
         return;
+    const bool *copies = job_is_for_programs(job)
+                             ? NULL
+                             : summary_find_copies(job->arena, fit->graph, fit->monitors, fit->statistics);
+    const Table *table =
+        summary_table_without(job->arena, fit->names, fit->statistics, fit->monitors.count, copies);
+    if (has_findings(job, fitting)) {
+        fitting_clear(fitting);
+        findings_print_saved(job, folder);
+    }
     job_skip_line(job);
-    job_table(job, summary_table(job->arena, fit->names, fit->statistics, fit->monitors.count));
+    job_table(job, table);
 }
 
 bcpc_verdict sampling_verdict(const Fit *fit)
@@ -226,11 +248,12 @@ bcpc_status sampling_exit_status(const Fit *fit, FitStatus status)
     return as_asked ? BCPC_OK : BCPC_NOT_CONVERGED;
 }
 
-bcpc_status sampling_run(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest)
+bcpc_status sampling_run(bcpc_job *job, Fitting *fitting, Folder *folder, json_t *manifest)
 {
     const Fit *fit = fitting->fit;
     FitStatus status = sampling_complete(job, fitting, folder, manifest);
+    bcpc_status outcome = sampling_exit_status(fit, status);
     if (status != FIT_FAILED && status != FIT_STOPPED && fit_has_results(fit))
-        print_results(job, fit, folder_directory(folder)->path, status);
-    return sampling_exit_status(fit, status);
+        print_results(job, fitting, folder_directory(folder)->path, status);
+    return outcome;
 }

@@ -42,7 +42,7 @@ void sampling_show_progress(bcpc_job *job, const Fit *fit);
  * job_set_saving before the folder is first written. */
 FitStatus sampling_complete(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest);
 /* The same, and then gives the results. */
-bcpc_status sampling_run(bcpc_job *job, const Fitting *fitting, Folder *folder, json_t *manifest);
+bcpc_status sampling_run(bcpc_job *job, Fitting *fitting, Folder *folder, json_t *manifest);
 
 bcpc_verdict sampling_verdict(const Fit *fit);
 bcpc_status sampling_exit_status(const Fit *fit, FitStatus status);

@@ -23,8 +23,8 @@ void manual_print_overview(FILE *out)
 
 void manual_print_help(const bcpc_command *command)
 {
-    printf("Usage: bcpc %s %s [OPTION]...\n%s.\n\nOptions:\n", command->name, command->operands,
-           command->about);
+    printf("Usage: bcpc %s %s%s[OPTION]...\n%s.\n\nOptions:\n", command->name, command->operands,
+           *command->operands ? " " : "", command->about);
     const bcpc_option *option = NULL;
     for (size_t k = 0; (option = bcpc_option_at(command, k)); k++) {
         g_autofree char *usage = g_strjoin(" ", option->name, option->value, NULL);

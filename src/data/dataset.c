@@ -1,5 +1,7 @@
 #include "data/dataset.h"
 
+#include "runtime/base/hash.h"
+
 #include "data/cell.h"
 #include "data/forms.h"
 
@@ -80,4 +82,48 @@ Span data_element_span(Arena *arena, const DataArray *array, uint32_t element)
     if (!array->row_lines || element >= array->length)
         return array->span;
     return span_of_line(arena, array->span.source->name, array->row_lines[element % array->dims[0]]);
+}
+
+uint32_t data_count_distinct(const DataArray *array)
+{
+    g_autoptr(GHashTable) seen =
+        array->texts ? g_hash_table_new(NULL, NULL) : g_hash_table_new(hash_double, g_double_equal);
+    for (uint32_t k = 0; k < array->length; k++)
+        if (array->texts ? array->texts[k] != NULL : !isnan(array->values[k]))
+            g_hash_table_add(seen, array->texts ? (void *)array->texts[k] : (void *)&array->values[k]);
+    return g_hash_table_size(seen);
+}
+
+static void *take_rows(Arena *arena, const void *items, size_t item_size, uint32_t length,
+                       const Dataset *table, const GArray *rows)
+{
+    if (!items)
+        return NULL;
+    size_t columns = length / table->row_count;
+    char *kept = arena_alloc(arena, columns * rows->len, item_size), *next = kept;
+    for (size_t column = 0; column < columns; column++)
+        for (guint k = 0; k < rows->len; k++, next += item_size)
+            memcpy(next,
+                   (const char *)items +
+                       (column * table->row_count + g_array_index(rows, uint32_t, k)) * item_size,
+                   item_size);
+    return kept;
+}
+
+const Dataset *dataset_take_rows(Arena *arena, const Dataset *table, const GArray *rows)
+{
+    Dataset *kept = arena_copy(arena, table, 1, sizeof *kept);
+    DataArray *arrays = arena_copy(arena, table->arrays, table->count, sizeof *arrays);
+    for (DataArray *array = arrays; array < arrays + table->count; array++) {
+        array->values = take_rows(arena, array->values, sizeof(double), array->length, table, rows);
+        array->texts = take_rows(arena, array->texts, sizeof(char *), array->length, table, rows);
+        array->spellings = take_rows(arena, array->spellings, sizeof(char *), array->length, table, rows);
+        array->row_lines =
+            take_rows(arena, array->row_lines, sizeof(uint32_t), table->row_count, table, rows);
+        array->length = array->length / table->row_count * rows->len;
+        array->dims[0] = rows->len;
+    }
+    kept->arrays = arrays;
+    kept->row_count = rows->len;
+    return kept;
 }

@@ -52,6 +52,9 @@ typedef struct {
 /* A data set like that one, with a list of DataArray, which it borrows, for its arrays. */
 Dataset *dataset_with(Arena *arena, Dataset like, const GArray *arrays);
 
+/* A copy of a table with these rows, a list of uint32_t, in this order. */
+const Dataset *dataset_take_rows(Arena *arena, const Dataset *table, const GArray *rows);
+
 const DataArray *dataset_find(const Dataset *dataset, const char *name); /* NULL if there is none */
 
 /* Bars the use of an array's values, and of its texts too. */
@@ -63,6 +66,9 @@ Diag *data_require_numbers(const DataArray *array, Diags *diags);
 
 /* What an element (from 0) is as an id: its text, its spelling, or else all its digits. NULL for NA. */
 const char *data_element_text(Arena *arena, const DataArray *array, uint32_t element);
+
+/* How many ids it holds. */
+uint32_t data_count_distinct(const DataArray *array);
 
 /* For a note on an element (from 0): its row's line in a table, else the array's name. */
 Span data_element_span(Arena *arena, const DataArray *array, uint32_t element);

@@ -3,6 +3,9 @@
 
 #include "runtime/base/arena.h"
 
+#include <stdbool.h>
+#include <string.h>
+
 /* Within a function like printf: the text that its arguments make, for g_free. */
 #define FORMATTED(format)                                                                                    \
     ({                                                                                                       \
@@ -21,6 +24,26 @@ static inline void text_free(void *text)
 static inline GString *text_new(Arena *arena, const char *start)
 {
     return arena_adopt(arena, g_string_new(start), text_free);
+}
+
+/* After a space, and quoted if a shell would need that. */
+static inline void text_append_word(GString *line, const char *word)
+{
+    bool plain = *word && word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=,:+")] == '\0';
+    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
+    g_string_append_printf(line, " %s", quoted);
+}
+
+/* "a, b and c", with `last` for the "and". */
+static inline const char *text_list(Arena *arena, const GPtrArray *items, const char *last)
+{
+    GString *list = text_new(arena, NULL);
+    for (guint k = 0; k < items->len; k++) {
+        if (k > 0)
+            g_string_append_printf(list, k + 1 < items->len ? ", " : " %s ", last);
+        g_string_append(list, items->pdata[k]);
+    }
+    return list->str;
 }
 
 /* Keeps one copy of each distinct text. */

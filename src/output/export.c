@@ -66,6 +66,13 @@ bool export_csv(const NamedDraws *named, FILE *out, StopFlag stop, Diags *diags)
     return draws_cursor_end(&cursor) && !stop_requested(stop);
 }
 
+bool export_csv_file(const NamedDraws *named, const char *path, Outputs *outputs, Diags *diags)
+{
+    Output output;
+    return output_create(&output, outputs, path, diags) &&
+           output_close(&output, export_csv(named, output.stream, NULL, diags), diags);
+}
+
 /* Readers of CODA split at spaces, and R's takes quotes and # specially. */
 static void write_coda_index(const NamedDraws *named, FILE *out)
 {

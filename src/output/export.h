@@ -13,6 +13,7 @@ typedef struct {
 
 /* As R's posterior package has them. False on a fault, or if it is stopped. */
 bool export_csv(const NamedDraws *named, FILE *out, StopFlag stop, Diags *diags);
+bool export_csv_file(const NamedDraws *named, const char *path, Outputs *outputs, Diags *diags);
 
 /* STEMindex.txt and STEMchain1.txt, STEMchain2.txt..., as JAGS names them. An older export's further
  * chains are removed. */

@@ -1,29 +1,82 @@
 #include "output/summary.h"
 
 #include "output/export.h"
-#include "sample/summarise.h"
 
 #include <math.h>
 
-enum { DERIVED_MEMORY = 32 << 20 };
+#define HEADINGS "mean", "sd", "q2.5", "median", "q97.5", "mcse_mean", "ess_bulk", "ess_tail", "rhat", NULL
 
-Table *summary_table(Arena *arena, const char *const *names, const Statistics *statistics, size_t count)
+static void add_statistics(Table *table, const Statistics *s)
 {
-    static const char *const headings[] = {"variable",  "mean",     "sd",       "q2.5", "median", "q97.5",
-                                           "mcse_mean", "ess_bulk", "ess_tail", "rhat", NULL};
-    Table *table = table_new(arena, headings);
+    /* Three digits of the spread. A heavy tail can make the sd far larger than the interval. */
+    double step = s->sd / 100, interval = (s->upper - s->lower) / 100;
+    TABLE_ADD_NUMBERS(table, step, s->mean, s->sd);
+    TABLE_ADD_NUMBERS(table, interval > 0 ? fmin(step, interval) : step, s->lower, s->median, s->upper);
+    table_add_number(table, s->mcse_mean, s->mcse_mean / 10);
+    TABLE_ADD_NUMBERS(table, 1, s->ess_bulk, s->ess_tail);
+    table_add_number(table, s->rhat, 0.001);
+}
+
+Table *summary_by_chain(Arena *arena, const char *const *names, const Statistics *statistics, size_t count,
+                        uint32_t chains)
+{
+    Table *table = table_at_level(arena, (const char *[]){"variable", "chain", HEADINGS},
+                                  count ? statistics->level : USUAL_LEVEL);
     for (size_t k = 0; k < count; k++) {
-        const Statistics *s = &statistics[k];
-        /* Three digits of the spread. A heavy tail can make the sd far larger than the interval. */
-        double step = s->sd / 100, interval = (s->upper - s->lower) / 100;
-        double quantile_step = interval > 0 ? fmin(step, interval) : step;
-        table_add_text(table, names[k]);
-        TABLE_ADD_NUMBERS(table, step, s->mean, s->sd);
-        TABLE_ADD_NUMBERS(table, quantile_step, s->lower, s->median, s->upper);
-        table_add_number(table, s->mcse_mean, s->mcse_mean / 10);
-        table_add_number(table, s->ess_bulk, 1);
-        table_add_number(table, s->ess_tail, 1);
-        table_add_number(table, s->rhat, 0.001);
+        for (uint32_t chain = 0; chain < chains; chain++) {
+            table_add_text(table, names[k]);
+            table_add_number(table, chain + 1, 1);
+            add_statistics(table, &statistics[chain * count + k]);
+        }
+    }
+    return table;
+}
+
+/* Its place if the last two subscripts were swapped; SLOT_NONE unless they are as long as each other. */
+static Slot mirror_of(const Graph *graph, Slot slot)
+{
+    const Variable *variable = graph_slot_variable(graph, slot);
+    uint32_t rank = variable->rank, size = variable->dims[MAX(rank, 1) - 1], offset = slot - variable->first;
+    if (rank < 2 || size < 2 || variable->dims[rank - 2] != size)
+        return SLOT_NONE;
+    uint32_t stride = variable->length / size / size;
+    uint32_t row = variable_subscript(variable, offset, rank - 2),
+             column = variable_subscript(variable, offset, rank - 1);
+    return variable->first + offset % stride + stride * (column + size * row);
+}
+
+static bool are_alike(const Statistics *a, const Statistics *b)
+{
+    return fabs(a->mean - b->mean) + fabs(a->sd - b->sd) + fabs(a->median - b->median) <= 1e-9 * a->sd;
+}
+
+const bool *summary_find_copies(Arena *arena, const Graph *graph, SlotList slots,
+                                const Statistics *statistics)
+{
+    bool *copies = ARENA_NEW(arena, bool, slots.count);
+    g_autoptr(GHashTable) by_slot = g_hash_table_new(NULL, NULL);
+    for (size_t k = 0; k < slots.count; k++)
+        g_hash_table_insert(by_slot, GUINT_TO_POINTER(slots.slots[k]), (void *)&statistics[k]);
+    for (size_t k = 0; k < slots.count; k++) {
+        Slot slot = slots.slots[k], mirror = mirror_of(graph, slot);
+        const Statistics *own = &statistics[k],
+                         *twin = g_hash_table_lookup(by_slot, GUINT_TO_POINTER(mirror));
+        copies[k] = mirror == slot ? fabs(own->mean - 1) + own->sd < 1e-12
+                                   : twin && mirror > slot && own->sd > 0 && are_alike(own, twin);
+    }
+    return copies;
+}
+
+Table *summary_table_without(Arena *arena, const char *const *names, const Statistics *statistics,
+                             size_t count, const bool *left_out)
+{
+    Table *table = table_at_level(arena, (const char *[]){"variable", HEADINGS},
+                                  count ? statistics->level : USUAL_LEVEL);
+    for (size_t k = 0; k < count; k++) {
+        if (left_out && left_out[k])
+            continue;
+        table_add_text(table, arena_printf(arena, "%s", names[k]));
+        add_statistics(table, &statistics[k]);
     }
     return table;
 }
@@ -38,116 +91,4 @@ bool summary_write_results(const Fit *fit, const Directory *folder, StopFlag sto
     NamedDraws named = {fit->monitored, fit->names, fit->statistics};
     return output_close(&output, true, diags) && directory_output(folder, FOLDER_DRAWS, &output, diags) &&
            output_close(&output, export_csv(&named, output.stream, stop, diags), diags);
-}
-
-static bool *mark_slots(Arena *arena, const Graph *graph, SlotList slots)
-{
-    bool *marked = ARENA_NEW(arena, bool, graph->slot_count);
-    for (size_t k = 0; k < slots.count; k++)
-        marked[slots.slots[k]] = true;
-    return marked;
-}
-
-/* The slots that are fixed, monitored, or computed from such slots alone. */
-static const bool *known_slots(Arena *arena, const Graph *graph, SlotList monitors)
-{
-    bool *known = mark_slots(arena, graph, monitors);
-    for (Slot slot = 0; slot < graph->slot_count; slot++)
-        if (graph->slot_kind[slot] == SLOT_CONSTANT || graph->slot_kind[slot] == SLOT_OBSERVED)
-            known[slot] = true;
-    const NodeTable *table = &graph->table;
-    for (uint32_t node = 0; node < table->node_count; node++) {
-        const Shape *shape = node_shape(table, node);
-        bool follows = shape->kind != SHAPE_RANDOM && node != graph->deviance_node;
-        for (uint32_t h = 0; follows && h < shape->hole_count; h++)
-            follows = known[node_row(table, node)[h]];
-        for (uint32_t k = 0; follows && k < shape->value_count; k++)
-            known[node_element(table, node, k)] = true;
-    }
-    return known;
-}
-
-/* The nodes that lead from the monitors to the wanted slots, children first. */
-static const GArray *nodes_between(Arena *arena, const Graph *graph, SlotList monitors, SlotList wanted)
-{
-    const NodeTable *table = &graph->table;
-    const bool *monitored = mark_slots(arena, graph, monitors);
-    bool *needed = mark_slots(arena, graph, wanted);
-    GArray *nodes = arena_list(arena, sizeof(uint32_t));
-    for (uint32_t node = table->node_count; node-- > 0;) {
-        const Shape *shape = node_shape(table, node);
-        bool compute = false;
-        for (uint32_t k = 0; shape->kind != SHAPE_RANDOM && k < shape->value_count; k++) {
-            Slot slot = node_element(table, node, k);
-            compute = compute || (needed[slot] && !monitored[slot]);
-        }
-        if (!compute)
-            continue;
-        g_array_append_val(nodes, node);
-        for (uint32_t h = 0; h < shape->hole_count; h++)
-            needed[node_row(table, node)[h]] = true;
-    }
-    return nodes;
-}
-
-static bool derive_from_monitored(const Run *run, const Model *model, SlotList monitors, SlotList wanted,
-                                  Draws *out, Diags *diags)
-{
-    const Graph *graph = model->graph;
-    const GArray *nodes = nodes_between(model->arena, graph, monitors, wanted);
-    double *values = arena_copy(model->arena, graph->values, graph->slot_count, sizeof(double));
-    double *scratch = ARENA_NEW(model->arena, double, graph->table.scratch_length);
-    DrawsCursor cursor = draws_cursor(run->monitored, (Indices){0, monitors.count});
-    while (draws_next(&cursor, diags)) {
-        for (size_t k = 0; k < monitors.count; k++)
-            values[monitors.slots[k]] = cursor.values[k];
-        for (size_t k = nodes->len; k-- > 0;)
-            node_compute(&graph->table, g_array_index(nodes, uint32_t, k), values, scratch);
-        draws_add_slots(out, cursor.chain, wanted.slots, values);
-    }
-    return draws_cursor_end(&cursor);
-}
-
-static bool derive_from_stored(const Run *run, const Model *model, SlotList wanted, Draws *out, Diags *diags)
-{
-    RunReader *reader = run_reader_new(run, model, wanted, diags);
-    if (!reader)
-        return false;
-    while (run_reader_next(reader, diags))
-        draws_add_slots(out, reader->chain, wanted.slots, reader->values);
-    return run_reader_free(reader);
-}
-
-bool summary_of_slots(const Run *run, const Model *model, SlotList wanted, uint32_t threads, Statistics *out,
-                      bool *from_stored, Diags *diags)
-{
-    SlotList monitors;
-    if (!run_monitors(run, model, &monitors, diags))
-        return false;
-    const bool *known = known_slots(model->arena, model->graph, monitors);
-    for (size_t k = 0; k < wanted.count; k++)
-        from_stored[k] = !known[wanted.slots[k]];
-    Slot *slots = ARENA_NEW(model->arena, Slot, wanted.count);
-    Statistics *statistics = ARENA_NEW(model->arena, Statistics, wanted.count);
-    bool ok = true;
-    for (int stored = 0; ok && stored <= 1; stored++) {
-        SlotList part = {slots, 0};
-        for (size_t k = 0; k < wanted.count; k++)
-            if (from_stored[k] == stored)
-                slots[part.count++] = wanted.slots[k];
-        if (part.count == 0)
-            continue;
-        const Draws *source = stored ? run->unknowns : run->monitored;
-        Draws *draws = draws_new(source->chains, part.count, source->stride);
-        draws_spill_to_temporary(draws, DERIVED_MEMORY);
-        ok = (stored ? derive_from_stored(run, model, part, draws, diags)
-                     : derive_from_monitored(run, model, monitors, part, draws, diags)) &&
-             draws_check(draws, diags) &&
-             summarise_draws(draws, (Indices){0, part.count}, threads, NULL, statistics, diags);
-        draws_free(draws);
-        for (size_t k = 0, next = 0; k < wanted.count; k++)
-            if (from_stored[k] == stored)
-                out[k] = statistics[next++];
-    }
-    return ok;
 }

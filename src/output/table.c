@@ -1,6 +1,7 @@
 #include "output/table.h"
 
 #include "diag/text.h"
+#include "stats/diagnostics.h"
 
 #include <float.h>
 #include <jansson.h>
@@ -18,6 +19,18 @@ Table *table_new(Arena *arena, const char *const *headings)
 {
     Table table = {headings, g_strv_length((char **)headings), arena_list(arena, sizeof(TableCell))};
     return arena_copy(arena, &table, 1, sizeof table);
+}
+
+Table *table_at_level(Arena *arena, const char *const *headings, double level)
+{
+    const char **own = arena_copy(arena, headings, g_strv_length((char **)headings) + 1, sizeof *own);
+    for (const char **heading = own; *heading; heading++) {
+        bool upper = g_str_has_suffix(*heading, "q97.5");
+        if (upper || g_str_has_suffix(*heading, "q2.5"))
+            *heading = arena_printf(arena, "%.*sq%.10g", (int)(strrchr(*heading, 'q') - *heading), *heading,
+                                    100 * interval_end(level, upper));
+    }
+    return table_new(arena, own);
 }
 
 void table_add_text(Table *table, const char *text)

@@ -22,6 +22,8 @@ typedef struct bcpc_table {
 
 /* It lives in the arena, and borrows every text. `headings` ends in NULL. */
 Table *table_new(Arena *arena, const char *const *headings);
+/* The same, where each "q2.5" and "q97.5" becomes that end of an interval of this level. */
+Table *table_at_level(Arena *arena, const char *const *headings, double level);
 void table_add_text(Table *table, const char *text);
 void table_add_number(Table *table, double number, double step);
 

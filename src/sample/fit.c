@@ -25,6 +25,7 @@ FitOptions fit_default_options(void)
     return (FitOptions){.sampler = {.chains = 4, .threads = parallel_processors(), .warmup = 1000},
                         .thin = 1,
                         .ess = 400,
+                        .level = USUAL_LEVEL,
                         .max_seconds = 600,
                         .kept_draws = FIT_KEPT_DRAWS};
 }
@@ -326,7 +327,8 @@ static bool make_round(Fit *fit, Diags *diags)
 
 static bool summarise(Fit *fit, Indices columns, StopFlag stop, Diags *diags)
 {
-    return summarise_draws(fit->monitored, columns, fit->options.sampler.threads, stop,
+    return summarise_draws(fit->monitored, columns,
+                           (Summarising){fit->options.level, fit->options.sampler.threads, stop},
                            fit->statistics + columns.first, diags);
 }
 

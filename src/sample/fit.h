@@ -28,6 +28,7 @@ typedef struct {
     uint64_t iterations; /* a chain, after warm-up; 0 to go on until converged */
     uint64_t thin;
     double ess;
+    double level;         /* of the summary's intervals */
     double max_seconds;   /* 0 for no limit */
     double seconds_spent; /* of max_seconds, before fit_new */
     uint64_t kept_draws;  /* of every unknown, a chain: from this many to twice as many are kept */

@@ -76,8 +76,7 @@ double mass_log_density(const Plan *plan, Chain *chain)
     return add_densities(plan, chain, NULL);
 }
 
-/* An element that follows from the rest of its node has no entropy. */
-static bool is_free_element(const Graph *graph, Slot slot)
+bool mass_is_free_element(const Graph *graph, Slot slot)
 {
     uint32_t node = graph->slot_node[slot];
     const Shape *shape = node_shape(&graph->table, node);
@@ -138,7 +137,7 @@ Tally *tally_new(Arena *arena, const Plan *plan, uint64_t first_sweep)
     for (uint32_t k = 0; k < sampled.count; k++) {
         Slot slot = sampled.slots[k];
         uint32_t node = graph->slot_node[slot];
-        counted += tally.counted[k] = !plan->linear[slot] && is_free_element(graph, slot);
+        counted += tally.counted[k] = !plan->linear[slot] && mass_is_free_element(graph, slot);
         sums_of(&tally, node)->count += tally.counted[k];
         if (tally.population->len < MOST_POPULATION &&
             graph_slot_variable(graph, slot)->length <= MOST_POPULATION_ELEMENTS)
@@ -261,7 +260,7 @@ Mode tally_finish(Tally *tally)
         mode.sd[p] = sqrt(fmax(variance_of(tally, list_at(tally->population, p)), 0));
     }
     if (tally->path)
-        mode = (Mode){mass_along_path(tally), 0, mode.mean, mode.sd, mode.is_pinned};
+        mode = (Mode){mass_along_path(tally), 0, mode.mean, mode.sd, .is_pinned = mode.is_pinned};
     tally->rest = tally->observed = tally->scored = 0;
     mode.log_mass = isfinite(mode.log_mass) ? mode.log_mass : -INFINITY;
     return mode;
@@ -272,7 +271,7 @@ bool mode_is_negligible(const Tally *tally, const Mode *mode, const Mode *other)
 {
     double doubt =
         isfinite(mode->log_mass) && !mode->is_pinned ? fabs(mode->divergence - other->divergence) : 0;
-    return mode->log_mass < other->log_mass - doubt - tally->margin;
+    return mode->is_outweighed || mode->log_mass < other->log_mass - doubt - tally->margin;
 }
 
 ModeGap mode_gap(const Tally *tally, const Mode *mode, const Mode *other)

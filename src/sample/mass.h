@@ -12,12 +12,16 @@
 /* With the Gaussian parts integrated out. It anchors their caches afresh. */
 double mass_log_density(const Plan *plan, Chain *chain);
 
+/* An element that follows from the rest of its node has no entropy. */
+bool mass_is_free_element(const Graph *graph, Slot slot);
+
 typedef struct Tally Tally;
 
 typedef struct {
-    double log_mass;   /* -inf if the draws have no density, or do not move */
-    double divergence; /* the part of the above that the neglect of correlations puts in doubt */
-    double *mean, *sd; /* of the population's unknowns */
+    double log_mass;    /* -inf if the draws have no density, or do not move */
+    double divergence;  /* the part of the above that the neglect of correlations puts in doubt */
+    double *mean, *sd;  /* of the population's unknowns */
+    bool is_outweighed; /* a closer weighing found it negligible */
     bool is_pinned; /* an exact draw never changed: the chain is in a spike that only rounding holds it in */
 } Mode;
 

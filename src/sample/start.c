@@ -1,7 +1,9 @@
 #include "sample/start.h"
 
+#include "runtime/base/parallel.h"
 #include "runtime/update/survey.h"
 #include "sample/mass.h"
+#include "sample/population_mass.h"
 #include "sample/start_state.h"
 
 #include <math.h>
@@ -16,10 +18,14 @@ enum {
     SHORTEST_TRIAL = 24,
     LONGEST_TRIAL = 100,
     MOST_RETRIALS = 3,
+    CENSUS_SWEEPS = 120,
+    MOST_CENSUSES = 3,
+    MOST_CENSUS_NODES = 100000,
     LARGE_MODEL_NODES = 500000, /* so much data tells a false mode from a true one at once */
 };
 
 static const double APART = 2.5; /* see ModeGap */
+static const Weight UNWEIGHED = {.joint = NAN, .apart = NAN};
 
 typedef struct {
     const Plan *plan;
@@ -28,6 +34,8 @@ typedef struct {
     Chain *const *chains;
     Mode *modes; /* by chain, the spare included; with no `mean` if no state was found */
     bool *retried;
+    const Census *census; /* may be NULL */
+    Weight *weights;      /* by chain, from the census; NaN until it is asked */
     Mode best;
     Tally *tally;
     const Chain *surveyed; /* one that holds the jumps' maps */
@@ -144,6 +152,7 @@ static void run_candidate(Trials *trials, uint32_t c, const Inits *inits)
     chain->on_trial = true;
     trials->modes[c] = (Mode){.log_mass = -INFINITY};
     trials->retried[c] = false;
+    trials->weights[c] = UNWEIGHED;
     kernel_set_fill_reserved(trials->plan->kernels, chain->values);
     if (!find_state(trials, chain, inits, trials->tried++) || stop_requested(trials->options->stop))
         return;
@@ -189,6 +198,80 @@ static double nearest_chain(const Trials *trials, uint32_t c)
     return nearest;
 }
 
+static bool are_apart(const Trials *trials, uint32_t a, uint32_t b)
+{
+    return mode_gap(trials->tally, &trials->modes[a], &trials->modes[b]).distance > APART;
+}
+
+static bool has_rival(const Trials *trials, uint32_t c, uint32_t count)
+{
+    bool has = false;
+    for (uint32_t other = 0; other < count; other++)
+        has |= are_apart(trials, c, other);
+    return has;
+}
+
+/* Runs the chain on, and brings its place up to date. */
+static const Sample *gather_states(Arena *arena, Trials *trials, uint32_t c)
+{
+    Sample *states = sample_new(arena, trials->plan->graph, CENSUS_SWEEPS, 1);
+    sweep(trials, trials->chains[c], CENSUS_SWEEPS); /* sweeps cost far less than a weighing */
+    for (size_t k = 0; k < CENSUS_SWEEPS; k++) {
+        sweep(trials, trials->chains[c], 1);
+        sample_set(states, k, trials->chains[c]->values);
+        tally_observe(trials->tally, trials->chains[c]);
+    }
+    tally_score(trials->tally, trials->chains[c]);
+    Mode now = tally_finish(trials->tally);
+    trials->modes[c].mean = now.mean;
+    trials->modes[c].sd = now.sd;
+    sample_finish(states);
+    return states;
+}
+
+typedef struct {
+    Trials *trials;
+    const Sample **states; /* by chain; NULL if it is not to be weighed */
+} Weighing;
+
+static void weigh_closely(void *context, size_t c, G_GNUC_UNUSED uint32_t worker)
+{
+    const Weighing *job = context;
+    const SamplerOptions *options = job->trials->options;
+    if (job->states[c] && !stop_requested(options->stop))
+        job->trials->weights[c] = census_weigh(job->trials->census, job->states[c], options->seed);
+}
+
+/* Among the first `count` chains, marks as hopeless any that the census shows to be. */
+static void take_census(Trials *trials, uint32_t count)
+{
+    Arena *arena = arena_new();
+    const Sample **states = ARENA_NEW(arena, const Sample *, count);
+    bool *asked = ARENA_NEW(arena, bool, count);
+    for (uint32_t c = 0; c < count; c++)
+        asked[c] = isnan(trials->weights[c].joint) && has_rival(trials, c, count);
+    for (uint32_t c = 0; c < count; c++)
+        states[c] = asked[c] ? gather_states(arena, trials, c) : NULL;
+    for (uint32_t c = 0; c < count; c++)
+        states[c] = has_rival(trials, c, count) ? states[c] : NULL;
+    parallel_for(count, trials->options->threads, weigh_closely, &(Weighing){trials, states});
+    uint32_t best = 0;
+    for (uint32_t c = 0; c < count; c++) {
+        best = trials->weights[c].joint > trials->weights[best].joint || isnan(trials->weights[best].joint)
+                   ? c
+                   : best;
+    }
+    for (uint32_t c = 0; c < count; c++) {
+        double log_share = census_negligible_share(trials->weights[c], trials->weights[best]);
+        if (isnan(log_share) || !are_apart(trials, c, best))
+            continue;
+        trials->best = trials->modes[best];
+        trials->modes[c].log_mass = trials->best.log_mass + log_share;
+        trials->modes[c].is_outweighed = trials->retried[c] = true;
+    }
+    arena_free(arena);
+}
+
 static uint32_t first_hopeless(Trials *trials)
 {
     uint32_t c = 0;
@@ -202,6 +285,12 @@ static uint32_t first_hopeless(Trials *trials)
 static void offer_spare(Trials *trials, bool given)
 {
     uint32_t spare = trials->options->chains;
+    bool crowded = trials->census && !given && spare > 1 && !is_hopeless(trials, spare) &&
+                   first_hopeless(trials) == spare;
+    for (uint32_t c = 0; crowded && c <= spare; c++)
+        crowded = nearest_chain(trials, c) > APART;
+    if (crowded)
+        take_census(trials, spare + 1);
     if (is_hopeless(trials, spare)) {
         note_dropped(trials, &trials->modes[spare]);
         return;
@@ -216,6 +305,8 @@ static void offer_spare(Trials *trials, bool given)
     trials->chains[taken]->values = trials->chains[spare]->values;
     trials->chains[spare]->values = values;
     trials->modes[taken] = trials->modes[spare];
+    trials->weights[taken] = trials->weights[spare];
+    trials->retried[taken] = trials->retried[spare];
 }
 
 /* The last resort, since copies cannot disagree. */
@@ -230,6 +321,7 @@ static void copy_over_hopeless(Trials *trials)
         note_dropped(trials, &trials->modes[c]);
         memcpy(trials->chains[c]->values, trials->chains[best]->values,
                kernel_set_memory_length(trials->plan->kernels) * sizeof(double));
+        trials->modes[c] = trials->modes[best];
     }
 }
 
@@ -247,6 +339,13 @@ static void try_others(Trials *trials, bool given)
         offer_spare(trials, given);
     }
     copy_over_hopeless(trials);
+    /* Chains that are still settling weigh too little, so those left apart are weighed again. */
+    for (int round = 0; trials->census && round < MOST_CENSUSES; round++) {
+        for (uint32_t c = 0; c < count; c++)
+            trials->weights[c] = UNWEIGHED;
+        take_census(trials, count);
+        copy_over_hopeless(trials);
+    }
 }
 
 bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *options, const Inits *inits,
@@ -259,6 +358,10 @@ bool start_chains(const Plan *plan, Chain *const *chains, const SamplerOptions *
                      .chains = chains,
                      .modes = ARENA_NEW(arena, Mode, options->chains + 1),
                      .retried = ARENA_NEW(arena, bool, options->chains + 1),
+                     .census = options->chains > 1 && plan->graph->table.node_count <= MOST_CENSUS_NODES
+                                   ? census_new(arena, plan->graph)
+                                   : NULL,
+                     .weights = ARENA_NEW(arena, Weight, options->chains + 1),
                      .tally = tally_new(arena, plan, sweeps_unweighed(trial_sweeps(plan, options->warmup))),
                      .dropped = dropped,
                      .sweeps = trial_sweeps(plan, options->warmup)};

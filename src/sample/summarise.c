@@ -23,6 +23,7 @@ typedef struct {
     Moments *moments;     /* of all draws; only if step > 1 */
     Diagnoser **diagnosers;
     Statistics *out;
+    double level;
     StopFlag stop;
 } Job;
 
@@ -63,7 +64,7 @@ static void summarise_column(void *context, size_t column, uint32_t worker)
     if (stop_requested(job->stop))
         return;
     Statistics *out = &job->out[column];
-    *out = diagnose(job->diagnosers[worker], job->batch + column * job->total);
+    *out = diagnose_at(job->diagnosers[worker], job->batch + column * job->total, job->level);
     if (job->moments) {
         const Moments *all = &job->moments[column];
         out->mean = all->origin + all->mean;
@@ -71,16 +72,16 @@ static void summarise_column(void *context, size_t column, uint32_t worker)
     }
 }
 
-bool summarise_draws(const Draws *draws, Indices columns, uint32_t threads, StopFlag stop, Statistics *out,
-                     Diags *diags)
+bool summarise_draws(const Draws *draws, Indices columns, Summarising how, Statistics *out, Diags *diags)
 {
     uint64_t rows = draws_rows(draws), most = SUMMARISE_MAX_DRAWS / draws->chains;
-    Job job = {.draws = draws, .step = MAX(1, (rows + most - 1) / most), .stop = stop};
+    Job job = {
+        .draws = draws, .step = MAX(1, (rows + most - 1) / most), .level = how.level, .stop = how.stop};
     job.length = rows / job.step;
     job.total = job.length * draws->chains;
     size_t size = MAX(1, job.total), width = MIN(columns.count, BATCH_BYTES / sizeof(double) / size);
     size_t worthwhile = MIN(width * size / DRAWS_A_THREAD, WORKERS_BYTES / DIAGNOSER_BYTES / size);
-    uint32_t workers = (uint32_t)MAX(1, MIN(threads, worthwhile));
+    uint32_t workers = (uint32_t)MAX(1, MIN(how.threads, worthwhile));
 
     job.batch = g_new(double, width *size);
     job.moments = job.step > 1 ? g_new0(Moments, width) : NULL;
@@ -94,7 +95,7 @@ bool summarise_draws(const Draws *draws, Indices columns, uint32_t threads, Stop
         ok = load_batch(&job, part, diags);
         if (ok)
             parallel_for(part.count, workers, summarise_column, &job);
-        ok = ok && !stop_requested(stop);
+        ok = ok && !stop_requested(how.stop);
     }
     for (uint32_t w = 0; w < workers; w++)
         diagnoser_free(job.diagnosers[w]);

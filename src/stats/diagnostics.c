@@ -135,9 +135,14 @@ static bool has_nan(const double *x, size_t n)
     return false;
 }
 
-Statistics diagnose(Diagnoser *d, const double *draws)
+double interval_end(double level, bool upper)
 {
-    Statistics out = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, {0}};
+    return round((upper ? 1 + level : 1 - level) * 5e11) / 1e12;
+}
+
+Statistics diagnose_at(Diagnoser *d, const double *draws, double level)
+{
+    Statistics out = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, {0}, level};
     if (d->total == 0)
         return out;
     memcpy(d->series, draws, d->total * sizeof *draws);
@@ -152,9 +157,9 @@ Statistics diagnose(Diagnoser *d, const double *draws)
     double least = d->sorted[0].value, most = d->sorted[d->total - 1].value;
     if (isinf(least) || isinf(most))
         out.mean = least + most;
-    out.lower = order_quantile(d->sorted, d->total, 0.025);
+    out.lower = order_quantile(d->sorted, d->total, interval_end(level, false));
     out.median = order_quantile(d->sorted, d->total, 0.5);
-    out.upper = order_quantile(d->sorted, d->total, 0.975);
+    out.upper = order_quantile(d->sorted, d->total, interval_end(level, true));
     if (least < most && d->length >= 4)
         add_mixing(d, &out);
     return out;

@@ -159,11 +159,20 @@ Model *run_compile(const Run *run, const Source *expressions, size_t count, Diag
     return model_rebuild_quietly(&inputs, diags); /* its fit has given any warnings */
 }
 
-const Statistics *run_summarise(Arena *arena, const Run *run, uint32_t threads, Diags *diags)
+const Model *run_observed(Arena *arena, const Run *run, const Model *model)
+{
+    ModelInputs inputs = run->inputs.model;
+    inputs.prior_only = false;
+    const Model *observed =
+        run->inputs.model.prior_only ? model_adopt(arena, model_rebuild(&inputs, NULL)) : NULL;
+    return observed ? observed : model;
+}
+
+const Statistics *run_summarise(Arena *arena, const Run *run, Summarising how, Diags *diags)
 {
     Indices all = {0, run->monitored->width};
     Statistics *statistics = ARENA_NEW(arena, Statistics, all.count);
-    return summarise_draws(run->monitored, all, threads, NULL, statistics, diags) ? statistics : NULL;
+    return summarise_draws(run->monitored, all, how, statistics, diags) ? statistics : NULL;
 }
 
 static bool refuse_other_reading(const Run *run, Diags *diags)

@@ -12,6 +12,7 @@
  * This folder is all that writes files, and the format of a run: docs/run-folder.md. */
 #pragma once
 
+#include "sample/summarise.h"
 #include "store/settings.h"
 
 typedef struct {
@@ -42,8 +43,11 @@ void run_free(Run *run);
 /* The model as it was fitted, with any expressions added. It borrows the run. */
 Model *run_compile(const Run *run, const Source *expressions, size_t count, Diags *diags);
 
+/* `model`, but with its outcomes even if the fit ignored them. */
+const Model *run_observed(Arena *arena, const Run *run, const Model *model);
+
 /* Of each monitored column, in the arena. NULL on a fault. */
-const Statistics *run_summarise(Arena *arena, const Run *run, uint32_t threads, Diags *diags);
+const Statistics *run_summarise(Arena *arena, const Run *run, Summarising how, Diags *diags);
 
 /* Where a model from run_compile keeps the columns of run->monitored. */
 bool run_monitors(const Run *run, const Model *model, SlotList *monitors, Diags *diags);

@@ -1,5 +1,6 @@
 #include "store/saver.h"
 
+#include "front/bind/catalog.h"
 #include "sample/columns.h"
 
 #include <math.h>
@@ -82,12 +83,29 @@ static json_t *store_columns(Folder *folder, const Fit *fit, Diags *diags)
     return folder_put(folder, FOLDER_STATE, "columns.json", text, strlen(text), diags);
 }
 
+/* The run keeps no dropped row, so only now can it count the subjects whom --where dropped. */
+static json_t *count_distinct(const Model *model)
+{
+    json_t *counts = json_object();
+    for (size_t k = 0; k < model->dataset_count; k++) {
+        const Dataset *whole = model->catalog->whole_files->pdata[k];
+        for (uint32_t c = 0; model->datasets[k] == model->table && c < whole->count; c++)
+            if (g_hash_table_contains(model->catalog->columns_read, whole->arrays[c].name) &&
+                !whole->arrays[c].unusable)
+                json_object_set_new(counts, whole->arrays[c].name,
+                                    json_integer(data_count_distinct(&whole->arrays[c])));
+    }
+    return counts;
+}
+
 Saver *saver_begin(Folder *folder, Fit *fit, const FitInputs *inputs, const Model *model,
                    char *const *command, Diags *diags)
 {
     json_auto_t *manifest = json_pack("{ss si sn sn sn s{}}", "program", "bcpc", "format", FOLDER_FORMAT,
                                       "version", "status", "verdict", "timings");
     Saver *saver = saver_continue(folder, fit, manifest, command);
+    if (inputs->model.where)
+        json_object_set_new(manifest, "distinct_in_file", count_distinct(model));
     FitInputs used = settings_as_used(inputs, model);
     if (json_object_set_new(manifest, "inputs", settings_store_inputs(folder, &used, diags)) == 0 &&
         json_object_set_new(manifest, "columns", store_columns(folder, fit, diags)) == 0 &&

@@ -63,3 +63,14 @@ const AstExpr *parse_expression_list(Arena *arena, const Source *source, Diags *
 {
     return parse(arena, source, TOKEN_GOAL_EXPRESSIONS, diags).expression;
 }
+
+const AstExpr *parse_named_expression(Arena *arena, const Source *source, const char **name, Diags *diags)
+{
+    if (!g_regex_match_simple("^\\s*([\\w.]+|`[^`]*`)\\s*=[^=]", source->text, G_REGEX_RAW, 0))
+        return parse_expression(arena, source, diags);
+    const AstModel *tree = parse_statements(arena, source, diags);
+    if (tree && tree->model.count > 1)
+        diag_error(diags, tree->model.statements[1]->span, "give each expression an --expr of its own");
+    *name = tree ? tree->model.statements[0]->target->name : NULL;
+    return tree ? tree->model.statements[0]->value : NULL;
+}

@@ -14,3 +14,6 @@ const AstExpr *parse_expression(Arena *arena, const Source *source, Diags *diags
 
 /* Expressions between commas, as in "a,b[1,2]". They are the args of a call to c. */
 const AstExpr *parse_expression_list(Arena *arena, const Source *source, Diags *diags);
+
+/* "EXPR", or "NAME = EXPR", which sets *name. */
+const AstExpr *parse_named_expression(Arena *arena, const Source *source, const char **name, Diags *diags);

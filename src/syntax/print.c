@@ -23,7 +23,7 @@ static void append_number(GString *out, double number)
     char text[G_ASCII_DTOSTR_BUF_SIZE];
     if (g_ascii_strtod(g_ascii_formatd(text, sizeof text, "%.15g", number), NULL) != number)
         g_ascii_dtostr(text, sizeof text, number);
-    g_string_append(out, isnan(number) ? "NA" : text);
+    g_string_append(out, isnan(number) ? "NA" : isinf(number) ? "Inf" : text);
 }
 
 static void append_string(GString *out, const char *text)

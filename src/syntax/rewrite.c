@@ -99,6 +99,12 @@ const AstExpr *rewrite_call(Arena *arena, const char *function, const AstExpr *a
     return make(arena, (AstExpr){.kind = AST_CALL, .name = function, .arg_count = 1}, &argument);
 }
 
+const AstExpr *rewrite_apply(Arena *arena, AstKind kind, const char *name, const AstExpr *const *args,
+                             uint32_t count)
+{
+    return rewrite_rebuild(arena, &(AstExpr){kind, .name = name, .arg_count = count}, args);
+}
+
 const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index,
                                      const AstExpr *argument)
 {
@@ -115,6 +121,8 @@ const AstExpr *rewrite_rebuild(Arena *arena, const AstExpr *expr, const AstExpr 
         return rewrite_negate(arena, args[0]);
     if ((ast_is_call(expr, "sqrt", 1) || ast_is_call(expr, "pow", 2)) && ast_is_number(args[0], 1))
         return labelled(arena, args[0], NULL);
+    if (ast_is_call(expr, "ifelse", 3) && args[0]->kind == AST_NUMBER && !isnan(args[0]->number))
+        return labelled(arena, args[args[0]->number != 0 ? 1 : 2], NULL);
     return labelled(arena, make(arena, *expr, args), NULL);
 }
 
@@ -178,6 +186,22 @@ bool ast_contains(const AstExpr *expr, const AstExpr *part)
 bool ast_is_number(const AstExpr *expr, double number)
 {
     return expr->kind == AST_NUMBER && expr->number == number;
+}
+
+double ast_literal(const AstExpr *expr)
+{
+    if (is_operation(expr, AST_NEGATE))
+        return -ast_literal(expr->args[0]);
+    if (expr->kind != AST_BINARY)
+        return expr->kind == AST_NUMBER ? expr->number : NAN;
+    double a = ast_literal(expr->args[0]), b = isnan(a) ? NAN : ast_literal(expr->args[1]);
+    switch (expr->op) {
+    case AST_ADD: return a + b;
+    case AST_SUBTRACT: return a - b;
+    case AST_MULTIPLY: return a * b;
+    case AST_DIVIDE: return a / b;
+    default: return NAN;
+    }
 }
 
 bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count)

@@ -10,6 +10,12 @@ const AstExpr *rewrite_name(Arena *arena, const char *name);
 const AstExpr *rewrite_binary(Arena *arena, AstOp op, const AstExpr *left, const AstExpr *right);
 const AstExpr *rewrite_negate(Arena *arena, const AstExpr *operand);
 const AstExpr *rewrite_call(Arena *arena, const char *function, const AstExpr *argument);
+/* A call, or a reference with subscripts. */
+const AstExpr *rewrite_apply(Arena *arena, AstKind kind, const char *name, const AstExpr *const *args,
+                             uint32_t count);
+#define REWRITE_APPLY(arena, kind, name, ...)                                                                \
+    rewrite_apply(arena, kind, name, (const AstExpr *[]){__VA_ARGS__},                                       \
+                  sizeof(const AstExpr *[]){__VA_ARGS__} / sizeof(AstExpr *))
 const AstExpr *rewrite_with_argument(Arena *arena, const AstExpr *expr, uint32_t index,
                                      const AstExpr *argument);
 /* The same operation on other arguments. */
@@ -27,6 +33,7 @@ const AstExpr *rewrite_one(Arena *arena, const AstExpr *expr, const AstExpr *fro
 bool ast_same(const AstExpr *a, const AstExpr *b);
 bool ast_contains(const AstExpr *expr, const AstExpr *part);
 bool ast_is_number(const AstExpr *expr, double number);
+double ast_literal(const AstExpr *expr); /* of + - * / on numbers alone; else NaN */
 bool ast_is_call(const AstExpr *expr, const char *function, uint32_t arg_count);
 bool ast_is_reference(const AstExpr *expr);  /* a name, with or without subscripts */
 bool ast_is_slice(const AstExpr *subscript); /* a range or a blank */

@@ -43,13 +43,6 @@ static bool step_to(Equation *e, const AstExpr *side, const AstExpr *value)
     return true;
 }
 
-static double literal_of(const AstExpr *expr)
-{
-    if (expr->kind == AST_UNARY && expr->op == AST_NEGATE)
-        return -literal_of(expr->args[0]);
-    return expr->kind == AST_NUMBER ? expr->number : NAN;
-}
-
 /* The value to the power 1 / `power`, as people write it. */
 static bool undo_power(Equation *e, const AstExpr *base, double power)
 {
@@ -65,11 +58,34 @@ static bool undo_power(Equation *e, const AstExpr *base, double power)
                    power > 0 ? value : rewrite_binary(arena, AST_DIVIDE, rewrite_number(arena, 1), value));
 }
 
+bool solve_is_censoring(const AstExpr *expr)
+{
+    return ast_is_call(expr, "ifelse", 3) && expr->args[1]->kind == AST_NUMBER &&
+           isnan(expr->args[1]->number);
+}
+
+/* Caps the value wherever the test, which compares `score` with limits, would have blanked it. */
+static bool undo_limits(Equation *e, const AstExpr *test, const AstExpr *score)
+{
+    if (test->kind == AST_BINARY && test->op == AST_OR)
+        return undo_limits(e, test->args[0], score) && undo_limits(e, test->args[1], score);
+    if (test->kind != AST_BINARY || (test->op != AST_GREATER_EQUAL && test->op != AST_LESS_EQUAL) ||
+        !ast_same(test->args[0], score) || isnan(ast_literal(test->args[1])))
+        return false;
+    return step_to(e, score,
+                   REWRITE_APPLY(e->arena, AST_CALL, test->op == AST_LESS_EQUAL ? "pmax" : "pmin", e->value,
+                                 test->args[1]));
+}
+
 static bool undo_call(Equation *e)
 {
     const AstExpr *call = e->side;
+    if (solve_is_censoring(call) && has_unknown(e, call->args[2]))
+        return undo_limits(e, call->args[0], call->args[2]);
+    if (ast_is_call(call, "match", 2) && call->args[1]->kind == AST_NAME && has_unknown(e, call->args[0]))
+        return step_to(e, call->args[0], REWRITE_APPLY(e->arena, AST_INDEX, call->args[1]->name, e->value));
     if (ast_is_call(call, "pow", 2))
-        return undo_power(e, call->args[0], literal_of(call->args[1]));
+        return undo_power(e, call->args[0], ast_literal(call->args[1]));
     if (ast_is_call(call, "sqrt", 1))
         return undo_power(e, call->args[0], 0.5);
     const char *inverse = call->arg_count == 1 ? inverse_function(call->name) : NULL;
@@ -103,7 +119,7 @@ static bool undo_operator(Equation *e)
     if (has_unknown(e, other))
         return undo_repeat(e, left, right);
     if (op == AST_POWER)
-        return on_left && undo_power(e, left, literal_of(right));
+        return on_left && undo_power(e, left, ast_literal(right));
     bool adds = op == AST_ADD || op == AST_SUBTRACT, scales = op == AST_MULTIPLY || op == AST_DIVIDE;
     if (!adds && !(scales && !ast_is_number(other, 0)))
         return false;

@@ -13,3 +13,6 @@ typedef struct {
  * mean(y) of y - mean(y), are taken as known. */
 Solution solve_formula(Arena *arena, const AstStatement *formula, const AstExpr *unknown, bool only_there,
                        Span span);
+
+/* Whether it is ifelse(test, NA, y). With a test such as y >= 30, that solves as pmin(the result, 30). */
+bool solve_is_censoring(const AstExpr *expr);

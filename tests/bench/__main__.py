@@ -27,6 +27,7 @@ import limit
 import peers
 import scale
 import ways
+import written
 from bench import Bench, Failed, Skipped
 
 PARTS: dict[str, tuple[str, Callable[[Bench], None]]] = {
@@ -37,6 +38,7 @@ PARTS: dict[str, tuple[str, Callable[[Bench], None]]] = {
     "scale": ("Scale", scale.measure),
     "peers": ("Beside JAGS, Stan and NIMBLE", peers.measure),
     "intervals": ("The shipped models' coverage", intervals.measure),
+    "written": ("The coverage of the models that new writes", written.measure),
 }
 
 

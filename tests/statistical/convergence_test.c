@@ -231,3 +231,22 @@ Test(convergence, a_discrete_node_that_never_moves_is_certain_if_every_value_was
         numbers(desk, "y", 60, plateau), "");
     cr_expect_eq(csv_number(desk_read(desk, "r/summary.csv"), "k", 0), 20);
 }
+
+/* This joint model has a false mode, in which the event comes sooner the later the change. Its mass is about
+ * exp(-48), which is too much for the first weighing to rule out, and this seed starts a chain in it. */
+Test(convergence, a_false_mode_among_hundreds_of_subjects_is_weighed_and_left)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "data.csv", desk_run(desk, 0, "models pbcseq.csv").out);
+    desk_write(
+        desk, "model.bcp",
+        desk_run(
+            desk, 0,
+            "new --id id --time 'day / 365.25' --outcome 'log(bili)' --event 'futime / 365.25, status == 2'")
+            .out);
+    desk_run(desk, 0, DESK_FIT "--out run --warmup 200 --iter 50");
+    const char *chains = desk_run(desk, 0, "summary run --by-chain --monitor event.link --format csv").out;
+    for (int chain = 1; chain <= 4; chain++)
+        cr_expect_gt(csv_number(chains, arena_printf(desk->arena, "event.link,%d", chain), 0), 0.1, "%s",
+                     chains);
+}

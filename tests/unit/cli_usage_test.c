@@ -59,7 +59,7 @@ Test(cli_usage, wrong_usage_is_status_2_and_writes_nothing)
         {DESK_FIT "--without collapse,speed", "collapse, blocks, batches, conjugacy"},
         {DESK_FIT "--format xml", "table, csv, json, markdown"},
         {DESK_FIT "--inits a --inits b", "2 --inits files for 4 chains"},
-        {"export a", "--coda STEM"},
+        {"export a --coda b --format csv", "--coda writes files of its own"},
         {"explain model.bcp --show all", "ast, graph, plan, kernels, llvm"},
     };
     g_autoptr(Desk) desk = desk_new();

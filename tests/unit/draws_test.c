@@ -116,7 +116,7 @@ Test(draws, summaries_are_the_same_in_batches_and_on_threads)
     Diags *diags = diags_new();
     Draws *draws = normal_draws(COLUMNS, 1000);
     Statistics all[COLUMNS];
-    cr_assert(summarise_draws(draws, (Indices){0, COLUMNS}, 3, NULL, all, diags));
+    cr_assert(summarise_draws(draws, (Indices){0, COLUMNS}, (Summarising){USUAL_LEVEL, 3, NULL}, all, diags));
     for (size_t column = 0; column < COLUMNS; column += 107) {
         Statistics plain = plain_statistics(draws, column, diags);
         cr_expect_arr_eq(&all[column], &plain, sizeof plain);
@@ -130,7 +130,7 @@ Test(draws, a_very_long_run_keeps_its_exact_mean_and_sd)
     Diags *diags = diags_new();
     Draws *draws = normal_draws(2, SUMMARISE_MAX_DRAWS / CHAINS + 1001);
     Statistics bounded, plain = plain_statistics(draws, 1, diags);
-    cr_assert(summarise_draws(draws, (Indices){1, 1}, 1, NULL, &bounded, diags));
+    cr_assert(summarise_draws(draws, (Indices){1, 1}, (Summarising){USUAL_LEVEL, 1, NULL}, &bounded, diags));
     cr_expect_float_eq(bounded.mean, plain.mean, 3e-7);
     cr_expect_float_eq(bounded.sd, plain.sd, 1e-10);
     cr_expect_float_eq(bounded.upper, plain.upper, 0.02);

@@ -71,6 +71,7 @@ static const Example examples[] = {
      2},
     {"c(interp.lin(a, c(0, 1), w), interp.lin(b, c(0, 1), w), interp.lin(-a, c(0, 1), w))", {0.4, -1, 1}, 3},
     {"c(length(v), length(M[1, ]), length(c(v, b)), dim(M), dim(t(M)), dim(b))", {4, 3, 5, 2, 3, 3, 2, 1}, 8},
+    {"c(nrow(M), ncol(M))", {2, 3}, 2},
     {"c(rep(w, 2), rep(w, c(1, 3)))", {1, -1, 1, -1, 1, -1, -1, -1}, 8},
     {"cbind(w, S)", {1, -1, 2, 1, 1, 3}, 6},
     {"t(M)", {1, 3, 5, 2, 4, 6}, 6},

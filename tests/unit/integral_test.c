@@ -1,8 +1,8 @@
 /* Each model has two unknowns to integrate out, a and b, and one parameter, theta. The reference is a sum
  * over a fine grid, by the plain path. */
 #include "graph/derive.h"
+#include "integrate/integral.h"
 #include "tests/support/model.h"
-#include "tools/integrate/integral.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -52,7 +52,7 @@ static Integral integrate(const Graph *graph, const Sample *sample, const char *
     GArray *unknowns = arena_list(arena, sizeof(Slot));
     for (; *names; names++)
         g_array_append_vals(unknowns, &(Slot){test_slot(graph, *names)}, 1);
-    Integration integration = {graph, sample, sample, *workspaces_new(arena, graph, 1), 1, false};
+    Integration integration = {graph, sample, sample, *workspaces_new(arena, graph, 1), 1, false, false};
     return integral_compute(arena, &integration,
                             (Scope){unknowns, arena_list(arena, sizeof(uint32_t)), NULL});
 }

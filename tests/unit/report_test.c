@@ -82,7 +82,7 @@ Test(report, a_doubtful_time_is_asked_for)
     expect_contains(cohort_of(mean, (CohortOptions){0})->doubt, "(day or dose)");
     const Cohort *cohort = cohort_of(mean, (CohortOptions){.time = "day"});
     cr_expect_null(((const TimeSeries *)cohort->series->pdata[0])->curve,
-                   "the dose is unknown between visits");
+                   "the dose is a function of the day");
     cr_expect_null(cohort_of(mean, (CohortOptions){.time = "month"}));
 }
 
@@ -114,21 +114,21 @@ Test(report, curves_are_the_models_own_on_any_clock)
     Run *run = run_open(desk_path(desk, "run"), diags);
     for (int by_age = 0; by_age <= 1; by_age++) {
         Arena *arena = arena_new();
-        const Fitted *fitted = fitted_new(arena, run, 1, 1, diags);
+        const Fitted *fitted = fitted_new(arena, run, (Summarising){USUAL_LEVEL, 1, NULL}, diags);
         const Cohort *cohort =
             cohort_find(arena, fitted->model, &(CohortOptions){.time = by_age ? "age" : NULL}, diags);
         const Curves *curves =
             curves_compute(run, cohort, cohort_plots_choose(cohort, (const char *[]){"s4", NULL}), diags);
         cr_assert(curves, "%s", diags_take_text(diags));
         const Curve *own = &curves->series->shown[0];
-        Bands means = curves_bands(arena, curves, own->means);
+        Bands means = curves_bands(arena, curves, own->means, USUAL_LEVEL);
         double start = by_age ? 64 : 0;
         for (size_t k = 0; k < own->means.count; k++)
             cr_expect_float_eq(means.mean[k], 24 - 2 * fmax(own->times[k] - start - 5.5, 0), 0.1);
-        cr_expect_float_eq(*curves_bands(arena, curves, own->changes).mean, start + 5.5, 0.05);
+        cr_expect_float_eq(*curves_bands(arena, curves, own->changes, USUAL_LEVEL).mean, start + 5.5, 0.05);
         /* The population's change point has the spread of at0, about 1.5 / sqrt(8), and not that of the
          * subjects' mean. */
-        Bands typical = curves_bands(arena, curves, curves->series->typical.changes);
+        Bands typical = curves_bands(arena, curves, curves->series->typical.changes, USUAL_LEVEL);
         cr_expect_float_eq(*typical.mean, (by_age ? 63.5 : 0) + 5.23, 0.1);
         cr_expect_float_eq(*typical.high - *typical.low, 3.92 * 0.513, 0.25);
         arena_free(arena);
@@ -168,13 +168,14 @@ Test(report, the_population_has_each_covariate_of_a_row_at_its_own_mean)
         Diags *diags = arena_adopt(desk->arena, diags_new(), (GDestroyNotify)diags_free);
         Run *run =
             arena_adopt(desk->arena, run_open(desk_path(desk, "run"), diags), (GDestroyNotify)run_free);
-        const Fitted *fitted = fitted_new(desk->arena, run, 1, 1, diags);
+        const Fitted *fitted = fitted_new(desk->arena, run, (Summarising){USUAL_LEVEL, 1, NULL}, diags);
         const Cohort *cohort = cohort_find(desk->arena, fitted->model, &(CohortOptions){0}, diags);
         const Curves *curves = curves_compute(run, cohort, cohort_plots_choose(cohort, NULL), diags);
         cr_assert(curves, "%s", diags_take_text(diags));
         cr_assert_gt(curves->series->typical.means.count, 0);
-        cr_expect_float_eq(*curves_bands(desk->arena, curves, curves->series->typical.means).mean, -7.2, 0.02,
-                           "%s", locations[k]);
+        cr_expect_float_eq(
+            *curves_bands(desk->arena, curves, curves->series->typical.means, USUAL_LEVEL).mean, -7.2, 0.02,
+            "%s", locations[k]);
     }
 }
 
@@ -211,7 +212,7 @@ Test(report, names_and_ids_stay_text)
     desk_run(desk, 0, "report run --out page.html --figures figures");
     const char *html = desk_read(desk, "page.html");
     cr_expect(!strstr(html, "<b>") && !strstr(html, "<i>") && !strstr(html, "<script"));
-    expect_contains(html, "<td>at[&lt;b&gt;&quot;a&quot;&amp;&apos;b&apos;]</td>");
+    expect_contains(html, "<th>at[&lt;b&gt;&quot;a&quot;&amp;&apos;b&apos;]</th>");
     g_auto(GStrv) names = g_strsplit(desk_list(desk, "figures"), " ", -1);
     for (char **name = names; *name; name++)
         text_of_svg(desk, arena_printf(desk->arena, "figures/%s", *name));

@@ -108,6 +108,9 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_DINTERVAL] =
         OF("dinterval", "x, cuts", 2, "The number of cuts strictly below x", .form = FORM_REDUCTION),
     [FUNCTION_LENGTH] = OF_ONE("length", "The number of elements", .form = FORM_REDUCTION),
+    [FUNCTION_NROW] = OF_ONE("nrow", "The size of the first dimension", .form = FORM_REDUCTION),
+    [FUNCTION_NCOL] =
+        OF_ONE("ncol", "The size of the second dimension; 1 for a vector", .form = FORM_REDUCTION),
 
     [FUNCTION_C] = OF_MANY("c", "All elements, as one vector", .form = FORM_ARRAY),
     [FUNCTION_CBIND] =
@@ -130,11 +133,31 @@ static const Function functions[FUNCTION_COUNT] = {
     [FUNCTION_FACTOR] =
         OF("factor", "id", 1, "Numbers the distinct ids 1, 2, ...: numbers by value, text by its bytes",
            .form = FORM_COLUMN),
-    [FUNCTION_PER] = OF("per", "id, x", 2, "The one value of x for each id, in the order of factor(id)",
-                        .form = FORM_COLUMN),
+    [FUNCTION_PER] =
+        OF("per", "id, x", 2, "The one value, or row, of x for each id, in the order of factor(id)",
+           .form = FORM_COLUMN),
     [FUNCTION_GROUP_SIZE] =
         OF("count", "id", 1, "For each row, the number of rows with its id", .form = FORM_COLUMN),
+    [FUNCTION_FIRST_VISIT] = OF("first_visit", "id, t", 2, "1 in the rows with their id's earliest t, else 0",
+                                .form = FORM_COLUMN),
+    [FUNCTION_LAST_VISIT] =
+        OF("last_visit", "id, t", 2, "1 in the rows with their id's latest t, else 0", .form = FORM_COLUMN),
+    [FUNCTION_DESIGN] =
+        OF("design", "terms", 1, "A matrix with a labelled column for each of a formula's coefficients",
+           .form = FORM_COLUMN),
+    [FUNCTION_COLUMN_MEANS] = OF("colMeans", "X", 1, "The mean of each column", .form = FORM_COLUMN),
+    [FUNCTION_PARTIAL_SD] =
+        OF("partial.sd", "X", 1, "The sd of what is left of each column after regression on the others",
+           .form = FORM_COLUMN),
+    [FUNCTION_DISTINCT] =
+        OF_ONE("distinct", "The numbers that occur in x, in increasing order", .form = FORM_COLUMN),
+    [FUNCTION_MATCH] = OF("match", "x, table", 2,
+                          "Where each number of x stands in the table, which must have it; NA stays NA",
+                          .form = FORM_COLUMN),
     [FUNCTION_IS_NA] = OF_ONE("is.na", "1 where x is missing, else 0", .form = FORM_COLUMN),
+    [FUNCTION_STOP_IF_NOT] =
+        OF("stopifnot", "test", 1, "1, or a fault that names the first row where the test is 0. NA passes",
+           .form = FORM_COLUMN),
 };
 
 const Function *function_get(FunctionId id)

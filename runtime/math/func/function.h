@@ -82,6 +82,8 @@ typedef enum {
     FUNCTION_MAX_BOUND,
     FUNCTION_DINTERVAL,
     FUNCTION_LENGTH,
+    FUNCTION_NROW,
+    FUNCTION_NCOL,
 
     FUNCTION_C,
     FUNCTION_CBIND,
@@ -97,7 +99,15 @@ typedef enum {
     FUNCTION_FACTOR,
     FUNCTION_PER,
     FUNCTION_GROUP_SIZE,
+    FUNCTION_FIRST_VISIT,
+    FUNCTION_LAST_VISIT,
+    FUNCTION_DESIGN,
+    FUNCTION_COLUMN_MEANS,
+    FUNCTION_PARTIAL_SD,
+    FUNCTION_DISTINCT,
+    FUNCTION_MATCH,
     FUNCTION_IS_NA,
+    FUNCTION_STOP_IF_NOT,
     FUNCTION_COUNT
 } FunctionId;
 
@@ -120,6 +130,18 @@ typedef struct {
     Op op;                   /* the one operation that it is, or OP_CONST */
     double (*apply)(double); /* if it is an OP_CALL of one argument */
 } Function;
+
+/* Its first argument holds ids. */
+static inline bool function_groups_rows(FunctionId id)
+{
+    return id >= FUNCTION_FACTOR && id <= FUNCTION_LAST_VISIT;
+}
+
+/* It gives a vector that stands for all the rows. */
+static inline bool function_summarises_rows(FunctionId id)
+{
+    return id >= FUNCTION_COLUMN_MEANS && id <= FUNCTION_DISTINCT;
+}
 
 const Function *function_get(FunctionId id);
 FunctionId function_find(const char *name); /* by name or alias; FUNCTION_COUNT if there is none */

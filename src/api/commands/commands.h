@@ -4,8 +4,10 @@
 
 #include "api/options.h"
 
+extern const Command new_command;
 extern const Command fit_command;
 extern const Command resume_command;
+extern const Command findings_command;
 extern const Command summary_command;
 extern const Command sensitivity_command;
 extern const Command predict_command;

@@ -44,6 +44,6 @@ const Command fit_command = {
     .help.example = "bcpc fit broken_stick --data visits.csv --set 't = age - 65' --out bs",
     .options = (const bcpc_option *const[]){model_options, start_options, own_options, chain_options,
                                             stopping_options, engine_options, plan_options, thread_options,
-                                            format_options, NULL},
+                                            level_options, format_options, NULL},
     .run = run_fit,
 };

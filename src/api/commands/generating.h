@@ -9,3 +9,4 @@ extern const bcpc_option generator_options[]; /* --observe, --redraw, and those 
 /* Reads the operand, a model or a run, and the files that the options name. False on a fault or wrong usage.
  */
 bool generating_inputs(bcpc_job *job, uint64_t seed, GeneratorInputs *inputs);
+bool generating_is_run(const bcpc_job *job);

@@ -1,13 +1,18 @@
 #include "tools/predict/predict.h"
 
 #include "api/commands/commands.h"
+#include "api/figures.h"
 #include "api/inputs.h"
 #include "data/read.h"
+#include "report/page/prediction_plots.h"
 
 static const bcpc_option own_options[] = {
     {"data", "FILE", "the new rows, with the fitted file's columns; outcomes may be left out", false},
     {"show", "rows|nodes", "print only the rows' predictions, or only the new subjects' own nodes", false},
     {"monitor", "NAMES", "the nodes to report instead, as a,b[1] (default: the new subjects' own)", true},
+    {"expr", "'[NAME =] EXPR'",
+     "an expression of the new rows, as 'y < 24'; a comparison's mean is its probability", true},
+    {"draws", "FILE", "also write the predictions' draws there, as CSV", false},
     {"seed", "N", "the seed of all random numbers (default: from the run's)", false},
     {0}};
 
@@ -15,7 +20,12 @@ typedef enum { SHOW_ROWS, SHOW_NODES, SHOW_BOTH } ShownTables;
 
 static void print_tables(bcpc_job *job, const Prediction *prediction, ShownTables shown)
 {
-    bool has_nodes = prediction->nodes.count > 0;
+    bool has_nodes = prediction->node_count > 0;
+    bool asks_by_row = false;
+    for (size_t k = 0; k < prediction->row_count; k++)
+        asks_by_row |= !prediction->rows[k].value;
+    if (shown == SHOW_BOTH && job_is_for_programs(job) && option_has(job, "expr") && !asks_by_row)
+        shown = SHOW_NODES;
     /* A program reads one table. */
     if (shown == SHOW_BOTH && (job_is_for_programs(job) || !has_nodes)) {
         shown = SHOW_ROWS;
@@ -56,10 +66,19 @@ static const Dataset *read_rows(bcpc_job *job, const ModelInputs *fitted)
                 : NULL;
 }
 
+static bool save_files(bcpc_job *job, const Prediction *prediction)
+{
+    const char *draws = option_text(job, "draws");
+    return (!draws || export_csv_file(&prediction->draws, draws, job->outputs, job->diags)) &&
+           (!option_has(job, "figure") || figures_save(job, prediction_plots_figure(job->arena, prediction)));
+}
+
 static bcpc_status predict_rows(bcpc_job *job, const Run *run, SamplerOptions options, ShownTables shown)
 {
     const Dataset *file = read_rows(job, &run->inputs.model);
-    Extension *extension = file ? extension_new(run, file, job->diags) : NULL;
+    size_t count = 0;
+    const Source *expressions = inputs_texts(job, "expr", &count);
+    Extension *extension = file ? extension_new(run, file, expressions, count, job->diags) : NULL;
     if (!extension)
         return BCPC_FAULT;
     options.seed = option_has(job, "seed") ? options.seed : run->options.sampler.seed + 1;
@@ -68,7 +87,9 @@ static bcpc_status predict_rows(bcpc_job *job, const Run *run, SamplerOptions op
     Prediction prediction;
     bcpc_status status = BCPC_FAULT;
     if ((!monitored || inputs_monitors(job, extension->model, &monitors)) &&
-        predict(extension, monitored ? &monitors : NULL, &options, &prediction, job->diags)) {
+        predict(extension, monitored ? &monitors : NULL, &options, option_level(job), &prediction,
+                job->diags) &&
+        save_files(job, &prediction)) {
         print_tables(job, &prediction, shown);
         status = judge(job, &prediction.newcomers);
     }
@@ -83,7 +104,10 @@ static bcpc_status run_predict(bcpc_job *job)
     SamplerOptions options = inputs_sampler_options(job);
     if (!option_has(job, "data"))
         job_misuse(job, "predict needs --data FILE, with the rows to predict");
-    const Run *run = inputs_run(job, job->operands[0]);
+    option_level(job); /* so that a slip is known at once */
+    figures_require_ending(job, "draws", ".csv");
+    figures_require_ending(job, "figure", ".svg");
+    const Run *run = diags_error_count(job->diags) == 0 ? inputs_run(job, job->operands[0]) : NULL;
     return run ? predict_rows(job, run, options, shown) : BCPC_FAULT;
 }
 
@@ -92,7 +116,7 @@ const Command predict_command = {
     .help.operands = "RUN",
     .help.about = "Predict new rows with intervals, for fitted subjects and new ones",
     .help.example = "bcpc predict bs --data new_visits.csv",
-    .options =
-        (const bcpc_option *const[]){own_options, engine_options, thread_options, format_options, NULL},
+    .options = (const bcpc_option *const[]){own_options, engine_options, thread_options, level_options,
+                                            format_options, figure_options, overwrite_options, NULL},
     .run = run_predict,
 };

@@ -11,7 +11,6 @@ static const bcpc_option own_options[] = {
     {"from", "A", "its first value", false},
     {"to", "B", "its last value", false},
     {"step", "H", "the distance between its values", false},
-    {"level", "P", "the level of the interval (default: 0.95)", false},
     {"random", "NAMES", "the random effects, as a,b (default: told from the model's form)", true},
     {0}};
 
@@ -30,7 +29,7 @@ static ProfileOptions read_options(bcpc_job *job)
     SamplerOptions sampler = inputs_sampler_options(job);
     ProfileOptions options = {.over = option_text(job, "over"),
                               .random = option_joined(job, "random"),
-                              .level = option_positive(job, "level", 0.999999, 0.95),
+                              .level = option_level(job),
                               .seed = sampler.seed,
                               .threads = sampler.threads};
     if (!options.over || !option_has(job, "from") || !option_has(job, "to") || !option_has(job, "step")) {
@@ -82,7 +81,7 @@ const Command profile_command = {
     .help.operands = "MODEL",
     .help.about = "Profile the likelihood of one parameter, with its maximum and interval",
     .help.example = "bcpc profile common.bcp --data visits.csv --over change --from -15 --to 5 --step 0.25",
-    .options = (const bcpc_option *const[]){own_options, model_options, thread_options, format_options,
-                                            figure_options, overwrite_options, NULL},
+    .options = (const bcpc_option *const[]){own_options, model_options, thread_options, level_options,
+                                            format_options, figure_options, overwrite_options, NULL},
     .run = run_profile,
 };

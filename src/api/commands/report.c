@@ -1,19 +1,18 @@
 #include "report/page/report.h"
 #include "api/commands/commands.h"
 #include "api/figures.h"
-#include "api/inputs.h"
+#include "api/findings.h"
 
 static const bcpc_option own_options[] = {
     {"out", "FILE.html", "the page to write (default: report.html)", false},
     {"figures", "DIR", "also save every figure there, as SVG", false},
     {"id", "ID", "a subject to draw (default: twelve, evenly spaced)", true},
-    {"by", "COLUMN", "what the comparison leaves out at once (default: the subjects, if known)", false},
+    {"no-subjects", NULL, "leave out every subject's id, data and estimates, for a page to share", false},
+    {"by", "COLUMN", "also draw the typical subject of each group", false},
+    {"leave-out", "COLUMN", "what the comparison leaves out at once (default: the subjects, if known)",
+     false},
     {"no-compare", NULL, "leave out the comparison of runs, which is the slowest part", false},
     {"refits", "N", "the most refits that may repair a run's score, as in compare (default: none)", false},
-    {"time", "NAME", "the column of times (default: found from the model)", false},
-    {"subject", "NAME", "the column of subjects (default: found from the model)", false},
-    {"outcome", "NAME", "an outcome to draw over time (default: all)", true},
-    {"change", "NAME", "the node that holds the change points (default: found from the model)", false},
     {0}};
 
 /* The last line of a saved figure. It depends on the file's name, so a copy under another name is the user's
@@ -73,15 +72,16 @@ static bcpc_status run_report(bcpc_job *job)
 {
     figures_require_ending(job, "out", ".html");
     const char *out = option_has(job, "out") ? option_text(job, "out") : "report.html";
-    ReportOptions options = {.cohort = {.time = option_text(job, "time"),
-                                        .subject = option_text(job, "subject"),
-                                        .change = option_text(job, "change"),
-                                        .outcomes = option_texts(job, "outcome")},
+    ReportOptions options = {.cohort = findings_cohort_options(job),
                              .ids = option_texts(job, "id"),
                              .by = option_text(job, "by"),
                              .refits = (uint32_t)option_count(job, "refits", 0, UINT32_MAX, 0),
                              .compares = !option_has(job, "no-compare"),
-                             .threads = option_threads(job)};
+                             .left_out = option_text(job, "leave-out"),
+                             .hides_subjects = option_has(job, "no-subjects"),
+                             .how = inputs_summarising(job)};
+    if (options.hides_subjects && *options.ids)
+        job_misuse(job, "--id draws a subject, so it cannot go with --no-subjects");
     size_t count = job->operand_count;
     if (count > REPORT_MOST_RUNS)
         job_misuse(job, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);
@@ -103,6 +103,7 @@ const Command report_command = {
     .takes_more = true,
     .help.about = "Write one self-contained page on a run, or on several",
     .help.example = "bcpc report bs sp --out report.html",
-    .options = (const bcpc_option *const[]){own_options, overwrite_options, thread_options, NULL},
+    .options = (const bcpc_option *const[]){own_options, cohort_options, level_options, overwrite_options,
+                                            thread_options, NULL},
     .run = run_report,
 };

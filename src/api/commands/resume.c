@@ -78,7 +78,7 @@ const Command resume_command = {
     .help.operands = "RUN",
     .help.about = "Continue a run, with the draws that an unbroken run would give",
     .help.example = "bcpc resume bs --iter 20000",
-    .options =
-        (const bcpc_option *const[]){own_options, engine_options, thread_options, format_options, NULL},
+    .options = (const bcpc_option *const[]){own_options, engine_options, thread_options, level_options,
+                                            format_options, NULL},
     .run = run_resume_command,
 };

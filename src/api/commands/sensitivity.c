@@ -218,6 +218,6 @@ const Command sensitivity_command = {
     .help.example = "bcpc sensitivity mine.bcp --data visits.csv --scenario 'tau ~ dgamma(1, 1)' vague.bcp",
     .options = (const bcpc_option *const[]){own_options, model_options, start_options, chain_options,
                                             stopping_options, engine_options, plan_options, thread_options,
-                                            format_options, figure_options, NULL},
+                                            level_options, format_options, figure_options, NULL},
     .run = run_sensitivity,
 };

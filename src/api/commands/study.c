@@ -226,8 +226,8 @@ const Command study_command = {
     .help.about = "Fit models to many simulated data sets, and tabulate bias and coverage",
     .help.example =
         "bcpc study cohort --observe id,t,y1,y2 --fit smooth_polynomial --prior scenario1 --replications 100",
-    .options =
-        (const bcpc_option *const[]){generator_options, design_options, own_options, engine_options,
-                                     plan_options, thread_options, format_options, figure_options, NULL},
+    .options = (const bcpc_option *const[]){generator_options, design_options, own_options, engine_options,
+                                            plan_options, thread_options, level_options, format_options,
+                                            figure_options, NULL},
     .run = run_study,
 };

@@ -8,7 +8,9 @@
 enum { MAX_ITERATIONS = 50 * 1000, FEWEST_MAX_ITERATIONS = 1000 };
 
 const bcpc_option design_options[] = {
-    {"fit", "MODEL", "a model to fit; the --set, --prior, --monitor and --label after it are its own", true},
+    {"fit", "MODEL",
+     "a model to fit (default: a RUN's); the --set, --prior, --monitor and --label after it are its own",
+     true},
     {"label", "NAME", "what the table calls that model (default: its file's name)", true},
     {"monitor", "NAMES", "what to estimate; before any --fit, for all (default: as in fit)", true},
     {"chains", "N", "the number of chains of each fit (4)", false},
@@ -80,6 +82,19 @@ static bool read_models(bcpc_job *job, const bcpc_job *common, StudyDesign *desi
     return !job->misused;
 }
 
+static void take_own_model(bcpc_job *job, StudyDesign *design)
+{
+    const ModelInputs *fitted = &design->generator.run->inputs.model;
+    const char *names = option_joined(job, "monitor");
+    StudyModel own = {study_design_stem(job->arena, fitted->model->name),
+                      {fitted->model, .sets = fitted->sets, .set_count = fitted->set_count,
+                       .priors = fitted->priors, .prior_count = fitted->prior_count,
+                       .dialect = fitted->dialect},
+                      names ? source_from_text(job->arena, "--monitor", names) : NULL};
+    design->models = arena_copy(job->arena, &own, 1, sizeof own);
+    design->model_count = 1;
+}
+
 static void read_settings(bcpc_job *job, StudyDesign *design)
 {
     sampling_fresh_options(job, &design->fit);
@@ -95,7 +110,7 @@ bool study_design_read(bcpc_job *job, const uint64_t *seed, StudyDesign *design)
     read_settings(job, design);
     if (seed && !option_has(job, "seed"))
         design->fit.sampler.seed = *seed;
-    if (design->model_count == 0)
+    if (design->model_count == 0 && !generating_is_run(job))
         job_misuse(job, "study needs --fit MODEL, once for each model to fit");
     bcpc_job common = own_words(job, 0);
     if (option_has(&common, "label"))
@@ -103,5 +118,7 @@ bool study_design_read(bcpc_job *job, const uint64_t *seed, StudyDesign *design)
     bool loaded =
         generating_inputs(&common, generator_seed(design->fit.sampler.seed, 1, 0), &design->generator);
     job->misused = common.misused;
-    return loaded && read_models(job, &common, design);
+    if (loaded && design->model_count == 0)
+        take_own_model(&common, design);
+    return loaded && (design->models || read_models(job, &common, design));
 }

@@ -189,6 +189,13 @@ static const Loop *find_counter(const Binder *binder, const char *name)
     return loop;
 }
 
+/* It is no keyword, since a model of an epidemic may have a node of that name. */
+static bool is_infinity(const BoundProgram *program, const AstExpr *ast)
+{
+    return ast->kind == AST_NAME && strcmp(ast->name, "Inf") == 0 &&
+           !g_hash_table_contains(program->names, ast->name) && !catalog_find(program->in.catalog, ast->name);
+}
+
 static Term *bind_name(Binder *binder, const AstExpr *ast)
 {
     const AstFunction *function = binder->expansion ? binder->expansion->function : NULL;
@@ -208,6 +215,11 @@ static Term *bind_name(Binder *binder, const AstExpr *ast)
         term->index = loop->depth;
         term->counters = UINT64_C(1) << loop->depth;
         return term;
+    }
+    if (is_infinity(binder->program, ast)) {
+        AstExpr number = {.kind = AST_NUMBER, .span = ast->span, .number = INFINITY, .depth = 1};
+        return bind_term(binder, TERM_NUMBER, arena_copy(binder->program->arena, &number, 1, sizeof number),
+                         NULL, 0);
     }
     Symbol *symbol = find_symbol(binder, ast);
     Term *term = bind_subscripted(binder, symbol ? TERM_READ : TERM_NUMBER, ast);
@@ -277,8 +289,13 @@ static Symbol *defined_symbol(Binder *binder, const AstStatement *statement)
     const char *name = statement->target->name;
     LayerKind kind = program->in.layers[binder->layer].kind;
     if (kind == LAYER_DEVIANCE || kind == LAYER_EXPRESSION) {
-        Symbol *symbol =
-            (kind == LAYER_DEVIANCE ? enter_symbol : new_symbol)(program, name, binder->layer, NULL);
+        bool is_named = program->in.layers[binder->layer].is_named;
+        if (is_named &&
+            (g_hash_table_contains(program->names, name) || catalog_find(program->in.catalog, name)))
+            bind_error(binder, statement->span,
+                       "the name %s is taken; choose another, or write == to compare", name);
+        Symbol *symbol = (kind == LAYER_DEVIANCE || is_named ? enter_symbol : new_symbol)(
+            program, name, binder->layer, NULL);
         symbol->has_formula = true;
         return symbol;
     }

@@ -398,8 +398,10 @@ static void read_directly(FunctionId id, Term *term)
     if (function_get(id)->takes_na_rm && term->arg_count == 1 && first->kind == TERM_READ &&
         is_fixed_block(first))
         first->direct = true;
-    if (function_get(id)->form == FORM_COLUMN)
+    if (function_groups_rows(id) || id == FUNCTION_IS_NA)
         take_text(first);
+    if (id == FUNCTION_PER && term_is(term->args[1], FUNCTION_DESIGN))
+        term->args[1]->skips_missing = true; /* another of the subject's rows may have the value */
 }
 
 static bool check_count(Binder *binder, const Function *function, const AstExpr *ast, uint32_t count)
@@ -420,6 +422,29 @@ static bool read_flag(Binder *binder, const AstExpr *arg)
     if (arg->kind != AST_NUMBER || isnan(arg->number))
         bind_error(binder, arg->span, "%s must be TRUE or FALSE", arg->label);
     return arg->number != 0;
+}
+
+static Term *bind_design(Binder *binder, const AstExpr *ast)
+{
+    BoundProgram *program = binder->program;
+    const Formula *formula = formula_expand(program->arena, ast->args[0], program->in.diags);
+    program->failed |= !formula;
+    if (!formula)
+        return bind_stand_in(binder, ast);
+    guint count = formula->variables->len;
+    Term **columns = ARENA_NEW(program->arena, Term *, count),
+         **groupings = ARENA_NEW(program->arena, Term *, count);
+    for (guint k = 0; k < count; k++) {
+        const AstExpr *variable = formula->variables->pdata[k];
+        take_text(columns[k] = bind_expr(binder, formula_column(variable)));
+        groupings[k] = function_term(binder, FUNCTION_GROUP_SIZE, variable, &columns[k], 1);
+        groupings[k]->skips_missing = true;
+        groupings[k]->exact = ast_is_call(variable, "factor", 2) && read_flag(binder, variable->args[1]);
+    }
+    Term *term = function_term(binder, FUNCTION_DESIGN, ast, columns, count);
+    term->formula = formula;
+    term->groupings = groupings;
+    return term;
 }
 
 static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
@@ -444,6 +469,8 @@ static Term *bind_function(Binder *binder, FunctionId id, const AstExpr *ast)
     Binder inner = *binder;
     if (skips_missing || function->form == FORM_COLUMN)
         inner.direct = inner.missing_ok = true;
+    if (id == FUNCTION_DESIGN)
+        return bind_design(&inner, ast);
     Term *term = bind_all(&inner, TERM_FUNCTION, ast, args, count);
     term->index = id;
     term->skips_missing = skips_missing;

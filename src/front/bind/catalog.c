@@ -10,7 +10,17 @@ Catalog *catalog_new(Arena *arena)
     catalog->by_name = name_set_new(arena);
     catalog->whole_files = arena_pointers(arena);
     catalog->columns_read = address_set_new(arena);
+    catalog->designs = address_set_new(arena);
     return catalog;
+}
+
+void catalog_drop_misfit(Catalog *catalog, const char *name, double length)
+{
+    Given *given = catalog_find(catalog, name);
+    if (given && given->table && length < given->array.length) {
+        g_hash_table_remove(catalog->by_name, name);
+        g_ptr_array_remove(catalog->givens, given);
+    }
 }
 
 void catalog_use(const Catalog *catalog, Given *given)

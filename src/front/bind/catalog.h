@@ -16,6 +16,14 @@ typedef struct {
     uint32_t offset;
 } Gap;
 
+/* The columns of a matrix that design() made. */
+typedef struct {
+    uint32_t count;
+    const char **labels;     /* as in R: siteB, age:siteB */
+    const char **contrasts;  /* "site B rather than A"; NULL for a column that is no plain contrast */
+    const char **conditions; /* for a main effect that is also in an interaction, "age is 0"; else NULL */
+} Design;
+
 typedef struct Given {
     const char *name;
     DataArray array;
@@ -23,8 +31,9 @@ typedef struct Given {
     const Dataset *table;   /* the one whose rows its first dimension runs over, or NULL */
     Levels levels;          /* if it is a factor */
     Levels row_levels;      /* if per() gave it */
-    Gap gap;                /* what its own missing values come from, if it has a name */
-    bool computed;          /* by the data block or an option */
+    const char *const *terms[LIMIT_RANK]; /* a Design's labels, where a dimension runs over its columns */
+    Gap gap;                              /* what its own missing values come from, if it has a name */
+    bool computed;                        /* by the data block or an option */
     bool used;
     bool blamed; /* for a missing value */
 } Given;
@@ -35,6 +44,7 @@ typedef struct Catalog {
     GHashTable *by_name;
     GPtrArray *whole_files;   /* of Dataset: before --where */
     GHashTable *columns_read; /* the names of the files' arrays that were used, by their addresses */
+    GHashTable *designs;      /* from a Design's labels to the Design */
     GHashTable *mentioned;    /* every name in the model's text, or NULL */
 } Catalog;
 
@@ -44,6 +54,9 @@ void catalog_add_dataset(Catalog *catalog, const Dataset *dataset);
 
 /* Replaces whatever has that name. */
 Given *catalog_add(Catalog *catalog, Given given);
+
+/* Forgets a column that has another size than a declaration gives to its name. */
+void catalog_drop_misfit(Catalog *catalog, const char *name, double length);
 
 void catalog_use(const Catalog *catalog, Given *given);
 

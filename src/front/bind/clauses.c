@@ -3,6 +3,7 @@
 #include "diag/limits.h"
 #include "runtime/math/dist/dist.h"
 #include "runtime/math/func/function.h"
+#include "syntax/formula.h"
 #include "syntax/rewrite.h"
 
 #include <string.h>
@@ -154,19 +155,31 @@ static void walk_user_call(Walk around, UserFunction *function, const AstExpr *c
 
 static UseKind kind_of_arguments(const AstExpr *call, FunctionId id)
 {
-    if (id == FUNCTION_LENGTH || id == FUNCTION_DIM || id == FUNCTION_IS_NA)
+    if (id == FUNCTION_LENGTH || id == FUNCTION_NROW || id == FUNCTION_NCOL || id == FUNCTION_DIM ||
+        id == FUNCTION_IS_NA || id == FUNCTION_STOP_IF_NOT)
         return USE_SHAPE;
     uint32_t arrays = 0;
     for (uint32_t k = 0; k < call->arg_count; k++)
         arrays += !call->args[k]->label;
     bool reduces = id != FUNCTION_COUNT && function_get(id)->takes_na_rm && arrays == 1;
-    return reduces || id == FUNCTION_RANKED || id == FUNCTION_INPROD ? USE_SUMMARY : USE_VALUE;
+    return reduces || id == FUNCTION_RANKED || id == FUNCTION_INPROD || function_summarises_rows(id)
+               ? USE_SUMMARY
+               : USE_VALUE;
 }
 
 static Walk at_place(Walk around, unsigned place)
 {
     around.use.places |= place;
     return around;
+}
+
+/* A formula's colon makes no range. */
+static void walk_formula(Walk around, const AstExpr *terms)
+{
+    for (uint32_t k = 0; formula_is_operator(terms) && k < 2; k++)
+        walk_formula(around, terms->args[k]);
+    if (!formula_is_operator(terms))
+        walk(around, terms);
 }
 
 static void walk_call(Walk around, const AstExpr *call)
@@ -179,10 +192,11 @@ static void walk_call(Walk around, const AstExpr *call)
     FunctionId id = function_find(call->name);
     around = as_kind(around, kind_of_arguments(call, id), call);
     for (uint32_t k = 0; k < call->arg_count; k++)
-        walk(at_place(around, id == FUNCTION_PER && k == 0   ? AT_SUBSCRIPT
-                              : id == FUNCTION_REP && k == 1 ? AT_RANGE
-                                                             : 0),
-             call->args[k]);
+        (id == FUNCTION_DESIGN ? walk_formula
+                               : walk)(at_place(around, id == FUNCTION_PER && k == 0   ? AT_SUBSCRIPT
+                                                        : id == FUNCTION_REP && k == 1 ? AT_RANGE
+                                                                                       : 0),
+                                       call->args[k]);
 }
 
 static void walk(Walk around, const AstExpr *expr)

@@ -334,7 +334,9 @@ static bool solve_for_source(Forgetter *f, const Clause *clause)
     for (guint k = 0; k < clause->uses->len; k++) {
         const Use *use = clause_use(clause, k);
         bool open = use->kind == USE_VALUE && !is_known(f, use_name(use));
-        if (reads_hidden(f, clause, use_name(use)) || (open && unknown))
+        bool repeats =
+            unknown && solve_is_censoring(clause->statement->value) && ast_same(unknown, use->reference);
+        if (reads_hidden(f, clause, use_name(use)) || (open && unknown && !repeats))
             return false;
         unknown = open ? use->reference : unknown;
     }

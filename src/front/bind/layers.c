@@ -119,7 +119,7 @@ static GArray *side_layers(const Layers *layers, const AstModel *tree, const Ast
             filter(layers, tree->data, in_data, kept);
         filter(layers, source == 0 ? tree->model : options[source - 1]->model, in_data, kept);
         LayerKind kind = source == 0 ? LAYER_TEXT : source <= layers->set_count ? LAYER_SET : LAYER_PRIOR;
-        Layer layer = {kind, {(const AstStatement *const *)kept->pdata, kept->len}};
+        Layer layer = {kind, .block = {(const AstStatement *const *)kept->pdata, kept->len}};
         g_array_append_val(side, layer);
         g_ptr_array_extend(all, kept, NULL, NULL);
     }
@@ -167,7 +167,7 @@ Layer layer_of_formula(Arena *arena, LayerKind kind, const char *name, const Ast
     AstStatement *statement = ARENA_NEW(arena, AstStatement, 1);
     *statement =
         (AstStatement){.kind = AST_DETERMINISTIC, .span = value->span, .target = target, .value = value};
-    return (Layer){kind, {arena_copy(arena, &statement, 1, sizeof statement), 1}};
+    return (Layer){kind, .block = {arena_copy(arena, &statement, 1, sizeof statement), 1}};
 }
 
 static bool links_in_force(const Use *use, const Clause *definer, G_GNUC_UNUSED const void *context)

@@ -18,6 +18,7 @@ typedef enum {
 typedef struct {
     LayerKind kind;
     AstBlock block;
+    bool is_named; /* an expression that later ones can read */
 } Layer;
 
 typedef struct Layers {

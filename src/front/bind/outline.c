@@ -63,6 +63,13 @@ static const AstExpr *slice_start(Arena *arena, const AstExpr *slice)
 static const AstExpr *element_of(Arena *arena, const AstExpr *vector, const AstExpr *slice,
                                  const AstExpr *index)
 {
+    double place = ast_literal(index) - ast_literal(slice_start(arena, slice));
+    bool lists_each = ast_is_call(vector, "c", vector->arg_count) && slice->kind != AST_BLANK &&
+                      ast_literal(slice->args[1]) - ast_literal(slice->args[0]) + 1 == vector->arg_count;
+    if (lists_each && place >= 0 && place < vector->arg_count)
+        return vector->args[(uint32_t)place];
+    if (ast_is_call(vector, "rep", 2) && vector->args[0]->kind == AST_NUMBER)
+        return vector->args[0];
     if (vector->kind == AST_NAME) {
         AstExpr *whole = arena_copy(arena, vector, 1, sizeof *vector);
         static const AstExpr blank = {.kind = AST_BLANK}, *const blanks[] = {&blank};

@@ -5,9 +5,10 @@
 #include "graph/graph.h"
 #include "runtime/math/func/call.h"
 #include "runtime/math/func/function.h"
-#include "syntax/ast.h"
+#include "syntax/formula.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct Term Term;
 typedef struct Symbol Symbol;
@@ -64,6 +65,9 @@ struct Term {
     const AstExpr *ast;
     const Loop *loop; /* the innermost around it, but for a counter */
     const Dist *dist;
+    const Formula *formula; /* of design(), whose `args` are its variables */
+    Term **groupings;       /* likewise: for each variable, a call that would group the rows by it */
+    const Design *design;   /* the matrix that it last gave */
     Term *body;
     const Term *call;
     const struct Value *values; /* of `args`, while `body` is evaluated */
@@ -146,6 +150,7 @@ static inline void symbol_take_data(Symbol *symbol, Given *given)
     symbol->given = given;
     symbol->levels = given->levels;
     symbol->row_levels = given->row_levels;
+    memcpy(symbol->variable.labels, given->terms, sizeof given->terms);
     symbol->variable.length = given->array.length;
     symbol->variable.rank = given->array.rank;
     for (uint32_t d = 0; d < given->array.rank; d++)

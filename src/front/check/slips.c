@@ -181,17 +181,6 @@ static void check_pick(const BoundProgram *program, const Term *read)
                      "%s has no value, so subscripts that pick it are given probability 0", name);
 }
 
-static uint32_t count_ids(Arena *arena, const DataArray *column)
-{
-    g_autoptr(GHashTable) ids = g_hash_table_new(g_str_hash, g_str_equal);
-    for (uint32_t k = 0; k < column->length; k++) {
-        const char *id = data_element_text(arena, column, k);
-        if (id)
-            g_hash_table_add(ids, (char *)id);
-    }
-    return g_hash_table_size(ids);
-}
-
 static bool is_indexed_only_by(const Clauses *clauses, const char *name, const char *ids)
 {
     for (guint k = 0; k < clauses->uses->len; k++) {
@@ -214,8 +203,7 @@ static void check_other_files(const BoundProgram *program, const Term *factor)
         const DataArray *array = dataset_find(catalog->whole_files->pdata[f], kept->name);
         whole = array && array->name == kept->name && array->length > kept->length ? array : whole;
     }
-    uint32_t before = whole ? count_ids(program->arena, whole) : 0,
-             after = whole ? count_ids(program->arena, kept) : 0;
+    uint32_t before = whole ? data_count_distinct(whole) : 0, after = whole ? data_count_distinct(kept) : 0;
     for (guint k = 0; after < before && k < catalog->givens->len; k++) {
         const Given *other = catalog->givens->pdata[k];
         if (!other->computed && other->table != factor->args[0]->symbol->given->table &&
@@ -246,7 +234,7 @@ static void check_term(const BoundProgram *program, const Term *term)
         check_other_files(program, term);
     if (ast->kind == AST_BINARY && ast->op >= AST_LESS && ast->op <= AST_NOT_EQUAL && term->arg_count == 2)
         check_comparison(program, term);
-    else if (function_get(term->index)->form == FORM_COLUMN && term->index != FUNCTION_IS_NA)
+    else if (function_groups_rows(term->index))
         check_spellings(program, term, NULL);
     else if (term->index == FUNCTION_MEAN || term->index == FUNCTION_SD)
         check_finite(program, term);

@@ -17,6 +17,9 @@ Value apply_concatenate(Evaluator *ev, const Term *term, const Value *values);
 /* Reports any other value; *n is its number of rows. */
 bool apply_require_square(Evaluator *ev, const Term *argument, Value value, uint32_t *n);
 
+/* summaries.c */
+Value apply_summary(Evaluator *ev, Term *term, Value x);
+
 /* column.c */
 Value apply_column(Evaluator *ev, Term *term, const Value *values);
 Scalar apply_text_comparison(Evaluator *ev, Term *term, Scalar element);

@@ -2,99 +2,14 @@
 #include "front/eval/apply.h"
 
 #include "front/bind/dates.h"
+#include "front/eval/design.h"
 #include "front/eval/fault.h"
-#include "front/eval/frozen.h"
 #include "front/eval/read.h"
-#include "front/eval/spelling.h"
+#include "front/eval/row_groups.h"
+#include "runtime/base/hash.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    double number; /* 0 for a column of words */
-    const char *text;
-    uint32_t row;
-} Id;
-
-typedef struct {
-    uint32_t *level;  /* of each row, from 0 */
-    const Id **first; /* of each level; NULL for a fitted one that these data lack */
-    Levels levels;
-    const FrozenLevels *fitted;
-} Groups;
-
-static int compare_ids(const Id *a, const Id *b)
-{
-    if (a->number != b->number)
-        return a->number < b->number ? -1 : 1;
-    return a->text == b->text ? 0 : strcmp(a->text, b->text);
-}
-
-static int compare_rows(const void *left, const void *right)
-{
-    const Id *a = left, *b = right;
-    int order = compare_ids(a, b);
-    return order ? order : (a->row > b->row) - (a->row < b->row);
-}
-
-static bool read_id(Evaluator *ev, Term *term, Scalar x, Id *id)
-{
-    Term *column = term->args[0];
-    const char *const *texts = read_texts(column);
-    const char *const *spellings = read_spellings(column);
-    id->text = texts ? texts[x.ref] : spellings ? spellings[x.ref] : NULL;
-    id->number = texts && column->symbol->given->array.fault ? 0 : x.value;
-    if (!scalar_is_constant(x)) {
-        fault(ev, column->ast->span, "%s needs data, but %s is unknown", term->ast->name,
-              text_of_term(ev, column));
-    } else if (isnan(id->number) || (texts && !id->text)) {
-        Diag *diag =
-            fault(ev, column->ast->span, "%s needs an id in every row, but element %u of %s is missing",
-                  term->ast->name, id->row + 1, text_of_term(ev, column));
-        if (column->takes_text && !column->symbol->has_formula)
-            fault_note_source(ev, diag, column->symbol, x.ref);
-    }
-    return !ev->faulted;
-}
-
-static bool find_groups(Evaluator *ev, Term *term, Value column, Groups *groups)
-{
-    Id *ids = builder_alloc(ev->build, column.length, sizeof *ids);
-    for (uint32_t row = 0; row < column.length; row++) {
-        ids[row].row = row;
-        if (!read_id(ev, term, column.items[row], &ids[row]))
-            return false;
-    }
-    qsort(ids, column.length, sizeof *ids, compare_rows);
-    *groups = (Groups){.level = builder_alloc(ev->build, column.length, sizeof(uint32_t)),
-                       .first = builder_alloc(ev->build, column.length, sizeof(Id *))};
-    for (uint32_t k = 0; k < column.length; k++) {
-        if (k == 0 || compare_ids(&ids[k - 1], &ids[k]) != 0)
-            groups->first[groups->levels.count++] = &ids[k];
-        groups->level[ids[k].row] = groups->levels.count - 1;
-    }
-    return true;
-}
-
-static const char *label_of(Evaluator *ev, const Term *column, const Id *id)
-{
-    const Levels *known = column->kind == TERM_READ ? &column->symbol->levels : &(Levels){0};
-    if (id->text)
-        return id->text;
-    if (id->number >= 1 && id->number <= known->count)
-        return known->labels[(size_t)id->number - 1];
-    const char *text =
-        text_of(ev, fabs(id->number) < 1e17 && number_is_whole(id->number) ? "%.0f" : "%.15g", id->number);
-    return arena_copy(ev->in->arena, text, strlen(text) + 1, 1);
-}
-
-static void label_groups(Evaluator *ev, const Term *term, Groups *groups)
-{
-    const char **labels = ARENA_NEW(ev->in->arena, const char *, groups->levels.count);
-    for (uint32_t k = 0; k < groups->levels.count; k++)
-        labels[k] = label_of(ev, term->args[0], groups->first[k]);
-    groups->levels.labels = labels;
-}
 
 /* Only a whole variable's ids are remembered. */
 static Levels *levels_to_remember(const Evaluator *ev, const Term *term)
@@ -108,7 +23,7 @@ static Levels *levels_to_remember(const Evaluator *ev, const Term *term)
     return levels->labels ? NULL : levels;
 }
 
-static Value number_rows(Evaluator *ev, const Term *term, Value column, const Groups *groups)
+static Value number_rows(Evaluator *ev, const Term *term, Value column, const RowGroups *groups)
 {
     uint32_t *sizes = memset(builder_alloc(ev->build, groups->levels.count, sizeof *sizes), 0,
                              groups->levels.count * sizeof *sizes);
@@ -123,96 +38,113 @@ static Value number_rows(Evaluator *ev, const Term *term, Value column, const Gr
     return column;
 }
 
-static Value report_variation(Evaluator *ev, Term *term, const Id *id, Value x, uint32_t first,
-                              uint32_t second)
+static void report_variation(Evaluator *ev, Term *term, const RowGroups *groups, Value x, uint32_t first,
+                             uint32_t second)
 {
     Term *column = term->args[1];
-    Diag *diag =
-        fault(ev, term->ast->span, "%s varies within %s %s: it is both %s and %s", text_of_term(ev, column),
-              text_of_term(ev, term->args[0]), label_of(ev, term->args[0], id),
-              text_of_number(ev, x.items[first].value), text_of_number(ev, x.items[second].value));
-    if (column->kind == TERM_READ && column->symbol->variable.length == x.length) {
-        fault_note_source(ev, diag, column->symbol, first);
-        fault_note_source(ev, diag, column->symbol, second);
+    uint32_t rows = x.dims[0];
+    const char *const *labels = design_labels(column);
+    const char *ids = text_of_term(ev, term->args[0]);
+    Diag *diag = fault(ev, term->ast->span, "%s varies within %s %s: it is both %s and %s",
+                       labels ? labels[first / rows] : text_of_term(ev, column), ids,
+                       row_groups_label_of(ev, term->args[0], groups->first[groups->level[first % rows]]),
+                       text_of_number(ev, x.items[first].value), text_of_number(ev, x.items[second].value));
+    for (uint32_t k = 0, offset = first; k < 2; k++, offset = second) {
+        if (column->kind == TERM_READ && column->symbol->variable.length == x.length)
+            fault_note_source(ev, diag, column->symbol, offset);
+        else
+            fault_note_row(ev, diag, column, rows, offset % rows);
     }
-    return NO_VALUE;
 }
 
 /* A value that is given in only some of a group's rows counts for all of them. */
-static Value one_per_group(Evaluator *ev, Term *term, const Value *values, const Groups *groups)
+static bool choose_in_column(Evaluator *ev, Term *term, const RowGroups *groups, Value x, uint32_t column,
+                             Scalar *items)
 {
-    Value x = values[1];
-    if (x.length != values[0].length || !scalars_are_constant(x.items, x.length)) {
-        fault(ev, term->args[1]->ast->span, "per needs data for each of the %u rows of %s, but %s is %s",
-              values[0].length, text_of_term(ev, term->args[0]), text_of_term(ev, term->args[1]),
-              x.length == values[0].length ? "unknown" : text_of_value(ev, x));
-        return NO_VALUE;
-    }
-    uint32_t *chosen = builder_alloc(ev->build, groups->levels.count, sizeof *chosen);
-    for (uint32_t k = 0; k < groups->levels.count; k++)
-        chosen[k] = groups->first[k] ? groups->first[k]->row : 0;
-    for (uint32_t row = 0; row < x.length; row++) {
-        uint32_t *own = &chosen[groups->level[row]];
-        if (isnan(x.items[*own].value))
-            *own = row;
-        else if (!isnan(x.items[row].value) && x.items[row].value != x.items[*own].value)
-            return report_variation(ev, term, groups->first[groups->level[row]], x, *own, row);
-    }
-    Scalar *items = scalars_new(ev->build, groups->levels.count);
-    for (uint32_t k = 0; k < groups->levels.count; k++)
-        items[k] = scalar_folded(ev->build, x.items[chosen[k]].value);
-    for (uint32_t k = 0; groups->fitted && k < groups->fitted->count; k++)
-        if (!groups->first[k] || isnan(items[k].value))
-            items[k] = scalar_folded(ev->build, groups->fitted->values[k]);
-    return value_vector(items, groups->levels.count);
-}
-
-static bool sorts_before(const Id *id, const char *label, const FrozenLevels *fitted)
-{
-    if (id->number != fitted->last_number)
-        return id->number < fitted->last_number;
-    return strcmp(label, fitted->labels[fitted->count - 1]) < 0;
-}
-
-static bool keep_fitted_numbers(Evaluator *ev, const Term *term, uint32_t rows, Groups *groups)
-{
-    const FrozenLevels *fitted = groups->fitted;
-    Levels own = groups->levels;
-    uint32_t *numbers = builder_alloc(ev->build, own.count, sizeof *numbers), count = fitted->count;
-    if (!spelling_match_levels(ev, term, own, (Levels){.labels = fitted->labels, .count = count}, numbers))
-        return false;
-    const char **labels = ARENA_NEW(ev->in->arena, const char *, count + own.count);
-    const Id **first = memset(builder_alloc(ev->build, count + own.count, sizeof(Id *)), 0,
-                              (count + own.count) * sizeof(Id *));
-    memcpy(labels, fitted->labels, count * sizeof *labels);
-    for (uint32_t k = 0; k < own.count; k++) {
-        if (numbers[k] == LEVEL_NONE) {
-            labels[numbers[k] = count++] = own.labels[k];
-            if (fitted->count > 0 && sorts_before(groups->first[k], own.labels[k], fitted))
-                own.misplaced = own.labels[k];
+    uint32_t count = groups->levels.count, start = column * x.dims[0];
+    uint32_t *chosen = builder_alloc(ev->build, count, sizeof *chosen);
+    for (uint32_t k = 0; k < count; k++)
+        chosen[k] = start + (groups->first[k] ? groups->first[k]->row : 0);
+    for (uint32_t offset = start; offset < start + x.dims[0]; offset++) {
+        uint32_t *own = &chosen[groups->level[offset - start]];
+        if (isnan(x.items[*own].value)) {
+            *own = offset;
+        } else if (!isnan(x.items[offset].value) && x.items[offset].value != x.items[*own].value) {
+            report_variation(ev, term, groups, x, *own, offset);
+            return false;
         }
-        first[numbers[k]] = groups->first[k];
     }
-    groups->first = first;
-    groups->levels = (Levels){labels, count, own.misplaced};
-    for (uint32_t row = 0; row < rows; row++)
-        groups->level[row] = numbers[groups->level[row]];
+    const FrozenLevels *fitted = groups->fitted;
+    for (uint32_t k = 0; k < count; k++) {
+        double value = groups->first[k] ? x.items[chosen[k]].value : NAN;
+        if (isnan(value) && fitted && k < fitted->count && column < fitted->width)
+            value = fitted->values[k + column * fitted->count];
+        if (isnan(value) && term_is(term->args[1], FUNCTION_DESIGN)) {
+            design_report_missing(ev, term->args[1], chosen[k] - start);
+            return false;
+        }
+        items[k] = scalar_folded(ev->build, value);
+    }
     return true;
 }
 
-static void note_levels(Evaluator *ev, const Term *term, const Groups *groups, Value result)
+static Value one_per_group(Evaluator *ev, Term *term, const Value *values, const RowGroups *groups)
+{
+    uint32_t rows = values[0].length, count = groups->levels.count;
+    bool is_matrix = values[1].rank == 2 && values[1].dims[0] == rows;
+    Value x = is_matrix ? values[1] : value_matrix(values[1].items, values[1].length, 1);
+    if (x.dims[0] != rows || !scalars_are_constant(x.items, x.length)) {
+        fault(ev, term->args[1]->ast->span, "per needs data for each of the %u rows of %s, but %s is %s",
+              rows, text_of_term(ev, term->args[0]), text_of_term(ev, term->args[1]),
+              x.dims[0] == rows ? "unknown" : text_of_value(ev, values[1]));
+        return NO_VALUE;
+    }
+    Scalar *items = scalars_new(ev->build, (size_t)count * x.dims[1]);
+    for (uint32_t column = 0; column < x.dims[1]; column++)
+        if (!choose_in_column(ev, term, groups, x, column, items + (size_t)column * count))
+            return NO_VALUE;
+    return is_matrix && (x.dims[1] > 1 || design_labels(term->args[1]))
+               ? value_matrix(items, count, x.dims[1])
+               : value_vector(items, count);
+}
+
+static Value mark_ends(Evaluator *ev, Term *term, const Value *values, const RowGroups *groups)
+{
+    Value times = values[1];
+    if (times.length != values[0].length || !scalars_are_constant(times.items, times.length)) {
+        fault(ev, term->args[1]->ast->span, "%s needs a time from the data for each of the %u rows of %s",
+              term->ast->name, values[0].length, text_of_term(ev, term->args[0]));
+        return NO_VALUE;
+    }
+    double *ends = builder_alloc(ev->build, groups->levels.count, sizeof *ends);
+    for (uint32_t k = 0; k < groups->levels.count; k++)
+        ends[k] = NAN;
+    for (uint32_t row = 0; row < times.length; row++) {
+        double *end = &ends[groups->level[row]];
+        *end = (term->index == FUNCTION_FIRST_VISIT ? fmin : fmax)(*end, times.items[row].value);
+    }
+    Scalar *items = scalars_new(ev->build, times.length);
+    for (uint32_t row = 0; row < times.length; row++) {
+        double time = times.items[row].value;
+        items[row] = scalar_folded(ev->build, isnan(time) ? NAN : time == ends[groups->level[row]]);
+    }
+    return value_vector(items, times.length);
+}
+
+static void note_levels(Evaluator *ev, const Term *term, const RowGroups *groups, Value result)
 {
     uint32_t count = groups->levels.count;
     const double *values =
-        term->index == FUNCTION_PER ? scalars_numbers(ev->build, result.items, count) : NULL;
+        term->index == FUNCTION_PER ? scalars_numbers(ev->build, result.items, result.length) : NULL;
     frozen_note_levels(ev, term,
                        (FrozenLevels){groups->levels.labels, values, count,
+                                      values && count > 0 ? result.length / count : 0,
                                       count > 0 ? groups->first[count - 1]->number : 0});
 }
 
 /* Within a formula a level's number is a quantity, so a new one must come last; within another factor, the
  * numbers are combined, and a new one could make another's. */
-static bool check_nested_factor(Evaluator *ev, const Term *term, const Groups *groups)
+static bool check_nested_factor(Evaluator *ev, const Term *term, const RowGroups *groups)
 {
     const Term *whole = ev->at.relation ? ev->at.relation->value : NULL;
     bool within_factor = whole && whole != term && term_is(whole, FUNCTION_FACTOR);
@@ -224,16 +156,18 @@ static bool check_nested_factor(Evaluator *ev, const Term *term, const Groups *g
     return !ev->faulted;
 }
 
-Value apply_column(Evaluator *ev, Term *term, const Value *values)
+static Value apply_to_groups(Evaluator *ev, Term *term, const Value *values)
 {
-    Groups groups;
-    if (!find_groups(ev, term, values[0], &groups))
+    RowGroups groups;
+    if (!row_groups_find(ev, term, values[0], &groups))
         return NO_VALUE;
+    if (term->index == FUNCTION_FIRST_VISIT || term->index == FUNCTION_LAST_VISIT)
+        return mark_ends(ev, term, values, &groups);
     Levels *remembered = levels_to_remember(ev, term);
     if (remembered || ev->in->frozen)
-        label_groups(ev, term, &groups);
+        row_groups_label(ev, term, &groups);
     groups.fitted = frozen_levels(ev, term);
-    if (groups.fitted && !keep_fitted_numbers(ev, term, values[0].length, &groups))
+    if (groups.fitted && !row_groups_keep_fitted(ev, term, values[0].length, &groups))
         return NO_VALUE;
     if (!remembered && groups.fitted && term->index == FUNCTION_FACTOR &&
         !check_nested_factor(ev, term, &groups))
@@ -245,6 +179,66 @@ Value apply_column(Evaluator *ev, Term *term, const Value *values)
     if (result.items && ev->in->frozen && !frozen_applies(ev->in->frozen))
         note_levels(ev, term, &groups, result);
     return result;
+}
+
+static Value match_numbers(Evaluator *ev, Term *term, Value x, Value table)
+{
+    g_autoptr(GHashTable) places = g_hash_table_new(hash_double, g_double_equal);
+    for (uint32_t k = table.length; k-- > 0;)
+        g_hash_table_insert(places, (double *)&table.items[k].value, GUINT_TO_POINTER(k + 1));
+    Scalar *items = scalars_new(ev->build, x.length);
+    for (uint32_t row = 0; row < x.length; row++) {
+        double value = x.items[row].value + 0; /* so that -0 is 0 */
+        guint place = GPOINTER_TO_UINT(g_hash_table_lookup(places, &value));
+        if (!place && !isnan(value)) {
+            fault_note_row(ev,
+                           fault(ev, term->ast->span, "%s is %s in one row, which is not in %s",
+                                 text_of_term(ev, term->args[0]), text_of_number(ev, value),
+                                 text_of_term(ev, term->args[1])),
+                           term->args[0], x.length, row);
+            return NO_VALUE;
+        }
+        items[row] = scalar_folded(ev->build, place ? (double)place : NAN);
+    }
+    x.items = items;
+    return x;
+}
+
+static Value stop_if_not(Evaluator *ev, Term *term, Value test)
+{
+    uint32_t failures = 0, first = 0;
+    for (uint32_t row = test.length; row-- > 0;) {
+        first = test.items[row].value == 0 ? row : first;
+        failures += test.items[row].value == 0;
+    }
+    if (failures == 0)
+        return value_of_scalar(ev->build, scalar_folded(ev->build, 1));
+    const char *where =
+        test.length == 1 ? "" : text_of(ev, ", which fails in %u of %u rows", failures, test.length);
+    fault_note_row(
+        ev,
+        fault(ev, term->args[0]->ast->span, "the model needs %s%s", text_of_term(ev, term->args[0]), where),
+        term->args[0], test.length, first);
+    return NO_VALUE;
+}
+
+Value apply_column(Evaluator *ev, Term *term, const Value *values)
+{
+    if (function_groups_rows(term->index))
+        return apply_to_groups(ev, term, values);
+    for (uint32_t k = 0; k < term->arg_count; k++) {
+        if (!scalars_are_constant(values[k].items, values[k].length)) {
+            fault(ev, term->args[k]->ast->span, "%s needs data, but %s is unknown", term->ast->name,
+                  text_of_term(ev, term->args[k]));
+            return NO_VALUE;
+        }
+    }
+    switch (term->index) {
+    case FUNCTION_DESIGN: return design_apply(ev, term, values);
+    case FUNCTION_MATCH: return match_numbers(ev, term, values[0], values[1]);
+    case FUNCTION_STOP_IF_NOT: return stop_if_not(ev, term, values[0]);
+    default: return apply_summary(ev, term, values[0]);
+    }
 }
 
 Scalar apply_is_missing(Evaluator *ev, const Term *term, Scalar element)

@@ -219,9 +219,11 @@ static Value dimensions(Evaluator *ev, Term *argument)
 
 static Scalar reduction(Evaluator *ev, Term *term)
 {
-    if (term_is(term, FUNCTION_LENGTH)) {
+    if (term_is(term, FUNCTION_LENGTH) || term_is(term, FUNCTION_NROW) || term_is(term, FUNCTION_NCOL)) {
         Value size = read_size(ev, term->args[0]);
-        return size.items ? scalar_folded(ev->build, size.length) : NO_SCALAR;
+        uint32_t d = term->index == FUNCTION_NCOL, along = d < size.rank ? size.dims[d] : 1;
+        return size.items ? scalar_folded(ev->build, term->index == FUNCTION_LENGTH ? size.length : along)
+                          : NO_SCALAR;
     }
     /* A factor's levels are known only once it has been computed. */
     if (frozen_applies(ev->in->frozen) && term_is(term, FUNCTION_MAX) && !eval_arguments(ev, term))

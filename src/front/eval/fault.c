@@ -108,7 +108,10 @@ void fault_note_source(Evaluator *ev, Diag *diag, const Symbol *symbol, uint32_t
     if (!given)
         return;
     const char *name = text_of_element(ev, symbol, offset);
-    const char *value = text_of_number(ev, given->array.values[offset]);
+    const char *const *words =
+        given->array.fault || given->array.meaning == MEANING_CODE ? given->array.texts : NULL;
+    const char *value = words && words[offset] ? text_of(ev, "'%s'", words[offset])
+                                               : text_of_number(ev, given->array.values[offset]);
     if (given->computed)
         diag_note(diag, given->array.span, "%s is %s%s", name, value, text_of_row(ev, given, offset));
     else
@@ -123,6 +126,25 @@ void fault_note_data(Evaluator *ev, Diag *diag, Term *term, const char *hint)
     g_array_append_vals(
         ev->evidence,
         &(DataNote){diag, term, ev->at, hint ? arena_printf(ev->program->arena, "%s", hint) : NULL}, 1);
+}
+
+static void note_row_of(Evaluator *ev, Diag *diag, const Term *term, uint32_t rows, uint32_t row,
+                        GHashTable *noted)
+{
+    const Symbol *symbol = term->kind == TERM_READ ? term->symbol : NULL;
+    bool is_news = symbol && g_hash_table_add(noted, (void *)symbol);
+    if (is_news && symbol->has_formula && symbol->relations->len == 1)
+        note_row_of(ev, diag, ((const Relation *)symbol->relations->pdata[0])->value, rows, row, noted);
+    else if (is_news && term->arg_count == 0 && symbol->variable.length == rows)
+        fault_note_source(ev, diag, symbol, row);
+    for (uint32_t k = 0; k < term->arg_count; k++)
+        note_row_of(ev, diag, term->args[k], rows, row, noted);
+}
+
+void fault_note_row(Evaluator *ev, Diag *diag, const Term *term, uint32_t rows, uint32_t row)
+{
+    g_autoptr(GHashTable) noted = g_hash_table_new(NULL, NULL);
+    note_row_of(ev, diag, term, rows, row, noted);
 }
 
 bool fault_check_data(Evaluator *ev, Symbol *symbol, Span use, bool as_text)

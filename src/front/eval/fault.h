@@ -24,6 +24,8 @@ typedef struct {
 /* Once the task has ended, notes the values and places of the data that the term reads, and then any hint. */
 void fault_note_data(Evaluator *ev, Diag *diag, Term *term, const char *hint);
 void fault_note_source(Evaluator *ev, Diag *diag, const Symbol *symbol, uint32_t offset);
+/* Notes one row of each column of so many rows that the term reads, itself or through formulas. */
+void fault_note_row(Evaluator *ev, Diag *diag, const Term *term, uint32_t rows, uint32_t row);
 
 /* Checks that the data can be used, and as numbers unless `as_text`. */
 bool fault_check_data(Evaluator *ev, Symbol *symbol, Span use, bool as_text);

@@ -30,6 +30,13 @@ FrozenSummaries *frozen_new(Arena *arena)
     return frozen;
 }
 
+FrozenSummaries *frozen_copy(const FrozenSummaries *frozen, Arena *arena)
+{
+    FrozenSummaries *copy = arena_copy(arena, frozen, 1, sizeof *frozen);
+    copy->arena = arena;
+    return copy;
+}
+
 void frozen_begin(FrozenSummaries *frozen)
 {
     if (!frozen || frozen->applies)
@@ -66,6 +73,11 @@ void frozen_release_levels(FrozenSummaries *frozen, const char *const *labels, u
 bool frozen_applies(const FrozenSummaries *frozen)
 {
     return frozen && frozen->applies;
+}
+
+bool frozen_extends_fit(const FrozenSummaries *frozen)
+{
+    return frozen_applies(frozen) && frozen->use != FROZEN_OTHER_MODEL;
 }
 
 /* A file that has only some of a factor's levels numbers them afresh. */
@@ -197,7 +209,7 @@ static bool has_part(Evaluator *ev, const Term *term, TermTest *test)
 
 static bool is_count(Evaluator *ev, const Term *term)
 {
-    return term_is(term, FUNCTION_LENGTH) ||
+    return term_is(term, FUNCTION_LENGTH) || term_is(term, FUNCTION_NROW) ||
            (term->kind == TERM_READ && term->scalar &&
             g_hash_table_contains(names_of(ev)->sizes, term->symbol->variable.name));
 }
@@ -283,26 +295,32 @@ static void append_place(GString *place, const Term *term)
         append_place(place, call);
 }
 
+static char *with_counters(Evaluator *ev, const Term *term, GString *key)
+{
+    for (const Loop *loop = term->loop; loop; loop = loop->outer)
+        if (term->counters >> loop->depth & 1)
+            g_string_append_printf(key, " %d", ev->at.counters[loop->depth]);
+    return g_string_free(key, false);
+}
+
 static char *place_of(Evaluator *ev, const Term *term)
 {
     GString *place = g_string_new(NULL);
     append_place(place, term);
-    for (const Loop *loop = term->loop; loop; loop = loop->outer)
-        if (term->counters >> loop->depth & 1)
-            g_string_append_printf(place, " %d", ev->at.counters[loop->depth]);
-    return g_string_free(place, false);
+    return with_counters(ev, term, place);
 }
 
 /* Another model has other places, so there a summary is known by its words. */
 static char *words_of(Evaluator *ev, const Term *term)
 {
+    if (term->reads_parameter || (term->counters && has_part(ev, term, reads_a_row)))
+        return NULL;
     const Relation *relation = ev->at.relation;
-    bool is_whole = relation && term == relation->value;
-    return term->counters || term->reads_parameter
-               ? NULL
-               : g_strdup_printf("%s <- %s",
-                                 is_whole && term->is_statistic ? relation->symbol->variable.name : "",
-                                 ast_expr_text(ev->program->arena, term->ast));
+    bool is_named = relation && term == relation->value && term->is_statistic;
+    GString *words = g_string_new(NULL);
+    g_string_printf(words, "%s <- %s", is_named ? relation->symbol->variable.name : "",
+                    ast_expr_text(ev->program->arena, term->ast));
+    return with_counters(ev, term, words);
 }
 
 static const Kept *find(Evaluator *ev, const Term *term)
@@ -371,7 +389,7 @@ void frozen_note_summary(Evaluator *ev, Term *term, Scalar value)
 
 FrozenSummaries *frozen_for_other_model(const FrozenSummaries *frozen, GHashTable *outcomes)
 {
-    FrozenSummaries *other = arena_copy(frozen->arena, frozen, 1, sizeof *frozen);
+    FrozenSummaries *other = frozen_copy(frozen, frozen->arena);
     other->use = FROZEN_OTHER_MODEL;
     other->outcomes = outcomes;
     return other;
@@ -380,12 +398,16 @@ FrozenSummaries *frozen_for_other_model(const FrozenSummaries *frozen, GHashTabl
 const FrozenLevels *frozen_levels(Evaluator *ev, const Term *term)
 {
     const Kept *entry = find(ev, term);
-    return entry && entry->levels.labels ? &entry->levels : NULL;
+    return entry && (entry->levels.labels || entry->levels.values) ? &entry->levels : NULL;
 }
 
 void frozen_note_levels(Evaluator *ev, const Term *term, FrozenLevels levels)
 {
     if (levels.values)
-        levels.values = arena_copy(ev->in->frozen->arena, levels.values, levels.count, sizeof *levels.values);
+        levels.values = arena_copy(ev->in->frozen->arena, levels.values, (size_t)levels.count * levels.width,
+                                   sizeof *levels.values);
     keep(ev->in->frozen, place_of(ev, term), (Kept){.levels = levels});
+    char *words = function_summarises_rows(term->index) ? words_of(ev, term) : NULL;
+    if (words)
+        keep(ev->in->frozen, words, (Kept){.levels = levels});
 }

@@ -16,10 +16,14 @@ typedef enum { FROZEN_ROWS_ADDED, FROZEN_ROWS_REPLACED, FROZEN_OTHER_MODEL } Fro
 
 FrozenSummaries *frozen_new(Arena *arena);
 
+/* Of one that is frozen, for a compilation on another thread. */
+FrozenSummaries *frozen_copy(const FrozenSummaries *frozen, Arena *arena);
+
 void frozen_freeze(FrozenSummaries *frozen, FrozenUse use);
 /* Lets the other data number a factor afresh, as they may if nothing that was fitted goes by its levels. */
 void frozen_release_levels(FrozenSummaries *frozen, const char *const *labels, uint32_t count);
-bool frozen_applies(const FrozenSummaries *frozen); /* after frozen_freeze; false for NULL */
+bool frozen_applies(const FrozenSummaries *frozen);     /* after frozen_freeze; false for NULL */
+bool frozen_extends_fit(const FrozenSummaries *frozen); /* the same, but not for another model */
 
 /* For a model that is fitted to data simulated from this one: the same words have the same value, unless they
  * read one of the `outcomes`. Any number of threads may use it. */
@@ -41,11 +45,11 @@ void frozen_mark(Evaluator *ev, Term *term);
 Scalar frozen_summary(Evaluator *ev, Term *term);
 void frozen_note_summary(Evaluator *ev, Term *term, Scalar value);
 
-/* Of a call of factor, per or count. */
+/* Of a call that groups or summarises the rows. */
 typedef struct {
     const char *const *labels;
-    const double *values; /* that per gave */
-    uint32_t count;
+    const double *values; /* that it gave: `width` columns of `count` */
+    uint32_t count, width;
     double last_number; /* by which the last level was sorted */
 } FrozenLevels;
 

@@ -11,11 +11,16 @@
 #include "front/check/slips.h"
 #include "front/eval/frozen.h"
 #include "front/model/details.h"
+#include "front/model/subscripts.h"
+#include "front/model/terms.h"
 #include "front/model/units.h"
 #include "front/model/where.h"
 #include "front/unroll/finish.h"
 #include "front/unroll/schedule.h"
 #include "syntax/parse.h"
+#include "syntax/rewrite.h"
+
+enum { MOST_DECLARED = 8 }; /* a longer array is more likely an outcome whose size was mistyped */
 
 typedef struct {
     const ModelInputs *inputs;
@@ -24,6 +29,7 @@ typedef struct {
     ModelDetails *details;
     const AstModel **options; /* --set, then --prior */
     const AstExpr *where, **expressions;
+    const char **expression_names; /* NULL for one that goes by its text */
     FrontInputs front;
     bool reviews; /* it looks for the user's slips */
     Selection *selections;
@@ -56,8 +62,10 @@ static void parse_texts(Compilation *c)
             spatial_rewrite(arena, parse_statements(arena, &inputs->priors[k], c->diags));
     c->where = inputs->where ? parse_expression(arena, inputs->where, c->diags) : NULL;
     c->expressions = ARENA_NEW(arena, const AstExpr *, inputs->expression_count);
+    c->expression_names = ARENA_NEW(arena, const char *, inputs->expression_count);
     for (size_t k = 0; k < inputs->expression_count; k++)
-        c->expressions[k] = parse_expression(arena, &inputs->expressions[k], c->diags);
+        c->expressions[k] =
+            parse_named_expression(arena, &inputs->expressions[k], &c->expression_names[k], c->diags);
 }
 
 static Selection read_file(const Compilation *c, const Source *file)
@@ -128,6 +136,18 @@ static bool gather_data(Compilation *c)
     return false;
 }
 
+/* A parameter whose size is spelt out is no column of a longer table. */
+static void drop_misfits(const Compilation *c)
+{
+    const AstModel *tree = c->model->tree;
+    for (uint32_t k = 0; k < tree->declaration_count; k++) {
+        const AstExpr *declared = tree->declarations[k];
+        if (declared->arg_count == 1 && ast_defines(tree->model, declared->name) &&
+            ast_literal(declared->args[0]) <= MOST_DECLARED)
+            catalog_drop_misfit(c->front.catalog, declared->name, ast_literal(declared->args[0]));
+    }
+}
+
 static BoundProgram *start(const Compilation *c, const GArray *layers, bool is_data)
 {
     FrontInputs inputs = c->front;
@@ -153,8 +173,10 @@ static bool run_data_block(Compilation *c)
 {
     BoundProgram *program = start(c, c->layers->data, true);
     Unroller *u = unroll(c, program);
-    if (u)
+    if (u) {
+        terms_label(program);
         finish_data(u);
+    }
     for (guint k = 0; !u && k < program->symbols->len; k++)
         catalog_add(c->front.catalog,
                     (Given){.name = ((const Symbol *)program->symbols->pdata[k])->variable.name});
@@ -175,8 +197,10 @@ static void add_reported_layers(Compilation *c)
                             (Layer[]){layer_of_formula(arena, LAYER_DEVIANCE, deviance, unset)}, 1);
     }
     for (size_t k = 0; k < c->inputs->expression_count; k++) {
-        Layer layer =
-            layer_of_formula(arena, LAYER_EXPRESSION, c->inputs->expressions[k].text, c->expressions[k]);
+        const char *name = c->expression_names[k];
+        Layer layer = layer_of_formula(arena, LAYER_EXPRESSION, name ? name : c->inputs->expressions[k].text,
+                                       c->expressions[k]);
+        layer.is_named = name != NULL;
         g_array_append_val(c->layers->model, layer);
     }
 }
@@ -238,7 +262,7 @@ static bool forget(Compilation *c)
     const Forgetting *forgetting = c->model->forgetting = forget_outcomes(
         &(ForgetInputs){c->layers, c->front.catalog, inputs->redrawn, inputs->frozen != NULL, c->diags});
     if (forgetting)
-        g_array_append_vals(c->layers->model, &(Layer){LAYER_REDONE, forgetting->formulas}, 1);
+        g_array_append_vals(c->layers->model, &(Layer){LAYER_REDONE, .block = forgetting->formulas}, 1);
     return forgetting != NULL;
 }
 
@@ -246,6 +270,7 @@ static void finish_model(Compilation *c, Unroller *u)
 {
     BoundProgram *program = u->program;
     GPtrArray *symbols = arena_pointers(program->arena);
+    terms_label(program);
     units_label(program);
     indexing_note_reach(program);
     c->model->graph = finish_graph(u, symbols);
@@ -314,11 +339,36 @@ static void compile(Compilation *c)
     model->catalog = c->front.catalog;
     if (!gather_data(c))
         return;
+    drop_misfits(c);
     arrange_layers(c);
     model->frozen = c->front.frozen = inputs->frozen;
     bool has_data = run_data_block(c);
     if (!stop_requested(inputs->stop))
         build_graph(c, has_data);
+}
+
+/* Only a compiled model shows which id is where, so it is first built without the texts that ask. */
+static void resolve_ids(Compilation *c)
+{
+    ModelInputs plain = *c->inputs;
+    g_autoptr(GPtrArray) references = g_ptr_array_new();
+    Source *priors = arena_copy(c->model->arena, plain.priors, plain.prior_count, sizeof *priors);
+    plain.priors = priors;
+    plain.prior_count = plain.fitted_priors = plain.expression_count = 0;
+    for (size_t k = 0; k < c->inputs->prior_count; k++) {
+        guint before = references->len;
+        subscripts_find_in_block(c->options[plain.set_count + k]->model, references);
+        plain.fitted_priors += references->len == before && k < c->inputs->fitted_priors;
+        if (references->len == before)
+            priors[plain.prior_count++] = c->inputs->priors[k];
+    }
+    for (size_t k = 0; k < c->inputs->expression_count; k++)
+        subscripts_find(c->expressions[k], references);
+    plain.data_optional = false;
+    Model *first = references->len > 0 ? model_rebuild_quietly(&plain, c->diags) : NULL;
+    for (guint k = 0; first && k < references->len; k++)
+        subscripts_resolve(first->graph, references->pdata[k], c->diags);
+    model_free(first);
 }
 
 static Model *make_model(const ModelInputs *inputs, bool reviews, Diags *diags)
@@ -334,6 +384,8 @@ static Model *make_model(const ModelInputs *inputs, bool reviews, Diags *diags)
     c.details->chosen_dialect = inputs->dialect;
     size_t errors = diags_error_count(diags);
     parse_texts(&c);
+    if (diags_error_count(diags) == errors)
+        resolve_ids(&c);
     read_data(&c);
     if (diags_error_count(diags) == errors)
         compile(&c);

@@ -30,7 +30,8 @@ typedef struct {
     const Source *where; /* NULL to keep every row */
     const Source *priors;
     size_t prior_count;
-    /* Each becomes a deterministic variable whose name is the expression's text; see Model.expressions. */
+    /* Each becomes a deterministic variable, named by its text or as in "NAME = EXPR"; see Model.expressions.
+     */
     const Source *expressions;
     size_t expression_count;
     /* Names, ending in NULL, that are wanted though the model may not read them: the columns that a run is to

@@ -2,6 +2,7 @@
 #include "front/model/details.h"
 
 #include "diag/suggest.h"
+#include "front/model/subscripts.h"
 #include "graph/names.h"
 #include "syntax/parse.h"
 #include "syntax/print.h"
@@ -37,21 +38,13 @@ static bool is_index(const AstExpr *ast, uint32_t size)
            ast->number == floor(ast->number);
 }
 
-/* From 1. A subscript may be blank, a number, a range, or a factor's id in quotes. */
-static bool read_subscript(const Variable *variable, uint32_t d, const AstExpr *ast, uint32_t *low,
-                           uint32_t *high)
+/* From 1. A subscript may be blank, a number or a range. */
+static bool read_subscript(uint32_t size, const AstExpr *ast, uint32_t *low, uint32_t *high)
 {
-    uint32_t size = variable->dims[d];
     *low = 1;
     *high = size;
     if (!ast || ast->kind == AST_BLANK)
         return true;
-    if (ast->kind == AST_STRING) {
-        while (variable->labels[d] && *low <= size && strcmp(variable->labels[d][*low - 1], ast->name) != 0)
-            ++*low;
-        *high = *low;
-        return variable->labels[d] && *low <= size;
-    }
     bool is_range = ast->kind == AST_BINARY && ast->op == AST_RANGE;
     const AstExpr *first = is_range ? ast->args[0] : ast, *last = is_range ? ast->args[1] : ast;
     if (!is_index(first, size) || !is_index(last, size))
@@ -68,7 +61,7 @@ static bool choose_elements(Chooser *chooser, const Variable *variable, const As
     uint32_t low[GRAPH_MAX_RANK], high[GRAPH_MAX_RANK], rank = MAX(variable->rank, 1), count = 1;
     bool fits = ast->arg_count == 0 || ast->arg_count == rank, defined = false, unused = false;
     for (uint32_t d = 0; fits && d < rank; d++) {
-        fits = read_subscript(variable, d, ast->arg_count > 0 ? ast->args[d] : NULL, &low[d], &high[d]);
+        fits = read_subscript(variable->dims[d], ast->arg_count > 0 ? ast->args[d] : NULL, &low[d], &high[d]);
         count *= high[d] - low[d] + 1;
     }
     if (!fits) {
@@ -107,7 +100,8 @@ static bool choose(Chooser *chooser, const AstExpr *ast)
     const char *nearest = NULL;
     const Variable *variable = details_find_variable(chooser->model, ast->name, &nearest);
     if (variable)
-        return choose_elements(chooser, variable, ast);
+        return subscripts_resolve(chooser->model->graph, ast, chooser->diags) &&
+               choose_elements(chooser, variable, ast);
     const Given *given = model_data(chooser->model, ast->name);
     if (given) {
         Diag *fault = data_require_numbers(&given->array, chooser->diags);

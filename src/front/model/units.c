@@ -125,9 +125,12 @@ void units_label(BoundProgram *program)
                 changed |= inherit_labels(&relation->symbol->variable, relation->value);
         }
     }
-    for (guint k = 0; k < program->relations->len; k++)
-        if (relation_origin(program, program->relations->pdata[k]) == LAYER_EXPRESSION)
-            name_by_ids(program, program->relations->pdata[k]);
+    for (guint k = 0; k < program->relations->len; k++) {
+        const Relation *relation = program->relations->pdata[k];
+        if (relation_origin(program, relation) == LAYER_EXPRESSION &&
+            !program->in.layers[relation->layer].is_named)
+            name_by_ids(program, relation);
+    }
 }
 
 /* A few unknowns whose priors are fixed, as of the effects of treatments. */
@@ -158,6 +161,12 @@ static void find_unit_counts(const BoundProgram *program, const Graph *graph, GH
             for (uint32_t d = 0; d < defined->variable.rank; d++)
                 if (d == 0 || defined->variable.dims[d] > FEW)
                     g_hash_table_add(counts, GUINT_TO_POINTER(defined->variable.dims[d]));
+        /* Effects may reach the rows only through formulas. */
+        if (relation->is_random && defined->variable.labels[0] &&
+            !is_fixed_effect(graph, &defined->variable) &&
+            !g_hash_table_contains(program->in.catalog->designs, defined->variable.labels[0]) &&
+            defined->variable.rank > 1)
+            g_hash_table_add(counts, GUINT_TO_POINTER(defined->variable.dims[0]));
         for (guint r = 0; r < relation->reads->len; r++) {
             const Term *read = relation->reads->pdata[r];
             const Variable *variable = &read->symbol->variable;

@@ -70,22 +70,6 @@ static bool evaluate_condition(FrontInputs inputs, ProgramCheck *check, const As
     return chosen;
 }
 
-static void *take_rows(Arena *arena, const void *items, size_t item_size, uint32_t length,
-                       const Dataset *table, const GArray *rows)
-{
-    if (!items)
-        return NULL;
-    size_t columns = length / table->row_count;
-    char *kept = arena_alloc(arena, columns * rows->len, item_size), *next = kept;
-    for (size_t column = 0; column < columns; column++)
-        for (guint k = 0; k < rows->len; k++, next += item_size)
-            memcpy(next,
-                   (const char *)items +
-                       (column * table->row_count + g_array_index(rows, uint32_t, k)) * item_size,
-                   item_size);
-    return kept;
-}
-
 /* A word among numbers is no fault once its row is dropped, unless every point might mark thousands. */
 static void forgive_dropped_cells(DataArray *array)
 {
@@ -108,20 +92,9 @@ static void forgive_dropped_cells(DataArray *array)
 
 static const Dataset *keep_rows(Arena *arena, const Dataset *table, const GArray *rows)
 {
-    Dataset *kept = arena_copy(arena, table, 1, sizeof *kept);
-    DataArray *arrays = arena_copy(arena, table->arrays, table->count, sizeof *arrays);
-    for (DataArray *array = arrays; array < arrays + table->count; array++) {
-        array->values = take_rows(arena, array->values, sizeof(double), array->length, table, rows);
-        array->texts = take_rows(arena, array->texts, sizeof(char *), array->length, table, rows);
-        array->spellings = take_rows(arena, array->spellings, sizeof(char *), array->length, table, rows);
-        array->row_lines =
-            take_rows(arena, array->row_lines, sizeof(uint32_t), table->row_count, table, rows);
-        array->length = array->length / table->row_count * rows->len;
-        array->dims[0] = rows->len;
-        forgive_dropped_cells(array);
-    }
-    kept->arrays = arrays;
-    kept->row_count = rows->len;
+    const Dataset *kept = dataset_take_rows(arena, table, rows);
+    for (uint32_t k = 0; k < kept->count; k++)
+        forgive_dropped_cells((DataArray *)&kept->arrays[k]);
     return kept;
 }
 
@@ -130,10 +103,11 @@ Selection where_filter(FrontInputs inputs, ProgramCheck *check, const AstExpr *c
     GArray *rows = arena_list(inputs.arena, sizeof(uint32_t));
     if (!evaluate_condition(inputs, check, condition, table.dataset, rows))
         return (Selection){0};
+    uint32_t *places = ARENA_NEW(inputs.arena, uint32_t, rows->len);
+    for (guint k = 0; k < rows->len; k++)
+        places[k] = table.rows[g_array_index(rows, uint32_t, k)];
     const char *text = condition->span.source->text;
-    return (Selection){
-        keep_rows(inputs.arena, table.dataset, rows),
-        take_rows(inputs.arena, table.rows, sizeof(uint32_t), table.dataset->row_count, table.dataset, rows),
-        table.file_row_count,
-        table.condition ? arena_printf(inputs.arena, "(%s) && (%s)", table.condition, text) : text};
+    return (Selection){keep_rows(inputs.arena, table.dataset, rows), places, table.file_row_count,
+                       table.condition ? arena_printf(inputs.arena, "(%s) && (%s)", table.condition, text)
+                                       : text};
 }

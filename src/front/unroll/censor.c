@@ -15,6 +15,10 @@ static bool read_pair(Unroller *u, Random *random, Bounds bounds)
     random->bounds = bounds;
     random->lower = read_bound(u, terms->lower, -INFINITY);
     random->upper = read_bound(u, terms->upper, INFINITY);
+    bool is_open = scalar_is_constant(random->lower) && random->lower.value == -INFINITY &&
+                   scalar_is_constant(random->upper) && random->upper.value == INFINITY;
+    if (is_open && bounds == BOUNDS_CENSORED)
+        random->bounds = BOUNDS_NONE;
     return random->lower.kind && random->upper.kind;
 }
 

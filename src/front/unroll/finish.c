@@ -181,6 +181,7 @@ static Given export_symbol(const Unroller *u, const Symbol *symbol)
                                                    variable->length, sizeof(double)),
                               .row_lines = given.array.row_lines};
     memcpy(given.array.dims, variable->dims, sizeof variable->dims);
+    memcpy(given.terms, variable->labels, sizeof given.terms);
     given.levels = symbol->levels;
     given.row_levels = symbol->row_levels;
     return given;

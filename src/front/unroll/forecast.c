@@ -238,7 +238,9 @@ static Size size_of_function(Forecast *f, const Term *call)
     case FUNCTION_RANGE: return (Size){.rows = range_of(f, call).length, .columns = 1};
     case FUNCTION_REP: return size_repeated(f, call);
     case FUNCTION_MATRIX_PRODUCT: return size_of_product(f, call);
-    case FUNCTION_LENGTH: return ONE_NUMBER;
+    case FUNCTION_LENGTH:
+    case FUNCTION_NROW:
+    case FUNCTION_NCOL: return ONE_NUMBER;
     case FUNCTION_DIM:
     case FUNCTION_IFELSE: return NOTHING; /* these need not evaluate their arguments */
     default: return size_of_call(f, call);

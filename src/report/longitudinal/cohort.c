@@ -1,8 +1,9 @@
 #include "report/longitudinal/cohort.h"
 
 #include "report/longitudinal/change_point.h"
+#include "report/longitudinal/naming.h"
+#include "report/longitudinal/outcome.h"
 #include "report/longitudinal/roles.h"
-#include "syntax/print.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,88 +16,6 @@ typedef struct {
     const CohortOptions *options;
     bool found_subject, found_change;
 } Builder;
-
-static bool has_trials(const Dist *dist)
-{
-    return dist->params[0].role == PARAM_PROPORTION && dist->params[1].role == PARAM_TRIALS;
-}
-
-/* The mean or, where that is awkward, the median. */
-static const AstExpr *centre_of(Arena *arena, const AstExpr *call, const Dist *dist)
-{
-    for (uint32_t k = 0; k < MIN(call->arg_count, has_trials(dist) ? 2U : 1U); k++)
-        if (call->args[k]->label && strcmp(call->args[k]->label, dist->params[k].name) != 0)
-            return NULL;
-    if (has_trials(dist))
-        return rewrite_binary(arena, AST_MULTIPLY, call->args[0], call->args[1]);
-    ParamRole role = dist->params[0].role;
-    if (role == PARAM_LOG_CENTRE)
-        return rewrite_call(arena, "exp", call->args[0]);
-    return role == PARAM_CENTRE || role == PARAM_PROPORTION ? call->args[0] : NULL;
-}
-
-const char *cohort_label(Arena *arena, const Model *model, const char *name)
-{
-    const AstStatement *formula = roles_data_formula(model, name);
-    if (!formula || !formula->span.source || strcmp(formula->span.source->name, "--set") != 0)
-        return name;
-    return formula->value->kind == AST_NAME ? formula->value->name : ast_expr_text(arena, formula->value);
-}
-
-static const char *label_of(const Builder *b, const char *name)
-{
-    return cohort_label(b->cohort->arena, b->model, name);
-}
-
-static const char *subject_label(const Builder *b, const Role *subject)
-{
-    const AstStatement *formula = roles_data_formula(b->model, subject->name);
-    if (formula && ast_is_call(formula->value, "factor", 1) && formula->value->args[0]->kind == AST_NAME)
-        return label_of(b, formula->value->args[0]->name);
-    return subject->name;
-}
-
-static bool is_part_of(const TimeSeries *series, uint32_t element)
-{
-    for (uint32_t d = 0; d < series->element->arg_count; d++) {
-        const AstExpr *subscript = series->element->args[d];
-        if (subscript->kind == AST_NUMBER &&
-            subscript->number != variable_subscript(series->variable, element, d) + 1)
-            return false;
-    }
-    return true;
-}
-
-static TimeSeries *new_series(const Builder *b, const Clause *definition, const AstExpr *element)
-{
-    Arena *arena = b->cohort->arena;
-    const Graph *graph = b->model->graph;
-    TimeSeries *series = ARENA_NEW(arena, TimeSeries, 1);
-    *series = (TimeSeries){.name = element->name,
-                           .variable = graph_variable(graph, element->name),
-                           .element = element,
-                           .changes = arena_list(arena, sizeof(ChangePoint)),
-                           .visits = arena_list(arena, sizeof(Visit))};
-    const Dist *dist = NULL;
-    for (uint32_t k = 0; k < series->variable->length; k++) {
-        Slot slot = series->variable->first + k;
-        uint32_t node = graph->slot_node[slot];
-        if (graph->slot_kind[slot] != SLOT_OBSERVED || node == NODE_NONE || !is_part_of(series, k) ||
-            b->model->statement_trees[graph->table.nodes[node].statement] != definition->statement)
-            continue;
-        dist = node_shape(&graph->table, node)->dist;
-        g_array_append_vals(series->visits, (Visit[]){{.value = graph->values[slot], .element = k}}, 1);
-    }
-    if (!dist || dist->observable)
-        return NULL;
-    const AstExpr *mean = centre_of(arena, definition->statement->value, dist);
-    mean = mean ? outline_apply(b->cohort->outline, definition, element, mean) : NULL;
-    series->mean = mean ? outline_expand(b->cohort->outline, mean, NULL) : NULL;
-    if (series->mean && has_trials(dist))
-        series->trials =
-            outline_apply(b->cohort->outline, definition, element, definition->statement->value->args[1]);
-    return series;
-}
 
 static uint32_t subject_number(Cohort *cohort, const Role *subject, size_t visit)
 {
@@ -119,46 +38,159 @@ static int by_subject_and_time(const void *left, const void *right)
                                     : (a->time > b->time) - (a->time < b->time);
 }
 
-static void find_changes(Builder *b, TimeSeries *series)
+static bool is_called(const TimeSeries *series, const char *name)
+{
+    return strcmp(series->variable->name, name) == 0 || strcmp(series->label, name) == 0;
+}
+
+static bool is_chosen(const Builder *b, const TimeSeries *series)
+{
+    const char *const *name = b->options->outcomes;
+    while (name && *name && !is_called(series, *name))
+        name++;
+    return !name || *name || name == b->options->outcomes;
+}
+
+static const AstExpr *in_units(Arena *arena, Naming naming, const AstExpr *expr)
+{
+    return expr ? rewrite_binary(
+                      arena, AST_ADD,
+                      rewrite_binary(arena, AST_MULTIPLY, rewrite_number(arena, naming.scale), expr),
+                      rewrite_number(arena, naming.shift))
+                : NULL;
+}
+
+static void find_changes(Builder *b, TimeSeries *series, Naming time)
 {
     Arena *arena = b->cohort->arena;
     if (!b->options->change && series->curve)
         series->changes = change_points_find(arena, b->model->graph, series->curve, series_any_time(arena));
-    if (!b->options->change || !series->mean)
-        return;
-    const GPtrArray *references = ast_references(arena, series->mean);
-    for (guint k = 0; k < references->len; k++) {
-        ChangePoint change = {b->options->change, references->pdata[k]};
-        if (strcmp(change.place->name, change.name) == 0)
-            g_array_append_val(series->changes, change);
+    const GPtrArray *references =
+        b->options->change && series->mean ? ast_references(arena, series->mean) : NULL;
+    for (guint k = 0; references && k < references->len; k++) {
+        const AstExpr *reference = references->pdata[k];
+        if (strcmp(reference->name, b->options->change) == 0)
+            g_array_append_vals(series->changes,
+                                &(ChangePoint){reference->name, .place = in_units(arena, time, reference)},
+                                1);
     }
     b->found_change |= series->changes->len > 0;
+    change_points_describe(b->cohort, series, time.label);
+}
+
+static bool has_origin(const Builder *b, TimeSeries *series)
+{
+    Arena *arena = b->cohort->arena;
+    series->changes = series->curve
+                          ? change_points_find(arena, b->model->graph, series->curve, series_any_time(arena))
+                          : series->changes;
+    change_points_describe(b->cohort, series, "");
+    bool found = series->changes->len > 0 && series_change(series, 0)->origin;
+    g_array_set_size(series->changes, 0);
+    return found;
+}
+
+/* An origin is in the model's units of time, so with one those stay. */
+static Naming name_time(const Builder *b, TimeSeries *series, const Roles *roles)
+{
+    Arena *arena = b->cohort->arena;
+    const Role *role = &roles->time;
+    Naming time = naming_of_time(b->cohort, series, role->name, role->values, roles->subject.values);
+    if ((time.shift != 0 || time.scale != 1) && has_origin(b, series))
+        time = (Naming){naming_by_text(arena, b->model, role->name), .scale = 1};
+    const AstExpr *now = series_any_time(arena),
+                  *since = rewrite_binary(arena, AST_SUBTRACT, now, rewrite_number(arena, time.shift));
+    if (series->curve)
+        series->curve =
+            rewrite_one(arena, series->curve, now,
+                        rewrite_binary(arena, AST_DIVIDE, since, rewrite_number(arena, time.scale)));
+    return time;
+}
+
+static Naming name_outcome(const Builder *b, TimeSeries *series)
+{
+    Arena *arena = b->cohort->arena;
+    g_autofree double *values = g_new(double, series->rows->len);
+    for (guint v = 0; v < series->rows->len; v++)
+        values[v] = series_row(series, v)->value;
+    outcome_remove_link(series);
+    Naming outcome = naming_find(b->cohort, series, series->variable->name, values);
+    bool is_linked = series->is_latent || series->trials || series->line != series->curve;
+    if (outcome.contrast || (is_linked && (outcome.shift != 0 || outcome.scale != 1)))
+        outcome = (Naming){naming_by_text(arena, b->model, series->variable->name), .scale = 1};
+    if (series->name != series->element->name &&
+        g_str_equal(outcome.label, naming_by_text(arena, b->model, series->variable->name)) &&
+        !(b->model->table && dataset_find(b->model->table, outcome.label)))
+        outcome.label = series->name;
+    series->mean = in_units(arena, outcome, series->mean);
+    series->curve = in_units(arena, outcome, series->curve);
+    series->line = in_units(arena, outcome, series->line);
+    return outcome;
 }
 
 static void add_series(Builder *b, TimeSeries *series, const Roles *roles)
 {
     Cohort *cohort = b->cohort;
-    const char *time_label = label_of(b, roles->time.name);
-    const char *by = roles->subject.values ? subject_label(b, &roles->subject) : NULL;
+    series->curve = roles->curve;
+    series->clocks = roles->clocks;
+    Naming time = name_time(b, series, roles);
+    const char *by =
+        roles->subject.values ? naming_by_text(cohort->arena, b->model, roles->subject.name) : NULL;
     if (cohort->series->len == MOST_SERIES ||
         (cohort->series->len > 0 &&
-         (g_strcmp0(cohort->time_label, time_label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
+         (g_strcmp0(cohort->time_label, time.label) != 0 || g_strcmp0(cohort->subject_label, by) != 0)))
         return;
-    cohort->time_label = time_label;
+    Naming outcome = name_outcome(b, series);
+    series->label = outcome.label;
+    if (!is_chosen(b, series))
+        return;
+    cohort->time_label = time.label;
+    cohort->has_dates = time.is_date;
     cohort->subject_label = by;
-    series->label = label_of(b, series->name);
-    series->curve = roles->curve;
-    guint kept = 0;
-    for (guint v = 0; v < series->visits->len; v++) {
-        Visit visit = g_array_index(series->visits, Visit, v);
-        visit.time = roles->time.values[v];
-        visit.subject = subject_number(cohort, &roles->subject, v);
-        if (isfinite(visit.time))
-            g_array_index(series->visits, Visit, kept++) = visit;
+    for (guint v = 0; v < series->rows->len; v++) {
+        Visit *visit = &g_array_index(series->rows, Visit, v);
+        visit->time = time.shift + time.scale * roles->time.values[v];
+        visit->value = outcome.shift + outcome.scale * visit->value;
+        visit->subject = subject_number(cohort, &roles->subject, v);
     }
-    g_array_sort(g_array_set_size(series->visits, kept), by_subject_and_time);
-    find_changes(b, series);
+    find_changes(b, series, time);
     g_ptr_array_add(cohort->series, series);
+}
+
+static bool is_seen(const Visit *visit)
+{
+    return !isnan(visit->value) && isfinite(visit->time);
+}
+
+/* Numbers afresh the subjects who have some outcome, and gives each series its visits. */
+static void keep_seen(Cohort *cohort)
+{
+    g_autofree uint32_t *numbers = g_new0(uint32_t, cohort->ids->len + 1);
+    for (guint s = 0; s < cohort->series->len; s++) {
+        const TimeSeries *series = cohort->series->pdata[s];
+        for (guint v = 0; v < series->rows->len; v++)
+            numbers[series_row(series, v)->subject] |= is_seen(series_row(series, v));
+    }
+    guint count = 0;
+    for (guint k = 0; k < cohort->ids->len; k++) {
+        char *id = cohort->ids->pdata[count] = cohort->ids->pdata[k];
+        numbers[k] = numbers[k] ? count++ : SUBJECT_NONE;
+        if (numbers[k] == SUBJECT_NONE)
+            g_hash_table_remove(cohort->numbers, id);
+        else
+            g_hash_table_insert(cohort->numbers, id, GUINT_TO_POINTER(count));
+    }
+    g_ptr_array_set_size(cohort->ids, (gint)count);
+    for (guint s = 0; s < cohort->series->len; s++) {
+        TimeSeries *series = cohort->series->pdata[s];
+        for (guint v = 0; v < series->rows->len; v++) {
+            Visit *visit = &g_array_index(series->rows, Visit, v);
+            visit->subject = numbers[visit->subject];
+            if (is_seen(visit))
+                g_array_append_vals(series->visits, visit, 1);
+        }
+        g_array_sort(series->visits, by_subject_and_time);
+    }
 }
 
 static bool mentions(const Role *role, const AstExpr *counter)
@@ -169,7 +201,7 @@ static bool mentions(const Role *role, const AstExpr *counter)
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */
 static bool try_series(Builder *b, const Clause *definition, const AstExpr *element)
 {
-    TimeSeries *series = new_series(b, definition, element);
+    TimeSeries *series = outcome_read(b->cohort, definition, element);
     if (!series)
         return false;
     Roles roles = roles_find(b->cohort->outline, b->model, series, b->options);
@@ -220,12 +252,6 @@ static void add_statement(Builder *b, const Clause *definition)
         try_series(b, definition, rewrite_with_argument(arena, element, shortest, rewrite_number(arena, k)));
 }
 
-static bool is_chosen(const Builder *b, const char *name)
-{
-    const char *const *chosen = b->options->outcomes;
-    return !chosen || !*chosen || g_strv_contains(chosen, name) || g_strv_contains(chosen, label_of(b, name));
-}
-
 static bool options_are_met(const Builder *b, Diags *diags)
 {
     const CohortOptions *options = b->options;
@@ -247,10 +273,8 @@ static bool options_are_met(const Builder *b, Diags *diags)
                    options->change);
     for (const char *const *name = options->outcomes; name && *name; name++) {
         bool found = false;
-        for (guint k = 0; k < all->len; k++) {
-            const TimeSeries *series = all->pdata[k];
-            found |= strcmp(series->variable->name, *name) == 0 || strcmp(series->label, *name) == 0;
-        }
+        for (guint k = 0; k < all->len; k++)
+            found |= is_called(all->pdata[k], *name);
         if (!found)
             diag_error(diags, SPAN_NONE,
                        "--outcome %s is not an observed node whose time is known; see --time", *name);
@@ -262,6 +286,7 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
 {
     Cohort *cohort = ARENA_NEW(arena, Cohort, 1);
     *cohort = (Cohort){.arena = arena,
+                       .model = model,
                        .graph = model->graph,
                        .outline = outline_new(arena, model->tree),
                        .series = arena_pointers(arena),
@@ -270,10 +295,10 @@ Cohort *cohort_find(Arena *arena, const Model *model, const CohortOptions *optio
     Builder b = {.cohort = cohort, .model = model, .options = options};
     for (guint k = 0; k < cohort->outline->all->len; k++) {
         const Clause *definition = cohort->outline->all->pdata[k];
-        if (definition->statement->kind == AST_STOCHASTIC &&
-            is_chosen(&b, definition->statement->target->name))
+        if (definition->statement->kind == AST_STOCHASTIC)
             add_statement(&b, definition);
     }
+    keep_seen(cohort);
     return options_are_met(&b, diags) ? cohort : NULL;
 }
 
@@ -297,19 +322,18 @@ Visits cohort_visits(const Cohort *cohort, const TimeSeries *series, const char 
     return (Visits){(const Visit *)series->visits->data + first, first_visit_from(series, number) - first};
 }
 
-const AstExpr *series_any_time(Arena *arena)
+const TimeSeries *cohort_series_of(const Cohort *cohort, const char *variable)
 {
-    return rewrite_name(arena, "`time");
+    for (guint k = 0; k < cohort->series->len; k++)
+        if (strcmp(((const TimeSeries *)cohort->series->pdata[k])->name, variable) == 0)
+            return cohort->series->pdata[k];
+    return NULL;
 }
 
-const AstExpr *series_at(Arena *arena, const TimeSeries *series, const Visit *visit, const AstExpr *expr)
+bool cohort_has_changes(const Cohort *cohort)
 {
-    const AstExpr *counters[GRAPH_MAX_RANK], *numbers[GRAPH_MAX_RANK];
-    size_t count = 0;
-    for (uint32_t d = 0; d < series->element->arg_count; d++) {
-        counters[count] = series->element->args[d];
-        numbers[count] = rewrite_number(arena, variable_subscript(series->variable, visit->element, d) + 1);
-        count += counters[count]->kind == AST_NAME;
-    }
-    return rewrite_all(arena, expr, counters, numbers, count);
+    for (guint k = 0; k < cohort->series->len; k++)
+        if (((const TimeSeries *)cohort->series->pdata[k])->changes->len > 0)
+            return true;
+    return false;
 }

@@ -31,96 +31,6 @@ static void add_column(Writer *w, Columns *columns, const Visit *visit, const As
     w->width++;
 }
 
-/* Where a subject's effect is centred, if it is drawn about a location that the subjects share. */
-static const AstExpr *location_of(const Clauses *outline, const AstExpr *effect)
-{
-    const Clause *definition = outline_definer(outline, effect);
-    const AstStatement *statement = definition ? definition->statement : NULL;
-    const Dist *dist =
-        statement && statement->kind == AST_STOCHASTIC ? dist_find(statement->value->name) : NULL;
-    if (!dist || !dist->symmetric || statement->value->args[0]->label ||
-        statement->bounds.kind != AST_UNBOUNDED || !outline_has_parents(outline, definition))
-        return NULL;
-    const AstExpr *location = outline_apply(outline, definition, effect, statement->value->args[0]);
-    location = location ? outline_expand(outline, location, NULL) : NULL;
-    return location && !outline_reads(outline, location, effect->name) ? location : NULL;
-}
-
-typedef struct {
-    const Writer *w;
-    unsigned depth;
-    bool *failed;
-} Centring;
-
-static bool has_counter(const TimeSeries *series, const AstExpr *expr)
-{
-    bool found = false;
-    for (uint32_t d = 0; d < series->element->arg_count; d++)
-        found |= series->element->args[d]->kind == AST_NAME && ast_contains(expr, series->element->args[d]);
-    return found;
-}
-
-static bool picks_several(const Graph *graph, const AstExpr *subscript)
-{
-    const Variable *variable = subscript->kind == AST_NAME ? graph_variable(graph, subscript->name) : NULL;
-    if (subscript->kind == AST_CALL)
-        return g_strv_contains((const char *[]){"c", "rep", NULL}, subscript->name);
-    bool several = ast_is_slice(subscript) || (variable && variable->length > 1);
-    for (uint32_t k = 0; k < subscript->arg_count; k++)
-        several |= picks_several(graph, subscript->args[k]);
-    return several;
-}
-
-/* The mean over the dimensions that follow the subject. A slice, as x[i, ] is, keeps its length: it becomes a
- * matrix times equal weights. NULL if that cannot be written. */
-static const AstExpr *average(const Writer *w, const AstExpr *part)
-{
-    static const AstExpr blank = {.kind = AST_BLANK};
-    const Variable *variable = graph_variable(w->cohort->graph, part->name);
-    uint32_t owns = 0, own = 0, slices = 0, slice = 0;
-    for (uint32_t d = 0; d < part->arg_count; d++) {
-        bool several = picks_several(w->cohort->graph, part->args[d]);
-        if (has_counter(w->series, part->args[d])) {
-            if (several)
-                return NULL;
-            part = rewrite_with_argument(w->arena, part, d, &blank);
-            own = d;
-            owns++;
-        } else if (several) {
-            slice = d;
-            slices++;
-        }
-    }
-    if (slices == 0)
-        return rewrite_call(w->arena, "mean", part);
-    if (slices > 1 || owns > 1 || !variable)
-        return NULL;
-    const AstExpr *size = rewrite_number(w->arena, variable->dims[own]),
-                  *pair[] = {rewrite_number(w->arena, 1), size};
-    AstExpr rep = {
-        .kind = AST_CALL, .name = "rep", .args = arena_copy(w->arena, pair, 1, sizeof pair), .arg_count = 2};
-    const AstExpr *ones = arena_copy(w->arena, &rep, 1, sizeof rep);
-    const AstExpr *sums = own < slice ? rewrite_binary(w->arena, AST_MATRIX_PRODUCT, ones, part)
-                                      : rewrite_binary(w->arena, AST_MATRIX_PRODUCT, part, ones);
-    return rewrite_binary(w->arena, AST_DIVIDE, sums, size);
-}
-
-static const AstExpr *centre(void *context, const AstExpr *part)
-{
-    const Centring *centring = context;
-    const Writer *w = centring->w;
-    *centring->failed |= part->kind == AST_NAME && has_counter(w->series, part);
-    if (part->kind != AST_INDEX || !has_counter(w->series, part) ||
-        ast_contains(part, series_any_time(w->arena)))
-        return NULL;
-    const AstExpr *location = centring->depth < GRAPH_MAX_RANK ? location_of(w->cohort->outline, part) : NULL;
-    if (location)
-        return rewrite(w->arena, location, centre, &(Centring){w, centring->depth + 1, centring->failed});
-    const AstExpr *mean = average(w, part);
-    *centring->failed |= !mean;
-    return mean ? mean : part;
-}
-
 static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, const AstExpr *mean)
 {
     const TimeSeries *series = w->series;
@@ -140,56 +50,69 @@ static void add_curve(Writer *w, Curve *curve, Visits visits, size_t points, con
     curve->times = times;
 }
 
-static const AstExpr *best_mean(const TimeSeries *series)
+static void add_changes(Writer *w, Columns *columns, const Visit *visit, const Typical *typical, bool on_axis)
 {
-    return series->curve ? series->curve : series->mean;
+    for (guint k = 0; k < w->series->changes->len; k++) {
+        const AstExpr *place = follow_up_change(w->arena, w->series, k, on_axis);
+        add_column(w, columns, visit, typical ? typical_expr(typical, place, NULL, false) : place);
+    }
 }
 
-static const AstExpr *change_place(const TimeSeries *series, guint k)
-{
-    return g_array_index(series->changes, ChangePoint, k).place;
-}
-
-static void add_typical(Writer *w, Curve *curve)
+static void add_typical(Writer *w, Curve *curve, const Typical *typical)
 {
     const TimeSeries *series = w->series;
     Visits all = {(const Visit *)series->visits->data, series->visits->len};
     bool alone = !w->cohort->subject_label;
-    if (!alone && !series->curve)
+    if (typical ? typical->failed : !alone)
         return;
-    bool failed = false;
-    Centring centring = {w, 0, &failed};
-    const AstExpr *mean = alone ? best_mean(series) : rewrite(w->arena, series->curve, centre, &centring);
-    if (failed)
-        return;
-    add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS, mean);
-    for (guint k = 0; k < series->changes->len; k++)
-        add_column(w, &curve->changes, all.visits,
-                   alone ? change_place(series, k)
-                         : rewrite(w->arena, change_place(series, k), centre, &centring));
+    add_curve(w, curve, all, alone ? 4 * TYPICAL_POINTS : TYPICAL_POINTS,
+              typical ? typical_expr(typical, series->curve, NULL, false) : series->mean);
+    add_changes(w, &curve->changes, all.visits, typical, true);
+}
+
+static void add_group(Writer *w, Curve *curve, const SubjectGroup *group)
+{
+    const GPtrArray *ids = w->cohort->ids;
+    bool *among = ARENA_NEW(w->arena, bool, ids->len);
+    for (guint k = 0; k < ids->len; k++)
+        among[k] = g_hash_table_contains(group->ids, ids->pdata[k]);
+    add_typical(w, curve, typical_new(w->cohort, w->series, among));
+}
+
+static const FollowUp *follow_up_of(const Writer *w, const SeriesCurves *curves, const char *id)
+{
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(w->cohort->numbers, id));
+    return number && curves->follow_ups[number - 1].row ? &curves->follow_ups[number - 1] : NULL;
 }
 
 static SeriesCurves add_series(Writer *w, SubjectChoice wanted)
 {
     const TimeSeries *series = w->series;
     SeriesCurves curves = {.series = series,
+                           .subject = series->curve ? typical_new(w->cohort, series, NULL) : NULL,
+                           .groups = ARENA_NEW(w->arena, Curve, wanted.group_count),
                            .shown = ARENA_NEW(w->arena, Curve, wanted.shown->len),
-                           .sampled = ARENA_NEW(w->arena, Columns, wanted.sampled->len)};
+                           .sampled = ARENA_NEW(w->arena, Columns, wanted.sampled->len),
+                           .follow_ups = follow_up_find(w->cohort, series)};
     if (!series->mean || series->visits->len == 0)
         return curves;
-    add_typical(w, &curves.typical);
+    add_typical(w, &curves.typical, curves.subject);
+    for (size_t g = 0; series->curve && g < wanted.group_count; g++)
+        add_group(w, &curves.groups[g], &wanted.groups[g]);
+    const AstExpr *own = series->curve ? typical_visit(curves.subject, series->curve) : series->mean;
     for (guint s = 0; s < wanted.shown->len; s++) {
         Visits visits = cohort_visits(w->cohort, series, wanted.shown->pdata[s]);
         if (visits.count > 0)
-            add_curve(w, &curves.shown[s], visits, SUBJECT_POINTS, best_mean(series));
-        for (guint k = 0; visits.count > 0 && k < series->changes->len; k++)
-            add_column(w, &curves.shown[s].changes, visits.visits, change_place(series, k));
+            add_curve(w, &curves.shown[s], visits, SUBJECT_POINTS, own);
+        if (visits.count > 0 && follow_up_of(w, &curves, wanted.shown->pdata[s]))
+            add_changes(w, &curves.shown[s].changes, visits.visits, NULL, true);
     }
-    bool own_changes = series->changes->len > 0 && has_counter(series, change_place(series, 0));
+    bool own_changes =
+        series->changes->len > 0 && series_has_counter(series, follow_up_change(w->arena, series, 0, false));
     for (guint s = 0; own_changes && s < wanted.sampled->len; s++) {
-        Visits visits = cohort_visits(w->cohort, series, wanted.sampled->pdata[s]);
-        if (visits.count > 0)
-            add_column(w, &curves.sampled[s], visits.visits, change_place(series, 0));
+        const FollowUp *follow_up = follow_up_of(w, &curves, wanted.sampled->pdata[s]);
+        if (follow_up)
+            add_changes(w, &curves.sampled[s], follow_up->row, NULL, false);
     }
     return curves;
 }
@@ -237,7 +160,8 @@ Curves *curves_compute(const Run *run, const Cohort *cohort, SubjectChoice wante
     return ok ? curves : NULL;
 }
 
-Bands curves_bands(Arena *arena, const Curves *curves, Columns columns)
+Bands curves_bands(Arena *arena, const Curves *curves, Columns columns, double level)
 {
-    return sorted_bands(arena, curves->draws + columns.first, curves->rows, columns.count, curves->width);
+    return sorted_bands(arena, curves->draws + columns.first, curves->rows, columns.count, curves->width,
+                        level);
 }

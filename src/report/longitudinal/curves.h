@@ -3,7 +3,8 @@
  * They are written as expressions of the model's nodes, which the compiler then adds to the model. */
 #pragma once
 
-#include "report/longitudinal/cohort.h"
+#include "report/longitudinal/follow_up.h"
+#include "report/longitudinal/typical.h"
 #include "report/plot/sorted.h"
 #include "store/run.h"
 
@@ -19,14 +20,23 @@ typedef struct {
 
 typedef struct {
     const TimeSeries *series;
-    Curve
-        typical; /* of a subject whose effects are at their centres and whose covariates are at their means */
-    Curve *shown;     /* one for each of SubjectChoice.shown */
-    Columns *sampled; /* the first change point of each of SubjectChoice.sampled, if it has one */
+    const Typical *subject; /* NULL if the series has no curve */
+    Curve typical;
+    Curve *groups;              /* the typical subject of each of SubjectChoice.groups */
+    Curve *shown;               /* one for each of SubjectChoice.shown */
+    Columns *sampled;           /* the change points of each of SubjectChoice.sampled, from any origin */
+    const FollowUp *follow_ups; /* by subject */
 } SeriesCurves;
 
 typedef struct {
+    const char *label;
+    GHashTable *ids;
+} SubjectGroup;
+
+typedef struct {
     const GPtrArray *shown, *sampled; /* of ids */
+    const SubjectGroup *groups;
+    size_t group_count;
 } SubjectChoice;
 
 typedef struct {
@@ -38,4 +48,4 @@ typedef struct {
 /* NULL, with the reason, on a fault. */
 Curves *curves_compute(const Run *run, const Cohort *cohort, SubjectChoice wanted, Diags *diags);
 
-Bands curves_bands(Arena *arena, const Curves *curves, Columns columns);
+Bands curves_bands(Arena *arena, const Curves *curves, Columns columns, double level);

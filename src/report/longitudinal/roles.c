@@ -1,13 +1,14 @@
 #include "report/longitudinal/roles.h"
 
 #include "report/longitudinal/change_point.h"
-#include "report/plot/sorted.h"
+#include "report/longitudinal/naming.h"
+#include "runtime/base/compare.h"
 #include "runtime/base/hash.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_TIMES = 3, LEAST_NUMBERED_SUBJECTS = 5 };
+enum { LEAST_TIMES = 3, LEAST_NUMBERED_SUBJECTS = 5, MOST_TURNS = 6 };
 
 typedef struct {
     Arena *arena;
@@ -19,67 +20,6 @@ typedef struct {
     const size_t *firsts;
     GArray *data, *subscripts; /* of Role: the candidates for time, and for the subject */
 } Finder;
-
-const AstStatement *roles_data_formula(const Model *model, const char *name)
-{
-    for (uint32_t k = model->tree->data.count; k-- > 0;) {
-        const AstStatement *statement = model->tree->data.statements[k];
-        if (statement->kind == AST_DETERMINISTIC && statement->target->kind == AST_NAME &&
-            strcmp(statement->target->name, name) == 0)
-            return statement;
-    }
-    return NULL;
-}
-
-static bool read_counter(const Finder *f, const AstExpr *expr, double *values)
-{
-    const TimeSeries *series = f->series;
-    for (uint32_t d = 0, stride = 1; d < series->element->arg_count; stride *= series->variable->dims[d++]) {
-        if (!ast_same(expr, series->element->args[d]))
-            continue;
-        for (size_t v = 0; v < f->count; v++)
-            values[v] = (uint32_t)(f->visits[v].element / stride % series->variable->dims[d]) + 1;
-        return true;
-    }
-    return false;
-}
-
-/* At each visit, for numbers, counters, data and their sums; else NULL. */
-static const double *evaluate(const Finder *f, const AstExpr *expr)
-{
-    const Graph *graph = f->model->graph;
-    const Variable *variable = ast_is_reference(expr) ? graph_variable(graph, expr->name) : NULL;
-    bool is_sum =
-        expr->kind == AST_BINARY && expr->arg_count == 2 && (expr->op == AST_ADD || expr->op == AST_SUBTRACT);
-    if (!is_sum && expr->kind != AST_NUMBER && !ast_is_reference(expr))
-        return NULL;
-    const double *args[GRAPH_MAX_RANK];
-    for (uint32_t k = 0; k < expr->arg_count; k++)
-        if (k == GRAPH_MAX_RANK || !(args[k] = evaluate(f, expr->args[k])))
-            return NULL;
-    bool is_datum = variable && (expr->arg_count == variable->rank || variable->length == 1);
-    double *values = ARENA_NEW(f->arena, double, f->count);
-    if (expr->kind == AST_NAME && read_counter(f, expr, values))
-        return values;
-    for (size_t v = 0; v < f->count; v++) {
-        double offset = 0, stride = 1;
-        for (uint32_t d = 0; is_datum && d < expr->arg_count; d++) {
-            offset += (args[d][v] - 1) * stride;
-            stride *= variable->dims[d];
-        }
-        if (is_datum)
-            values[v] = offset >= 0 && offset < variable->length
-                            ? graph->values[variable->first + (Slot)offset]
-                            : NAN;
-        else if (is_sum)
-            values[v] = args[0][v] + (expr->op == AST_ADD ? args[1][v] : -args[1][v]);
-        else
-            values[v] = expr->kind == AST_NUMBER ? expr->number : NAN;
-        if (isnan(values[v]))
-            return NULL;
-    }
-    return values;
-}
 
 static size_t count_levels(const Finder *f, const double *values)
 {
@@ -96,8 +36,10 @@ static Role *add_candidate(const Finder *f, GArray *candidates, const AstExpr *e
     for (guint k = 0; k < candidates->len; k++)
         if (ast_same(g_array_index(candidates, Role, k).expr, expr))
             return NULL;
-    Role role = {
-        .name = expr->name, .expr = expr, .values = ast_is_reference(expr) ? evaluate(f, expr) : NULL};
+    Role role = {.name = expr->name,
+                 .expr = expr,
+                 .values = ast_is_reference(expr) ? series_values(f->arena, f->model->graph, f->series, expr)
+                                                  : NULL};
     *is_datum = role.values != NULL;
     if (!*is_datum)
         return NULL;
@@ -177,24 +119,85 @@ static const Role *candidate_for(const GArray *candidates, const AstExpr *expr)
     return NULL;
 }
 
-static bool hides_time(const Finder *f, const Role *time)
+/* As the square of time is, or a column of splines: in order of time, it seldom turns. */
+static bool is_function_of_time(const Finder *f, const double *values, const double *times)
 {
-    for (guint k = 0; k < f->subscripts->len; k++)
-        if (varies_within(f, g_array_index(f->subscripts, Role, k).values))
-            return true;
-    /* A formula that could not be written out may read it too. */
-    const GPtrArray *references = ast_references(f->arena, f->series->mean);
-    for (guint k = 0; k < references->len; k++) {
-        const AstExpr *reference = references->pdata[k];
-        if (reference->arg_count > 0 && !candidate_for(f->data, reference) &&
-            clauses_defining(f->outline, reference->name)->len > 0 &&
-            outline_reads(f->outline, rewrite_name(f->arena, reference->name), time->name))
+    g_autofree double(*pairs)[2] = g_malloc_n(f->count, sizeof *pairs);
+    for (size_t v = 0; v < f->count; v++) {
+        pairs[v][0] = times[v];
+        pairs[v][1] = values[v];
+    }
+    qsort(pairs, f->count, sizeof *pairs, compare_double);
+    double heading = 0;
+    unsigned turns = 0;
+    for (size_t v = 1; v < f->count; v++) {
+        double step = pairs[v][1] - pairs[v - 1][1];
+        if (step != 0 && pairs[v][0] == pairs[v - 1][0])
+            return false;
+        turns += step * heading < 0;
+        heading = step != 0 ? step : heading;
+    }
+    return turns <= MOST_TURNS;
+}
+
+/* As the product of time and a covariate is. */
+static bool is_straight_within(const Finder *f, const double *values, const double *times)
+{
+    g_autofree double *paces = g_new0(double, f->count);
+    g_autofree bool *known = g_new0(bool, f->count);
+    for (size_t v = 0; v < f->count; v++) {
+        size_t first = f->firsts[v];
+        double pace = (values[v] - values[first]) / (times[v] - times[first]);
+        if (times[v] == times[first])
+            continue;
+        if (known[first] && !(fabs(pace - paces[first]) <= 1e-6 * fabs(pace)))
+            return false;
+        known[first] = true;
+        paces[first] = pace;
+    }
+    return true;
+}
+
+/* A datum such as a practice effect can be held still while time moves. One that is time in disguise cannot.
+ */
+static bool can_be_held(const Finder *f, const double *values, const Role *time)
+{
+    return !varies_within(f, values) || count_levels(f, values) <= 2 ||
+           !(is_function_of_time(f, values, time->values) || is_straight_within(f, values, time->values));
+}
+
+static bool picks_by_time(const Finder *f, const AstExpr *reference, const Role *time)
+{
+    for (uint32_t k = 0; k < reference->arg_count; k++) {
+        const Role *subscript = candidate_for(f->subscripts, reference->args[k]);
+        if (subscript && !can_be_held(f, subscript->values, time))
             return true;
     }
     return false;
 }
 
-static const AstExpr *curve_of(const Finder *f, const Role *time)
+static bool hides_time(const Finder *f, const Role *time)
+{
+    const GPtrArray *references = ast_references(f->arena, f->series->mean);
+    for (guint k = 0; k < references->len; k++) {
+        const AstExpr *reference = references->pdata[k];
+        if (reference->arg_count == 0 || candidate_for(f->data, reference))
+            continue;
+        /* A formula that could not be written out may read it too. */
+        if (clauses_defining(f->outline, reference->name)->len > 0 &&
+            outline_reads(f->outline, rewrite_name(f->arena, reference->name), time->name))
+            return true;
+        const GPtrArray *cells = naming_cells(f->arena, f->model->graph, reference);
+        for (guint c = 0; !naming_design(f->model, reference) && c < cells->len; c++) {
+            const double *values = series_values(f->arena, f->model->graph, f->series, cells->pdata[c]);
+            if (values ? !can_be_held(f, values, time) : picks_by_time(f, reference, time))
+                return true;
+        }
+    }
+    return false;
+}
+
+static const AstExpr *curve_of(const Finder *f, const Role *time, GPtrArray *clocks)
 {
     if (!f->series->mean || !time->expr || hides_time(f, time))
         return NULL;
@@ -206,8 +209,11 @@ static const AstExpr *curve_of(const Finder *f, const Role *time)
     for (guint k = 0; k < f->data->len; k++) {
         const Role *datum = &g_array_index(f->data, Role, k);
         double pace = pace_of(f, datum->values, time->values);
-        if (isnan(pace))
+        if (isnan(pace) && !can_be_held(f, datum->values, time))
             return NULL;
+        pace = isnan(pace) ? 0 : pace;
+        if (pace != 0)
+            g_ptr_array_add(clocks, (void *)datum->expr);
         from[k] = datum->expr;
         to[k] = ast_same(datum->expr, time->expr)
                     ? any_time
@@ -242,7 +248,7 @@ static Role table_column(const Finder *f, const char *name, bool as_ids)
 static bool is_numbering_of(const Model *model, const char *own, const char *name)
 {
     for (uint32_t steps = 0; steps <= model->tree->data.count && strcmp(own, name) != 0; steps++) {
-        const AstStatement *formula = roles_data_formula(model, own);
+        const AstStatement *formula = naming_data_formula(model, own);
         const AstExpr *value = formula && ast_is_call(formula->value, "factor", 1) ? formula->value->args[0]
                                : formula                                           ? formula->value
                                                                                    : NULL;
@@ -307,8 +313,8 @@ Roles roles_find(const Clauses *outline, const Model *model, const TimeSeries *s
                 outline,
                 model,
                 series,
-                (const Visit *)series->visits->data,
-                series->visits->len,
+                (const Visit *)series->rows->data,
+                series->rows->len,
                 NULL,
                 arena_list(arena, sizeof(Role)),
                 arena_list(arena, sizeof(Role))};
@@ -327,6 +333,6 @@ Roles roles_find(const Clauses *outline, const Model *model, const TimeSeries *s
         roles.time = named_role(&f, f.data, options->time);
     else
         choose_time(&f, &roles);
-    roles.curve = curve_of(&f, &roles.time);
+    roles.curve = curve_of(&f, &roles.time, roles.clocks = arena_pointers(arena));
     return roles;
 }

@@ -3,7 +3,7 @@
 
 #include "report/longitudinal/cohort.h"
 
-/* A number for each of a series' visits. */
+/* A number for each of a series' rows. */
 typedef struct {
     const char *name;
     const AstExpr *expr;
@@ -15,12 +15,10 @@ typedef struct {
 typedef struct {
     Role time, subject;
     const AstExpr *curve; /* see TimeSeries */
+    GPtrArray *clocks;    /* likewise */
     const char *doubt;
 } Roles;
 
-/* The series needs its element, mean and visits, though not their times or subjects. */
+/* The series needs its element, mean and rows, though not their times or subjects. */
 Roles roles_find(const Clauses *outline, const Model *model, const TimeSeries *series,
                  const CohortOptions *options);
-
-/* The data block's formula for a whole name; NULL if it has none. */
-const AstStatement *roles_data_formula(const Model *model, const char *name);

@@ -40,7 +40,8 @@ Figure *analysis_plots_profile(Arena *arena, const Profile *profile)
 Figure *analysis_plots_sensitivity(Arena *arena, const Sensitivity *sensitivity)
 {
     Figure *figure = figure_new(arena, "sensitivity", PANELS_SMALL);
-    figure->caption = "Posterior medians and 95% intervals under each prior.";
+    figure->caption = arena_printf(arena, "Posterior medians and %g%% intervals under each prior.",
+                                   100 * sensitivity->fits[0].level);
     const char **numbers = ARENA_NEW(arena, const char *, sensitivity->fit_count);
     for (size_t f = 0; f < sensitivity->fit_count; f++) {
         const SensitivityFit *fit = &sensitivity->fits[f];
@@ -78,9 +79,11 @@ Figure *analysis_plots_study(Arena *arena, const StudyResults *results)
         arena_printf(arena, "Bias and coverage over %zu replications, with 95%% Monte Carlo intervals.",
                      results->replications);
     Panel *bias = figure_add_panel(figure, NULL, "Bias / mean posterior sd", NULL);
-    Panel *coverage = figure_add_panel(figure, NULL, "Coverage of the 95% interval (%)", NULL);
+    Panel *coverage = figure_add_panel(
+        figure, NULL, arena_printf(arena, "Coverage of the %g%% interval (%%)", 100 * results->folder->level),
+        NULL);
     panel_add_rule(figure, bias, MARK_VERTICAL, pen_guide, 0);
-    panel_add_rule(figure, coverage, MARK_VERTICAL, pen_guide, 95);
+    panel_add_rule(figure, coverage, MARK_VERTICAL, pen_guide, 100 * results->folder->level);
     GPtrArray *names = arena_pointers(arena);
     size_t models = results->folder->model_count;
     for (const StudyRow *row = results->rows; row < results->rows + results->row_count; row++) {

@@ -5,14 +5,6 @@
 
 enum { MOST_DRAWS = 20000 };
 
-static const Model *with_outcomes(const Fitted *fitted)
-{
-    ModelInputs inputs = fitted->run->inputs.model;
-    inputs.prior_only = false;
-    const Model *model = model_adopt(fitted->arena, model_rebuild(&inputs, NULL));
-    return model ? model : fitted->model;
-}
-
 static int worst_first(const void *left, const void *right, void *statistics)
 {
     double a = ((const Statistics *)statistics)[*(const uint32_t *)left].ess_bulk;
@@ -35,7 +27,8 @@ static void choose_plotted(Fitted *fitted, size_t most)
      */
     g_autoptr(GHashTable) seen = g_hash_table_new(hash_double, have_same_draws);
     for (size_t k = fitted->monitors.count; k-- > 0;)
-        if (fitted->statistics[k].sd != 0 && g_hash_table_add(seen, (void *)&fitted->statistics[k]))
+        if (fitted->statistics[k].sd != 0 && !(fitted->hidden && fitted->hidden[k]) &&
+            g_hash_table_add(seen, (void *)&fitted->statistics[k]))
             list_add(plotted, (uint32_t)k);
     fitted->varying = plotted->len;
     g_array_sort_with_data(plotted, worst_first, (void *)fitted->statistics);
@@ -59,19 +52,49 @@ static bool read_draws(Fitted *fitted, Diags *diags)
     return draws_cursor_end(&cursor);
 }
 
-Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t threads, Diags *diags)
+Fitted *fitted_new(Arena *arena, const Run *run, Summarising how, Diags *diags)
 {
     Fitted *fitted = ARENA_NEW(arena, Fitted, 1);
     *fitted = (Fitted){.arena = arena,
                        .run = run,
                        .name = arena_adopt(arena, g_path_get_basename(run->path), g_free),
                        .model = model_adopt(arena, run_compile(run, NULL, 0, diags)),
-                       .prior_only = run->inputs.model.prior_only};
+                       .prior_only = run->inputs.model.prior_only,
+                       .level = how.level};
     if (!fitted->model || !run_monitors(run, fitted->model, &fitted->monitors, diags))
         return NULL;
-    fitted->observed = fitted->prior_only ? with_outcomes(fitted) : fitted->model;
-    if (!(fitted->statistics = run_summarise(arena, run, threads, diags)))
-        return NULL;
-    choose_plotted(fitted, most_plotted);
-    return read_draws(fitted, diags) ? fitted : NULL;
+    fitted->observed = run_observed(arena, run, fitted->model);
+    return (fitted->statistics = run_summarise(arena, run, how, diags)) ? fitted : NULL;
+}
+
+bool fitted_plot(Fitted *fitted, size_t most, Diags *diags)
+{
+    choose_plotted(fitted, most);
+    return read_draws(fitted, diags);
+}
+
+void fitted_hide_subjects(Fitted *fitted)
+{
+    const Model *model = fitted->model;
+    g_autofree bool *is_reported = g_new0(bool, model->graph->slot_count);
+    SlotList usual = model_default_monitors(model);
+    for (size_t k = 0; k < usual.count; k++)
+        is_reported[usual.slots[k]] = true;
+    bool *hidden = ARENA_NEW(fitted->arena, bool, fitted->monitors.count);
+    for (size_t k = 0; k < fitted->monitors.count; k++) {
+        const Variable *variable = graph_slot_variable(model->graph, fitted->monitors.slots[k]);
+        hidden[k] = !is_reported[fitted->monitors.slots[k]] && variable->length > 1;
+        for (uint32_t d = 0; d < variable->rank; d++)
+            hidden[k] |= fitted->cohort->subject_label && variable->labels[d] &&
+                         variable->dims[d] >= fitted->cohort->ids->len;
+    }
+    fitted->hidden = hidden;
+}
+
+bool fitted_shows_change(const Fitted *fitted, const TimeSeries *series, uint32_t change)
+{
+    const Findings *findings = fitted->findings;
+    return !findings || fitted->prior_only ||
+           !findings_get(findings, FINDING_CHANGE, series, change, NULL, NULL) ||
+           findings_show_change(findings, series, change);
 }

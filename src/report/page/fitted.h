@@ -1,6 +1,7 @@
 /* fitted.h: a run, with what the parts of a report need of it. It lives in the arena and borrows the run. */
 #pragma once
 
+#include "report/findings/findings.h"
 #include "report/longitudinal/curves.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     const Model *model;
     const Model *observed; /* the same, but with its outcomes even if the fit ignored them */
     bool prior_only;
+    double level;
 
     SlotList monitors;
     const Statistics *statistics; /* of each monitor */
@@ -22,12 +24,22 @@ typedef struct {
     uint64_t stride; /* in iterations */
 
     const Cohort *cohort;
-    const Curves *curves; /* may be NULL */
+    const Curves *curves; /* may be NULL, as may the next two */
+    const Findings *findings;
+    const bool *hidden; /* by monitor: it is of one subject, and the page is to show none */
 } Fitted;
 
-/* It plots at most `most_plotted` monitors, those that mixed worst. Leaves the cohort and curves to the
- * caller. */
-Fitted *fitted_new(Arena *arena, const Run *run, size_t most_plotted, uint32_t threads, Diags *diags);
+/* It leaves the cohort, curves and findings to the caller, and plots nothing until fitted_plot. */
+Fitted *fitted_new(Arena *arena, const Run *run, Summarising how, Diags *diags);
+
+/* Chooses at most so many monitors, those that mixed worst. */
+bool fitted_plot(Fitted *fitted, size_t most, Diags *diags);
+
+/* Sets `hidden`, from the cohort. */
+void fitted_hide_subjects(Fitted *fitted);
+
+/* False if its findings say that the data show no such change. */
+bool fitted_shows_change(const Fitted *fitted, const TimeSeries *series, uint32_t change);
 
 static inline const double *fitted_draws(const Fitted *fitted, size_t plotted, size_t chain)
 {

@@ -15,6 +15,7 @@ typedef struct {
     GString *body, *contents;
     GArray *files;
     const char *prefix; /* of the names of the files that follow; may be NULL */
+    const char *caveat; /* begins the captions that follow; may be NULL */
     unsigned sections;
 } Page;
 
@@ -25,7 +26,11 @@ void page_subheading(Page *page, const char *heading);
 void page_paragraph(Page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_verdict(Page *page, bool good, const char *headline, const char *detail);
 void page_listing(Page *page, const char *text);
-void page_table(Page *page, const Table *table);
+void page_items(Page *page, const char *const *items); /* ending in NULL */
+
+/* On a narrow screen each row becomes a card. `marks` may be NULL, or has for each row NULL or a word of
+ * warning. */
+void page_table(Page *page, const Table *table, const char *const *marks);
 
 /* What follows is hidden behind its summary, unless `open`, until page_unfold. */
 void page_fold(Page *page, const char *summary, bool open);

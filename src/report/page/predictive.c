@@ -1,17 +1,24 @@
 #include "report/page/predictive.h"
 
+#include "diag/text.h"
 #include "graph/derive.h"
+#include "report/longitudinal/naming.h"
+#include "report/longitudinal/outcome.h"
 #include "runtime/base/list.h"
 
 #include <gsl/gsl_statistics.h>
 
 enum { MOST_OUTCOMES = 12, BINS = 24, MOST_DRAWS = 1000, LEAST_DRAWS = 100, MOST_WORK = 10000000 };
+/* A share that the table rounds to 0.01 or 0.99, or beyond. */
+static const double RARE = 0.015;
+
 enum { MEAN, SD, LEAST, GREATEST, STATISTICS };
 
 typedef struct {
     const char *name;
     GArray *slots, *observed;
     Extent window;
+    Extent limits; /* a floor and a ceiling, at which generated values are censored as the data were */
     size_t bins;
     bool discrete;
     double *rows; /* for the data, then each draw: the statistics, then the share in each bin */
@@ -51,8 +58,7 @@ static void choose_bins(Arena *arena, Outcome *outcome)
     outcome->window = (Extent){low, low + width * (double)outcome->bins};
 }
 
-/* Constraints and the zeros trick observe no measurement; nor does a censored node show all that it could
- * generate. */
+/* Constraints and the zeros trick observe no measurement. */
 static bool can_generate(const Graph *graph, const Variable *variable)
 {
     for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
@@ -60,10 +66,37 @@ static bool can_generate(const Graph *graph, const Variable *variable)
             continue;
         uint32_t node = graph->slot_node[slot];
         const Shape *shape = node_shape(&graph->table, node);
-        if (!shape->dist || !shape->dist->draw || shape->dist->observable || shape->bounds == BOUNDS_CENSORED)
+        if (!shape->dist || !shape->dist->draw || shape->dist->observable)
             return false;
     }
     return true;
+}
+
+/* False if it is censored other than at one floor and one ceiling, since no one knows where a new value would
+ * be. */
+static bool read_values(const Graph *graph, const Variable *variable, Slot first, Outcome *outcome)
+{
+    g_autofree double *scratch = g_new(double, graph->table.scratch_length + 1);
+    Extent seen = EXTENT_EMPTY;
+    bool plain = true;
+    for (uint32_t k = 0; k < variable->length; k++) {
+        Slot slot = variable->first + k;
+        int side = 0;
+        double value = graph->slot_kind[slot] == SLOT_OBSERVED ? graph->values[slot]
+                                                               : outcome_limit(graph, slot, scratch, &side);
+        double *limit = side > 0 ? &outcome->limits.high : &outcome->limits.low;
+        plain &= side ? isinf(*limit) || *limit == value
+                      : graph->slot_kind[slot] != SLOT_UNKNOWN ||
+                            graph_slot_shape(graph, slot)->bounds != BOUNDS_CENSORED;
+        *limit = side ? value : *limit;
+        if (isnan(value))
+            continue;
+        extent_add(&seen, &value, 1);
+        g_array_append_vals(outcome->slots, (Slot[]){first + k}, 1);
+        g_array_append_val(outcome->observed, value);
+    }
+    return plain && seen.low < seen.high && seen.low >= outcome->limits.low &&
+           seen.high <= outcome->limits.high;
 }
 
 static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
@@ -74,19 +107,17 @@ static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
     for (const Variable *variable = known->variables; variable < known->variables + known->variable_count;
          variable++) {
         const Variable *own = graph_variable(fitted->model->graph, variable->name);
-        Outcome outcome = {cohort_label(arena, fitted->observed, variable->name),
-                           arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)), .bins = 0};
-        bool varies = false;
-        for (uint32_t k = 0; own && own->length == variable->length && k < variable->length; k++) {
-            if (known->slot_kind[variable->first + k] != SLOT_OBSERVED)
-                continue;
-            g_array_append_vals(outcome.slots, (Slot[]){own->first + k}, 1);
-            g_array_append_val(outcome.observed, known->values[variable->first + k]);
-            varies |= known->values[variable->first + k] != g_array_index(outcome.observed, double, 0);
-        }
-        if (outcome.slots->len == 0)
+        if (!own || own->length != variable->length || !graph_has_kind(known, variable, SLOT_OBSERVED))
             continue;
-        if (!varies || !can_generate(known, variable) || outcomes->len == MOST_OUTCOMES) {
+        const AstStatement *formula = naming_data_formula(fitted->observed, variable->name);
+        bool is_recoded =
+            formula && (ast_is_call(formula->value, "match", 2) || ast_is_call(formula->value, "factor", 1));
+        Outcome outcome = {is_recoded ? variable->name
+                                      : naming_by_text(arena, fitted->observed, variable->name),
+                           arena_list(arena, sizeof(Slot)), arena_list(arena, sizeof(double)),
+                           .limits = {-INFINITY, INFINITY}};
+        if (!read_values(known, variable, own->first, &outcome) || !can_generate(known, variable) ||
+            outcomes->len == MOST_OUTCOMES) {
             g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", variable->name);
             continue;
         }
@@ -94,6 +125,21 @@ static GArray *find_outcomes(const Fitted *fitted, GString *left_out)
         g_array_append_val(outcomes, outcome);
     }
     return outcomes;
+}
+
+static double replicate(RunReader *reader, const Outcome *outcome, Slot slot, Rng *rng)
+{
+    const Shape *shape = graph_slot_shape(reader->graph, slot);
+    double value = NAN;
+    if (shape->bounds == BOUNDS_CENSORED)
+        shape->dist->draw(rng, &value,
+                          node_roots(&reader->graph->table, reader->graph->slot_node[slot], reader->values,
+                                     reader->scratch) +
+                              1,
+                          shape->size);
+    else
+        value = derive_replicate(reader->graph, slot, rng, reader->values, reader->scratch);
+    return CLAMP(value, outcome->limits.low, outcome->limits.high);
 }
 
 static bool generate(const Fitted *fitted, GArray *outcomes, size_t *draws, Diags *diags)
@@ -117,8 +163,7 @@ static bool generate(const Fitted *fitted, GArray *outcomes, size_t *draws, Diag
         ++*draws;
         for (Outcome *outcome = first; outcome < end; outcome++) {
             for (guint k = 0; k < outcome->slots->len; k++)
-                values[k] = derive_replicate(reader->graph, list_at(outcome->slots, k), &rng, reader->values,
-                                             reader->scratch);
+                values[k] = replicate(reader, outcome, list_at(outcome->slots, k), &rng);
             describe(outcome, *draws, values);
         }
     }
@@ -149,8 +194,10 @@ static void add_panel(Figure *figure, const Outcome *outcome, Bands bands)
               sorted_steps(arena, outcome->window, outcome->rows + STATISTICS, outcome->bins, pen_data));
 }
 
-static void add_rows(Table *table, const Outcome *outcome, Bands bands, size_t draws)
+static void add_rows(Arena *arena, Predictive *check, const Outcome *outcome, Bands bands, size_t draws,
+                     GPtrArray *misses)
 {
+    Table *table = check->table;
     static const char *const names[STATISTICS] = {"mean", "sd", "minimum", "maximum"};
     for (size_t s = 0; s < STATISTICS; s++) {
         double observed = outcome->rows[s], above = 0,
@@ -164,7 +211,13 @@ static void add_rows(Table *table, const Outcome *outcome, Bands bands, size_t d
         table_add_number(table, observed, step);
         table_add_number(table, bands.low[s], step);
         table_add_number(table, bands.high[s], step);
-        table_add_number(table, above / (double)draws, 0.01);
+        double share = above / (double)draws;
+        table_add_number(table, share, 0.01);
+        bool missed = fabs(share - 0.5) >= 0.5 - RARE;
+        g_ptr_array_add(check->marks, missed ? "missed" : NULL);
+        if (missed)
+            g_ptr_array_add(misses, arena_printf(arena, "too %s a %s of %s", share > 0.5 ? "high" : "low",
+                                                 names[s], outcome->name));
     }
 }
 
@@ -179,20 +232,35 @@ bool predictive_check(const Fitted *fitted, Predictive *check, Diags *diags)
     size_t draws = 0;
     if (outcomes->len > 0 && !generate(fitted, outcomes, &draws, diags))
         return false;
-    *check = (Predictive){figure_new(arena, "predictive", PANELS_LARGE), table_new(arena, headings)};
-    check->figure->caption =
-        arena_printf(arena, "The data, and the central 95%% of %zu data sets generated from the %s.%s%s%s",
-                     draws, fitted->prior_only ? "prior" : "posterior, each value given its parents",
-                     left_out->len ? " Not checked: " : "", left_out->str, left_out->len ? "." : "");
+    *check = (Predictive){figure_new(arena, "predictive", PANELS_LARGE),
+                          table_at_level(arena, headings, fitted->level), arena_pointers(arena), NULL};
+    GPtrArray *misses = arena_pointers(arena);
+    check->figure->caption = arena_printf(
+        arena, "The data, and the central %g%% of %zu data sets generated from the %s.%s%s%s",
+        100 * fitted->level, draws, fitted->prior_only ? "prior" : "posterior, each value given its parents",
+        left_out->len ? " Not checked: " : "", left_out->str, left_out->len ? "." : "");
     figure_add_key(check->figure, "Observed", MARK_LINE, pen_data);
     figure_add_key(check->figure, "Generated", MARK_LINE, pen_generated());
-    figure_add_key(check->figure, "95%", MARK_BAND, pen_series(0));
+    figure_add_key(check->figure, arena_printf(arena, "%g%%", 100 * fitted->level), MARK_BAND, pen_series(0));
     for (guint k = 0; k < outcomes->len; k++) {
         const Outcome *outcome = &g_array_index(outcomes, Outcome, k);
         Bands bands = sorted_bands(arena, outcome->rows + row_length(outcome), draws, row_length(outcome),
-                                   row_length(outcome));
+                                   row_length(outcome), fitted->level);
         add_panel(check->figure, outcome, bands);
-        add_rows(check->table, outcome, bands, draws);
+        add_rows(arena, check, outcome, bands, draws, misses);
     }
+    check->conclusion =
+        outcomes->len == 0 ? "No outcome can be checked: none is observed, varies, and is censored at most "
+                             "by a floor and a ceiling."
+        : misses->len == 0
+            ? "Data generated from the model match the real data in their mean, sd and extremes. That does "
+              "not prove the model right."
+            : arena_printf(
+                  arena,
+                  "The model misses %u of these %u features of the data. It nearly always generates %s.%s",
+                  misses->len, check->marks->len, text_list(arena, misses, "and"),
+                  fitted->prior_only ? ""
+                                     : " Outliers, a ceiling or a floor often cause that, and `bcpc new` has "
+                                       "--family, --ceiling and --floor for them.");
     return true;
 }

@@ -7,6 +7,8 @@
 typedef struct {
     Figure *figure; /* it has no panels if nothing can be generated */
     Table *table;
+    GPtrArray *marks; /* by row: see page_table */
+    const char *conclusion;
 } Predictive;
 
 /* Each outcome is drawn afresh, given its parents, at some of the stored draws. */

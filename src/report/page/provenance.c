@@ -1,5 +1,8 @@
 #include "report/page/provenance.h"
 
+#include "diag/text.h"
+#include "report/longitudinal/naming.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -56,7 +59,7 @@ static const char *rows_text(Arena *arena, const bool *marked, uint32_t count)
     return text->str;
 }
 
-static void write_file(Page *page, const Selection *selection)
+static void write_file(Page *page, const Selection *selection, bool discreet)
 {
     const Dataset *dataset = selection->dataset;
     if (!dataset->is_table) {
@@ -68,6 +71,10 @@ static void write_file(Page *page, const Selection *selection)
         page_paragraph(page, "%s has %u rows, and none was dropped.", dataset->name, all);
         return;
     }
+    if (discreet) {
+        page_paragraph(page, "%s has %u rows, of which a condition kept %u.", dataset->name, all, kept);
+        return;
+    }
     bool *dropped = memset(ARENA_NEW(page->arena, bool, all), true, all);
     for (uint32_t row = 0; row < kept; row++)
         dropped[selection->rows[row]] = false;
@@ -75,8 +82,9 @@ static void write_file(Page *page, const Selection *selection)
                    all, selection->condition, kept, all - kept, rows_text(page->arena, dropped, all));
 }
 
-static void write_outcome(Page *page, const Model *model, const Variable *variable)
+static void write_outcome(Page *page, const Fitted *fitted, const Variable *variable)
 {
+    const Model *model = fitted->observed;
     const Graph *graph = model->graph;
     const Selection *table = first_table(model);
     bool *rows = ARENA_NEW(page->arena, bool, table ? table->file_row_count : 0);
@@ -91,16 +99,33 @@ static void write_outcome(Page *page, const Model *model, const Variable *variab
         }
         missing++;
         uint32_t row = model_node_row(model, graph->slot_node[slot]);
-        if (table && row != ROW_NONE)
+        if (table && row != ROW_NONE && !fitted->hidden)
             placed += rows[table->rows[row]] = true;
     }
     if (observed == 0)
         return;
     Arena *arena = page->arena;
-    page_paragraph(page, "%s: %u observed%s, and %s missing%s%s.", variable->name, observed,
+    const TimeSeries *series = cohort_series_of(fitted->cohort, variable->name);
+    page_paragraph(page, "%s: %u observed%s, and %s missing%s%s.",
+                   series ? series->label : naming_by_text(arena, model, variable->name), observed,
                    censored ? arena_printf(arena, ", %u censored", censored) : "",
                    missing ? arena_printf(arena, "%u", missing) : "none", placed ? ", in rows " : "",
                    placed ? rows_text(arena, rows, table->file_row_count) : "");
+}
+
+static void write_subjects(Page *page, const Fitted *fitted)
+{
+    const char *column = fitted->cohort->subject_label;
+    guint kept = fitted->cohort->ids->len;
+    json_int_t all = json_integer_value(
+        json_object_get(json_object_get(fitted->run->manifest, "distinct_in_file"), column));
+    if (all > kept)
+        page_paragraph(page,
+                       "Of the %u subjects (%s) in the file, %u were dropped, by the condition or for want "
+                       "of any outcome. The fit is of the other %u.",
+                       (guint)all, column, (guint)all - kept, kept);
+    else
+        page_paragraph(page, "%u subjects (%s) have an observed outcome.", kept, column);
 }
 
 void provenance_write_data(Page *page, const Fitted *fitted)
@@ -108,24 +133,21 @@ void provenance_write_data(Page *page, const Fitted *fitted)
     const Model *model = fitted->observed;
     if (model->dataset_count == 0)
         page_paragraph(page, "No data file was given.");
-    for (size_t k = 0; k < model->dataset_count; k++)
-        write_file(page, &model->selections[k]);
     if (fitted->cohort->subject_label)
-        page_paragraph(page, "%u subjects (%s) have an observed outcome.", fitted->cohort->ids->len,
-                       fitted->cohort->subject_label);
+        write_subjects(page, fitted);
+    for (size_t k = 0; k < model->dataset_count; k++)
+        write_file(page, &model->selections[k], fitted->hidden != NULL);
     for (uint32_t v = 0; v < model->graph->variable_count; v++)
-        write_outcome(page, model, &model->graph->variables[v]);
+        write_outcome(page, fitted, &model->graph->variables[v]);
 }
 
 static void append_word(GString *text, size_t *line, const char *word)
 {
-    bool plain = *word && word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_./=,:+")] == '\0';
-    g_autofree char *quoted = plain ? g_strdup(word) : g_shell_quote(word);
     if (g_str_has_prefix(word, "--") && text->len - *line > COMMAND_WIDTH - 30) {
         *line = text->len;
         g_string_append(text, " \\\n   ");
     }
-    g_string_append_printf(text, " %s", quoted);
+    text_append_word(text, word);
 }
 
 /* 1 or 2 for the words of an option that sets a run's length, else 0. */
@@ -195,9 +217,12 @@ static void write_source(Page *page, const Source *source, bool open)
 void provenance_write_recipe(Page *page, const Fitted *fitted)
 {
     const ModelInputs *inputs = &fitted->run->inputs.model;
-    write_commands(page, fitted->run);
+    if (fitted->hidden)
+        page_paragraph(page, "The command is left out, since it may name a subject.");
+    else
+        write_commands(page, fitted->run);
     write_source(page, inputs->model, true);
-    for (size_t k = 0; k < inputs->prior_count; k++)
+    for (size_t k = 0; k < inputs->prior_count && !fitted->hidden; k++)
         if (!g_str_has_prefix(inputs->priors[k].name, "--"))
             write_source(page, &inputs->priors[k], true);
 }

@@ -12,10 +12,11 @@ enum { REPORT_MOST_RUNS = 12 };
 typedef struct {
     CohortOptions cohort;
     const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
-    const char *by;         /* as for compare; by default the subjects, if they are known */
+    const char *by;         /* the column that groups the subjects; may be NULL */
+    const char *left_out;   /* compare's --by; by default the subjects, if they are known */
     uint32_t refits;        /* likewise */
-    uint32_t threads;
-    bool compares;
+    Summarising how;
+    bool compares, hides_subjects;
 } ReportOptions;
 
 typedef struct {

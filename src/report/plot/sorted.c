@@ -1,5 +1,6 @@
 #include "report/plot/sorted.h"
 
+#include "stats/diagnostics.h"
 #include "stats/order.h"
 
 #include <gsl/gsl_statistics.h>
@@ -145,7 +146,8 @@ Mark sorted_curve(Arena *arena, Sorted sample, Extent window, bool discrete, Pen
     return density(arena, sample, window, pen);
 }
 
-Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length)
+Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length,
+                   double level)
 {
     Bands bands = {ARENA_NEW(arena, double, columns), ARENA_NEW(arena, double, columns),
                    ARENA_NEW(arena, double, columns)};
@@ -153,8 +155,8 @@ Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t column
     for (size_t k = 0; k < columns; k++) {
         Sorted sample = sorted_new(work, table + k, rows, row_length);
         bands.mean[k] = sorted_mean(sample);
-        bands.low[k] = sorted_quantile(sample, 0.025);
-        bands.high[k] = sorted_quantile(sample, 0.975);
+        bands.low[k] = sorted_quantile(sample, interval_end(level, false));
+        bands.high[k] = sorted_quantile(sample, interval_end(level, true));
     }
     arena_free(work);
     return bands;

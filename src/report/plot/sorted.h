@@ -32,8 +32,9 @@ Mark sorted_steps(Arena *arena, Extent window, const double *heights, size_t bin
 /* `count` numbers from one end to the other. */
 double *extent_grid(Arena *arena, Extent extent, size_t count);
 
-/* The mean and the central 95% of each column of a table of draws. */
+/* The mean and the central interval of each column of a table of draws. */
 typedef struct {
     double *mean, *low, *high;
 } Bands;
-Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length);
+Bands sorted_bands(Arena *arena, const double *table, size_t rows, size_t columns, size_t row_length,
+                   double level);

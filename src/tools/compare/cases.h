@@ -2,8 +2,8 @@
 #pragma once
 
 #include "front/model/model.h"
+#include "integrate/scope.h"
 #include "tools/compare/content.h"
-#include "tools/integrate/scope.h"
 
 /* How others depend on a case's values. Its slots and nodes are those of the open graph of feedback.h. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "tools/compare/content.h"
 
 #include "graph/support.h"
-#include "tools/integrate/scope.h"
+#include "integrate/scope.h"
 
 #include <math.h>
 

@@ -4,8 +4,8 @@
  * each such outcome is an unknown whose draws all equal its observed value. */
 #pragma once
 
+#include "integrate/sample.h"
 #include "tools/compare/cases.h"
-#include "tools/integrate/sample.h"
 
 typedef struct Feedback Feedback;
 

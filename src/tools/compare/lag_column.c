@@ -1,6 +1,6 @@
 #include "tools/compare/lag_column.h"
 
-#include "tools/integrate/scope.h"
+#include "integrate/scope.h"
 
 /* Each subject's first row is no copy, and with two rows a subject that is half of them. */
 static const double MOST_DIFFERING = 0.55;

@@ -5,7 +5,7 @@
 #include "tools/compare/mean_likelihood.h"
 
 #include "graph/derive.h"
-#include "tools/integrate/coordinates.h"
+#include "integrate/coordinates.h"
 
 #include <math.h>
 

@@ -3,9 +3,9 @@
 #include "tools/compare/pinning.h"
 
 #include "graph/derive.h"
-#include "tools/integrate/coordinates.h"
-#include "tools/integrate/lattice.h"
-#include "tools/integrate/summation.h"
+#include "integrate/coordinates.h"
+#include "integrate/lattice.h"
+#include "integrate/summation.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>

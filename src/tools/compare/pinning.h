@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "integrate/sample.h"
 #include "tools/compare/cases.h"
-#include "tools/integrate/sample.h"
 
 /* Sets each case's `pinned`. The lists live in the arena. */
 void pinning_find(Arena *arena, const Sample *posterior, GArray *cases);

@@ -1,9 +1,9 @@
 /* posterior.h: a fit's draws as a sample: those that a run stored, or those of a fit without one case. */
 #pragma once
 
+#include "integrate/sample.h"
 #include "store/run.h"
 #include "tools/compare/cases.h"
-#include "tools/integrate/sample.h"
 
 /* Every stored draw, unless they would take too much memory. NULL, with the reason, on a fault. */
 const Sample *posterior_of_run(Arena *arena, const Run *run, const Model *model, Diags *diags);

@@ -1,11 +1,11 @@
 /* scoring.h: each case's log likelihood over a sample, and the criteria that follow from it. */
 #pragma once
 
+#include "integrate/integral.h"
 #include "stats/psis.h"
 #include "tools/compare/compare.h"
 #include "tools/compare/feedback.h"
 #include "tools/compare/posterior.h"
-#include "tools/integrate/integral.h"
 
 /* One run, ready to be scored. */
 typedef struct {

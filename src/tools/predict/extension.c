@@ -8,7 +8,7 @@
 
 static const double SAME_DENSITY = 1e-9;
 
-static bool compile_both(Extension *extension, const Dataset *file, Diags *diags)
+static bool compile_both(Extension *extension, const Dataset *file, const Source *expressions, Diags *diags)
 {
     ModelInputs inputs = extension->run->inputs.model;
     /* New rows are doubted as a fit's would be, unless the run's own could not pass that. */
@@ -26,10 +26,15 @@ static bool compile_both(Extension *extension, const Dataset *file, Diags *diags
     inputs.where = NULL;
     inputs.datasets = rows->datasets;
     inputs.dataset_count = rows->dataset_count;
-    extension->model = make(&inputs, unheard);
-    if (extension->model)
-        return true;
+    inputs.expression_count = extension->question_count;
+    inputs.expressions = questions_rewrite(extension->arena, extension->fitted, rows, expressions,
+                                           inputs.expression_count, extension->questions, diags);
+    extension->model = inputs.expressions ? make(&inputs, unheard) : NULL;
+    if (extension->model || !inputs.expressions)
+        return extension->model;
     make(&inputs, diags);
+    if (inputs.expression_count > 0)
+        return false;
     Diag *diag = diag_file_error(diags, file->name, 0, "the model cannot take these rows after its own %u",
                                  rows->fitted_count);
     if (rows->absent)
@@ -111,12 +116,14 @@ static bool carry_over(Extension *extension, Diags *diags)
     return run_reader_free(reader) && ok;
 }
 
-Extension *extension_new(const Run *run, const Dataset *file, Diags *diags)
+Extension *extension_new(const Run *run, const Dataset *file, const Source *expressions, size_t count,
+                         Diags *diags)
 {
     Arena *arena = arena_new();
     Extension *extension = ARENA_NEW(arena, Extension, 1);
-    *extension = (Extension){.arena = arena, .run = run};
-    if (compile_both(extension, file, diags) && carry_over(extension, diags))
+    *extension = (Extension){
+        .arena = arena, .run = run, .questions = ARENA_NEW(arena, Question, count), .question_count = count};
+    if (compile_both(extension, file, expressions, diags) && carry_over(extension, diags))
         return extension;
     extension_free(extension);
     return NULL;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "store/run.h"
-#include "tools/predict/new_rows.h"
+#include "tools/predict/questions.h"
 
 /* Read the fields. */
 typedef struct {
@@ -12,12 +12,15 @@ typedef struct {
     const Run *run;
     Model *fitted, *model;
     NewRows rows;
+    Question *questions; /* one for each of the model's expressions */
+    size_t question_count;
     SlotList held;      /* in `model`, the columns of run->unknowns */
     const bool *is_new; /* by slot of `model`: an element that `fitted` lacks */
 } Extension;
 
 /* Borrows the run and the file. NULL, with the reason, on a fault. */
-Extension *extension_new(const Run *run, const Dataset *file, Diags *diags);
+Extension *extension_new(const Run *run, const Dataset *file, const Source *expressions, size_t count,
+                         Diags *diags);
 void extension_free(Extension *extension);
 
 /* The new row, from 0, to which a slot belongs; else ROW_NONE. */

@@ -24,6 +24,7 @@ typedef struct {
     GArray *outcomes, *plain; /* of Slot */
     const Forward *forward;
     uint64_t seed, step;
+    double level;
     Draws *results;
 } Job;
 
@@ -49,6 +50,14 @@ static bool is_own_effect(const Extension *extension, Slot slot)
     return extension_row(extension, slot) == ROW_NONE || can_be_drawn(graph, slot);
 }
 
+static const Question *question_of(const Extension *extension, const Variable *variable)
+{
+    for (size_t k = 0; k < extension->question_count; k++)
+        if (extension->model->expressions[k] == variable)
+            return &extension->questions[k];
+    return NULL;
+}
+
 static void choose_slots(Job *job, const SlotList *monitors)
 {
     const Extension *extension = job->extension;
@@ -56,7 +65,8 @@ static void choose_slots(Job *job, const SlotList *monitors)
     for (const Variable *variable = graph->variables; variable < graph->variables + graph->variable_count;
          variable++) {
         bool is_outcome = extension_is_outcome(extension, variable);
-        for (Slot slot = variable->first; slot < variable->first + variable->length; slot++) {
+        for (Slot slot = variable->first;
+             !question_of(extension, variable) && slot < variable->first + variable->length; slot++) {
             if (is_outcome && extension_row(extension, slot) != ROW_NONE && can_be_drawn(graph, slot))
                 g_array_append_val(job->outcomes, slot);
             else if (!is_outcome && !monitors && is_own_effect(extension, slot))
@@ -69,6 +79,11 @@ static void choose_slots(Job *job, const SlotList *monitors)
         /* Of an array with an element a row, only the new rows are wanted. */
         if (extension_row(extension, slot) != ROW_NONE ||
             extension_row(extension, variable->first + variable->length - 1) == ROW_NONE)
+            g_array_append_val(job->plain, slot);
+    }
+    for (size_t k = 0; k < extension->question_count; k++) {
+        const Variable *answer = extension->model->expressions[k];
+        for (Slot slot = answer->first; slot < answer->first + answer->length; slot++)
             g_array_append_val(job->plain, slot);
     }
 }
@@ -109,46 +124,87 @@ static const Statistics *simulate(Job *job, uint32_t threads, Diags *diags)
     job->step = MAX(1, MIN(sweeps / SWEEP_BUDGET, rows / LEAST_DRAWS));
 
     size_t width = wanted->len + job->outcomes->len;
-    job->results = draws_new(stored->chains, width, 1);
+    job->results = arena_adopt(arena, draws_new(stored->chains, width, 1), (GDestroyNotify)draws_free);
     draws_spill_to_temporary(job->results, RESULT_MEMORY);
     Statistics *statistics = ARENA_NEW(arena, Statistics, width);
     bool ok = newcomers_each_chain(job->newcomers, predict_chain, job, diags) &&
               draws_check(job->results, diags) &&
-              summarise_draws(job->results, (Indices){0, width}, threads, NULL, statistics, diags);
-    draws_free(job->results);
+              summarise_draws(job->results, (Indices){0, width}, (Summarising){job->level, threads, NULL},
+                              statistics, diags);
     return ok ? statistics : NULL;
+}
+
+/* Its row is ROW_NONE, and its name whole, unless it is one of a new row's. */
+static RowPrediction describe(const Extension *extension, Slot slot, const Statistics *mean)
+{
+    Arena *arena = extension->arena;
+    const Graph *graph = extension->model->graph;
+    const Variable *variable = graph_slot_variable(graph, slot);
+    const Question *question = question_of(extension, variable);
+    uint32_t offset = slot - variable->first, added = extension->rows.added_count;
+    if (question && question->is_by_row && variable->length == added && (variable->rank > 0 || added == 1))
+        return (RowPrediction){offset, slot, question->name, mean, NULL};
+    if (question)
+        return (RowPrediction){ROW_NONE, slot,
+                               variable->length > 1
+                                   ? arena_printf(arena, "(%s)[%u]", question->name, offset + 1)
+                                   : question->name,
+                               mean, NULL};
+    uint32_t row = extension_row(extension, slot);
+    const char *name = *columns_names(arena, graph, (SlotList){&slot, 1});
+    if (row != ROW_NONE)
+        name = variable->rank == 1
+                   ? variable->name
+                   : arena_printf(arena, "%s[%s", variable->name, strchr(name + strlen(variable->name), ','));
+    return (RowPrediction){row, slot, name, mean, NULL};
+}
+
+/* "y[3]" or "y[3,2]", by the new row. */
+static const char *column_name(Arena *arena, const RowPrediction *found, const char *prefix)
+{
+    const char *rest = strstr(found->name, "[,");
+    if (found->row == ROW_NONE)
+        return found->name;
+    return arena_printf(arena, "%s%.*s[%u%s", prefix,
+                        (int)(rest ? (size_t)(rest - found->name) : strlen(found->name)), found->name,
+                        found->row + 1, rest ? rest + 1 : "]");
 }
 
 static void sort_results(const Job *job, const Statistics *next, Prediction *prediction)
 {
-    const Extension *extension = job->extension;
-    GArray *rows = arena_list(extension->arena, sizeof(RowPrediction));
-    GArray *nodes = arena_list(extension->arena, sizeof(Slot));
-    GArray *statistics = arena_list(extension->arena, sizeof(Statistics));
+    Arena *arena = job->extension->arena;
+    GArray *rows = arena_list(arena, sizeof(RowPrediction)),
+           *statistics = arena_list(arena, sizeof(Statistics));
+    GPtrArray *nodes = arena_pointers(arena);
+    const char **columns = ARENA_NEW(arena, const char *, job->results->width);
+    prediction->draws = (NamedDraws){job->results, columns, next};
     for (guint k = 0; k < job->outcomes->len; k++, next += 2) {
-        Slot slot = g_array_index(job->outcomes, Slot, k);
-        g_array_append_vals(rows, (RowPrediction[]){{extension_row(extension, slot), slot, next, next + 1}},
-                            1);
+        RowPrediction found = describe(job->extension, g_array_index(job->outcomes, Slot, k), next);
+        found.value = next + 1;
+        *columns++ = column_name(arena, &found, "mean.");
+        *columns++ = column_name(arena, &found, "");
+        g_array_append_val(rows, found);
     }
     for (guint k = 0; k < job->plain->len; k++, next++) {
-        Slot slot = g_array_index(job->plain, Slot, k);
-        RowPrediction row = {extension_row(extension, slot), slot, next, NULL};
-        if (row.row != ROW_NONE) {
-            g_array_append_val(rows, row);
+        RowPrediction found = describe(job->extension, g_array_index(job->plain, Slot, k), next);
+        *columns++ = column_name(arena, &found, "");
+        if (found.row != ROW_NONE) {
+            g_array_append_val(rows, found);
         } else {
-            g_array_append_val(nodes, slot);
+            g_ptr_array_add(nodes, (char *)found.name);
             g_array_append_vals(statistics, next, 1);
         }
     }
     g_array_sort(rows, compare_uint32); /* by row; it is stable */
     prediction->rows = (const RowPrediction *)rows->data;
     prediction->row_count = rows->len;
-    prediction->nodes = (SlotList){(const Slot *)nodes->data, nodes->len};
+    prediction->node_names = (const char *const *)nodes->pdata;
+    prediction->node_count = nodes->len;
     prediction->node_statistics = (const Statistics *)statistics->data;
 }
 
 bool predict(const Extension *extension, const SlotList *monitors, const SamplerOptions *options,
-             Prediction *prediction, Diags *diags)
+             double level, Prediction *prediction, Diags *diags)
 {
     *prediction = (Prediction){.extension = extension};
     Job job = {.extension = extension,
@@ -156,9 +212,10 @@ bool predict(const Extension *extension, const SlotList *monitors, const Sampler
                .newcomers = &prediction->newcomers,
                .outcomes = arena_list(extension->arena, sizeof(Slot)),
                .plain = arena_list(extension->arena, sizeof(Slot)),
-               .seed = options->seed};
+               .seed = options->seed,
+               .level = level};
     choose_slots(&job, monitors);
-    if (job.outcomes->len == 0 && !monitors) {
+    if (job.outcomes->len == 0 && !monitors && extension->question_count == 0) {
         Diag *diag =
             diag_error(diags, SPAN_NONE, "the model has no outcome to predict for rows after its own %u",
                        extension->rows.fitted_count);
@@ -173,18 +230,6 @@ bool predict(const Extension *extension, const SlotList *monitors, const Sampler
     if (statistics)
         sort_results(&job, statistics, prediction);
     return statistics;
-}
-
-/* Without its row: "y", or "y[,2]". */
-static const char *name_in_row(const Extension *extension, Slot slot)
-{
-    const Graph *graph = extension->model->graph;
-    const Variable *variable = graph_slot_variable(graph, slot);
-    if (variable->rank == 1)
-        return variable->name;
-    const char *name = *columns_names(extension->arena, graph, (SlotList){&slot, 1});
-    return arena_printf(extension->arena, "%s[%s", variable->name,
-                        strchr(name + strlen(variable->name), ','));
 }
 
 /* The file's columns that say which row is which. */
@@ -225,7 +270,8 @@ Table *predict_row_table(const Prediction *prediction)
     for (guint k = 0; k < shown->len; k++)
         headings[1 + k] = g_array_index(shown, DataArray, k).name;
     memcpy(headings + 1 + shown->len, results, sizeof results);
-    Table *table = table_new(extension->arena, headings);
+    Table *table = table_at_level(extension->arena, headings,
+                                  prediction->row_count ? prediction->rows->mean->level : USUAL_LEVEL);
     for (const RowPrediction *row = prediction->rows; row < prediction->rows + prediction->row_count; row++) {
         add_datum(table, row->row + 1);
         for (guint k = 0; k < shown->len; k++) {
@@ -236,7 +282,7 @@ Table *predict_row_table(const Prediction *prediction)
             else
                 add_datum(table, column->texts ? NAN : column->values[row->row]);
         }
-        table_add_text(table, name_in_row(extension, row->slot));
+        table_add_text(table, row->name);
         add_datum(table, graph->slot_kind[row->slot] == SLOT_OBSERVED ? graph->values[row->slot] : NAN);
         double step = row->mean->sd / 100;
         table_add_number(table, row->mean->mean, step);
@@ -248,8 +294,6 @@ Table *predict_row_table(const Prediction *prediction)
 
 Table *predict_node_table(const Prediction *prediction)
 {
-    const Extension *extension = prediction->extension;
-    return summary_table(extension->arena,
-                         columns_names(extension->arena, extension->model->graph, prediction->nodes),
-                         prediction->node_statistics, prediction->nodes.count);
+    return summary_table(prediction->extension->arena, prediction->node_names, prediction->node_statistics,
+                         prediction->node_count);
 }

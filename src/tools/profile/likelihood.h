@@ -2,7 +2,7 @@
 #pragma once
 
 #include "front/model/model.h"
-#include "tools/integrate/integrand.h"
+#include "integrate/integrand.h"
 
 typedef struct {
     GArray *effects;    /* of Slot, sorted: random effects and missing values */

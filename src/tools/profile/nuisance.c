@@ -1,7 +1,7 @@
 #include "tools/profile/nuisance.h"
 
+#include "integrate/coordinates.h"
 #include "sample/sampler.h"
-#include "tools/integrate/coordinates.h"
 #include "tools/profile/likelihood.h"
 
 #include <gsl/gsl_sort_double.h>

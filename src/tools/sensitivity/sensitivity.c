@@ -43,6 +43,7 @@ bool sensitivity_add_fit(Arena *arena, SensitivityFit *fits, size_t number, cons
         names[k] = arena_printf(arena, "%s", fit->names[k]);
     Shares *shares = ARENA_NEW(arena, Shares, count);
     SensitivityFit added = {.label = label,
+                            .level = fit->options.level,
                             .names = names,
                             .statistics = arena_copy(arena, fit->statistics, count, sizeof(Statistics)),
                             .shares = shares,
@@ -244,7 +245,7 @@ Table *sensitivity_long_table(Arena *arena, const Sensitivity *sensitivity)
     static const char *const headings[] = {"variable", "scenario", "mean",          "sd",       "q2.5",
                                            "q97.5",    "shift",    "mcse_shift",    "sd_ratio", "converged",
                                            "median",   "distance", "mcse_distance", "moves",    NULL};
-    Table *table = table_new(arena, headings);
+    Table *table = table_at_level(arena, headings, sensitivity->fits[0].level);
     for (const SensitivityRow *row = sensitivity->rows; row < sensitivity->rows + sensitivity->row_count;
          row++) {
         for (size_t f = 0; f < sensitivity->fit_count; f++) {

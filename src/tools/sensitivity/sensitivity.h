@@ -19,6 +19,7 @@ typedef struct {
     const Statistics *statistics;
     const Shares *shares; /* NaN where the baseline has no such quantile */
     size_t count;
+    double level;
     bool converged;
 } SensitivityFit;
 

@@ -3,7 +3,9 @@
 #include "diag/suggest.h"
 #include "front/bind/forget.h"
 #include "front/bind/outcomes.h"
+#include "front/eval/frozen.h"
 #include "graph/walk.h"
+#include "tools/study/recruits.h"
 #include "tools/study/run_source.h"
 
 #include <string.h>
@@ -11,16 +13,18 @@
 /* A compiled generator, and what to do with each of its nodes. */
 typedef struct {
     const Model *model;
-    bool *fixed;  /* by node: the data or the run give all of it */
-    bool *needed; /* by node: something observed follows from it */
+    RunSource *source; /* NULL if there is no run */
+    bool *fixed;       /* by node: the data or the run give all of it */
+    bool *needed;      /* by node: something observed follows from it */
 } Recipe;
 
 struct Generator {
     Arena *arena;
     GeneratorInputs inputs;
-    RunSource *source; /* NULL if there is no run */
+    RunSource *source;          /* NULL if there is no run */
+    const Recruiter *recruiter; /* NULL without GeneratorInputs.subjects */
     Recipe recipe;
-    bool varies; /* the data block is random, so each simulation has a graph of its own */
+    bool varies; /* the subjects or the data block are random, so each simulation has a graph of its own */
 };
 
 uint64_t generator_seed(uint64_t study_seed, uint64_t replication, uint64_t part)
@@ -159,17 +163,27 @@ static void note_undrawn_elements(const Model *model, Diags *diags)
 static bool prepare(const Generator *generator, Arena *arena, uint64_t seed, Recipe *recipe, Diags *diags)
 {
     ModelInputs inputs = generator->inputs.model;
-    inputs.seed = seed;
-    bool same_data = generator->source && inputs.data == generator->inputs.run->inputs.model.data;
+    inputs.seed = generator->source ? inputs.seed : seed;
+    if (generator->recruiter) {
+        Rng rng = rng_stream(seed, STREAM_STUDY, 0, 1);
+        inputs.datasets =
+            arena_copy(arena, (const Dataset *[]){recruits_draw(generator->recruiter, arena, &rng)}, 1,
+                       sizeof(Dataset *));
+        inputs.dataset_count = 1;
+        inputs.frozen = frozen_copy(inputs.frozen, arena);
+    }
+    bool same_data = generator->recruiter ||
+                     (generator->source && inputs.data == generator->inputs.run->inputs.model.data);
     const Model *model = model_adopt(arena, (same_data ? model_rebuild : model_compile)(&inputs, diags));
-    RunSource *source = generator->source;
+    RunSource *source = generator->varies && generator->source ? run_source_copy(arena, generator->source)
+                                                               : generator->source;
     const char *const *observed = generator->inputs.observed;
     if (!model || !check_names(model, source, "--observe", observed, diags) ||
         !check_names(model, source, "--redraw", inputs.redrawn, diags) ||
         (source && !run_source_bind(source, model, diags)))
         return false;
     uint32_t count = model->graph->table.node_count;
-    *recipe = (Recipe){model, ARENA_NEW(arena, bool, count), ARENA_NEW(arena, bool, count)};
+    *recipe = (Recipe){model, source, ARENA_NEW(arena, bool, count), ARENA_NEW(arena, bool, count)};
     need_data_set(recipe, observed);
     return check_something_drawn(recipe, observed, diags) && sort_nodes(source, recipe, diags) &&
            (!source || run_source_check(source, recipe->needed, diags));
@@ -191,6 +205,22 @@ static const char *const *joined_names(Arena *arena, const char *const *first, c
     return (const char *const *)names->data;
 }
 
+static bool recruit(Generator *generator, Diags *diags)
+{
+    GeneratorInputs *inputs = &generator->inputs;
+    const Model *fitted = model_adopt(generator->arena, run_compile(inputs->run, NULL, 0, diags));
+    generator->recruiter =
+        fitted ? recruits_prepare(generator->arena, fitted, inputs->subject_column, inputs->subjects, diags)
+               : NULL;
+    if (!generator->recruiter)
+        return false;
+    inputs->model.redrawn =
+        joined_names(generator->arena, inputs->model.redrawn, recruits_own_nodes(generator->recruiter));
+    inputs->model.data = inputs->model.where = NULL;
+    inputs->model.data_count = 0;
+    return true;
+}
+
 Generator *generator_new(const GeneratorInputs *inputs, Diags *diags)
 {
     Arena *arena = arena_new();
@@ -199,16 +229,18 @@ Generator *generator_new(const GeneratorInputs *inputs, Diags *diags)
     generator->inputs.model.prior_only = true;
     generator->inputs.model.redrawn = joined_names(arena, inputs->observed, inputs->redrawn);
     Recipe recipe;
-    if ((inputs->run &&
+    if ((inputs->subjects > 0 && !recruit(generator, diags)) ||
+        (inputs->run &&
          !(generator->source = run_source_new(arena, inputs->run, &generator->inputs.model, diags))) ||
-        !prepare(generator, arena, inputs->model.seed, &recipe, diags)) {
+        !prepare(generator, arena, inputs->model.seed, &recipe, diags) ||
+        (generator->recruiter && !recruits_check_censoring(generator->recruiter, recipe.model, diags))) {
         arena_free(arena);
         return NULL;
     }
     generator->recipe = recipe;
     note_undrawn_elements(recipe.model, diags);
     /* A run's draws go with the data that its own seed gave. */
-    generator->varies = !inputs->run && is_random(recipe.model->tree->data);
+    generator->varies = inputs->run ? inputs->subjects > 0 : is_random(recipe.model->tree->data);
     return generator;
 }
 
@@ -262,9 +294,14 @@ const Simulation *generator_draw(const Generator *generator, Arena *arena, uint6
     const Graph *graph = recipe.model->graph;
     double *values = arena_copy(arena, graph->values, graph->slot_count, sizeof(double));
     Rng rng = rng_stream(seed, STREAM_STUDY, 0, 0);
-    if ((generator->source && !run_source_load(generator->source, &rng, values, diags)) ||
+    if ((recipe.source && !run_source_load(recipe.source, &rng, values, diags)) ||
         !draw_nodes(&recipe, arena, &rng, values, diags))
         return NULL;
-    Simulation simulation = {recipe.model, values, generator->inputs.observed, generator->source != NULL};
+    Simulation simulation = {recipe.model,
+                             values,
+                             generator->inputs.observed,
+                             generator->source != NULL,
+                             generator->inputs.prefers_columns,
+                             generator->recruiter != NULL};
     return arena_copy(arena, &simulation, 1, sizeof simulation);
 }

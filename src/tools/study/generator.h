@@ -10,8 +10,11 @@
 typedef struct {
     ModelInputs model;
     const char *const *observed;
+    bool prefers_columns;       /* of those, give only the files' own, if the rest follow from them */
     const Run *run;             /* if not NULL, one of its draws gives the unknowns that it sampled */
     const char *const *redrawn; /* but for these */
+    uint32_t subjects;          /* if not 0, each data set is a new cohort of so many: see recruits.h */
+    const char *subject_column; /* NULL if each row is a subject */
 } GeneratorInputs;
 
 typedef struct Generator Generator;
@@ -30,6 +33,8 @@ typedef struct {
     const double *values; /* by slot */
     const char *const *observed;
     bool is_fitted; /* the generator is a run, so its files hold no true values */
+    bool prefers_columns;
+    bool keeps_gaps; /* an outcome that the table lacks stays missing */
 } Simulation;
 
 const Model *generator_model(const Generator *generator);

@@ -21,6 +21,7 @@ struct RunSource {
     const double *fitted_values; /* at its first stored draw */
     uint32_t *column;            /* by slot of the model: the column that gives it, or COLUMN_NONE */
     bool other_rows;
+    bool is_copy; /* so the fitted model has been checked, and its arena is not ours */
 };
 
 static bool read_first_draw(RunSource *source, Diags *diags)
@@ -74,6 +75,14 @@ RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Dia
         return NULL;
     release_redrawn_levels(source);
     return source;
+}
+
+RunSource *run_source_copy(Arena *arena, const RunSource *source)
+{
+    RunSource *copy = arena_copy(arena, source, 1, sizeof *source);
+    copy->arena = arena;
+    copy->is_copy = true;
+    return copy;
 }
 
 static bool same_number(double a, double b)
@@ -272,7 +281,7 @@ bool run_source_bind(RunSource *source, const Model *model, Diags *diags)
             !g_hash_table_contains(model->forgetting->drawn, graph_slot_variable(graph, slot)->name))
             source->column[slot] = column;
     }
-    if (!check_constants(source, diags) || !check_rows_are_independent(source, diags))
+    if (!check_constants(source, diags) || (!source->is_copy && !check_rows_are_independent(source, diags)))
         return false;
     drop_what_follows_changes(source, diags);
     return true;

@@ -12,6 +12,9 @@ typedef struct RunSource RunSource;
 /* Compiles the run's model, and gives `inputs` what it worked out from its data. NULL, with the reason. */
 RunSource *run_source_new(Arena *arena, const Run *run, ModelInputs *inputs, Diags *diags);
 
+/* To bind another model to, perhaps on another thread. */
+RunSource *run_source_copy(Arena *arena, const RunSource *source);
+
 /* For the model that those inputs gave. False, with the reason, if the run's draws cannot serve it. */
 bool run_source_bind(RunSource *source, const Model *model, Diags *diags);
 

@@ -19,6 +19,15 @@ static DataArray drawn_array(Arena *arena, const Simulation *simulation, const V
                        .length = variable->length,
                        .values = simulation->values + variable->first};
     memcpy(array.dims, variable->dims, sizeof variable->dims);
+    const DataArray *real = simulation->keeps_gaps ? dataset_find(simulation->model->table, name) : NULL;
+    const Given *given = simulation->keeps_gaps && !real ? model_data(simulation->model, name) : NULL;
+    real = given ? &given->array : real;
+    if (!real || real->length != array.length)
+        return array;
+    double *values = arena_copy(arena, array.values, array.length, sizeof *values);
+    for (uint32_t k = 0; k < array.length; k++)
+        values[k] = (real->texts ? !real->texts[k] : isnan(real->values[k])) ? NAN : values[k];
+    array.values = values;
     return array;
 }
 
@@ -87,6 +96,15 @@ static bool is_observed(const Simulation *simulation, const DataArray *column)
            g_strv_contains(simulation->observed, model_column_name(simulation->model, column));
 }
 
+static bool withholds_column(const Model *model)
+{
+    bool withholds = false;
+    for (uint32_t k = 0; k < model->table->count; k++)
+        withholds |= g_hash_table_contains(model->forgetting->withheld,
+                                           model_column_name(model, &model->table->arrays[k]));
+    return withholds;
+}
+
 Simulated simulated_data(Arena *arena, const Simulation *simulation)
 {
     GArray *columns = arena_list(arena, sizeof(DataArray)), *others = arena_list(arena, sizeof(DataArray));
@@ -106,6 +124,12 @@ Simulated simulated_data(Arena *arena, const Simulation *simulation)
             array.dims[0] == rows)
             g_array_insert_val(columns, kept++, array);
     }
+    for (guint k = columns->len;
+         joins && simulation->prefers_columns && !withholds_column(simulation->model) && k-- > 0;)
+        if (!dataset_find(design, g_array_index(columns, DataArray, k).name) &&
+            clauses_last_in_data(simulation->model->layers->clauses,
+                                 g_array_index(columns, DataArray, k).name))
+            g_array_remove_index(columns, k);
     return (Simulated){
         *dataset_with(arena, (Dataset){.name = DATA_NAME, .is_table = columns->len > 0, .row_count = rows},
                       columns),

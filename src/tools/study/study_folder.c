@@ -1,6 +1,7 @@
 #include "tools/study/study_folder.h"
 
 #include "diag/file.h"
+#include "stats/diagnostics.h"
 #include "store/folder.h"
 #include "tools/study/generator.h"
 
@@ -54,6 +55,8 @@ static bool take_part(StudyFolder *folder, const StudyPart *part)
     folder->part = *part;
     folder_adopt_json(folder->arena, json_incref(part->identity));
     folder->seed = (uint64_t)json_integer_value(seed);
+    json_t *level = json_object_get(part->identity, "--level");
+    folder->level = level ? json_number_value(level) : USUAL_LEVEL;
     folder->by_number = ARENA_NEW(folder->arena, const Replication *, part->replications + 1);
     folder->model_count = json_array_size(models);
     folder->labels = ARENA_NEW(folder->arena, const char *, folder->model_count);
@@ -143,12 +146,18 @@ bool study_folder_seed(const char *path, uint64_t *seed)
     return found;
 }
 
-const char *study_difference(json_t *identity, json_t *other)
+static const char *first_difference(json_t *identity, json_t *other)
 {
     for (void *member = json_object_iter(identity); member; member = json_object_iter_next(identity, member))
         if (!json_equal(json_object_iter_value(member), json_object_get(other, json_object_iter_key(member))))
             return json_object_iter_key(member);
     return NULL;
+}
+
+const char *study_difference(json_t *identity, json_t *other)
+{
+    const char *difference = first_difference(identity, other);
+    return difference ? difference : first_difference(other, identity);
 }
 
 void study_folder_note_inputs(Outputs *outputs, const char *path)

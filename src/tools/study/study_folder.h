@@ -24,6 +24,7 @@ typedef struct {
     const char *path;
     StudyPart part;
     uint64_t seed;
+    double level;        /* of the intervals */
     const char **labels; /* of the models */
     size_t model_count;
     const Replication **by_number; /* up to part.replications; NULL where one is not done */

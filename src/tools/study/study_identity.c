@@ -74,5 +74,9 @@ json_t *study_identity(const StudyDesign *design)
     json_t *identity = json_object();
     for (size_t k = 0; k < G_N_ELEMENTS(members); k++)
         json_object_set_new(identity, members[k].name, members[k].value);
+    if (design->fit.level != USUAL_LEVEL)
+        json_object_set_new(identity, "--level", json_real(design->fit.level));
+    if (design->generator.subjects > 0)
+        json_object_set_new(identity, "--subjects", json_integer(design->generator.subjects));
     return identity;
 }

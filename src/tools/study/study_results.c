@@ -7,7 +7,15 @@
 /* The chi-squared law is a fair guide to equally likely bins from about two to a bin. */
 enum { FEWEST_TESTED_RANKS = 2 * STUDY_RANK_BINS };
 
-typedef enum { SCORE_TRUTH, SCORE_MEAN, SCORE_SD, SCORE_ERROR, SCORE_SQUARED_ERROR, SCORE_COVERED } Score;
+typedef enum {
+    SCORE_TRUTH,
+    SCORE_MEAN,
+    SCORE_SD,
+    SCORE_ERROR,
+    SCORE_SQUARED_ERROR,
+    SCORE_EXCLUDES_ZERO,
+    SCORE_COVERED
+} Score;
 
 /* NaN leaves the estimate out. */
 static double score_of(const Estimate *estimate, Score score)
@@ -19,6 +27,8 @@ static double score_of(const Estimate *estimate, Score score)
     case SCORE_SD: return estimate->sd;
     case SCORE_ERROR: return error;
     case SCORE_SQUARED_ERROR: return error * error;
+    case SCORE_EXCLUDES_ZERO:
+        return isnan(estimate->lower + estimate->upper) ? NAN : estimate->lower > 0 || estimate->upper < 0;
     default: break;
     }
 
@@ -84,6 +94,7 @@ static StudyRow row_of(size_t model, const GPtrArray *estimates)
 {
     Moments truths = moments_of(estimates, SCORE_TRUTH), means = moments_of(estimates, SCORE_MEAN);
     Moments errors = moments_of(estimates, SCORE_ERROR), covered = moments_of(estimates, SCORE_COVERED);
+    Moments excluded = moments_of(estimates, SCORE_EXCLUDES_ZERO);
     StudyRow row = {.model = model,
                     .parameter = ((const Estimate *)estimates->pdata[0])->name,
                     .fits = (size_t)means.count,
@@ -94,6 +105,7 @@ static StudyRow row_of(size_t model, const GPtrArray *estimates)
                     .mean_se = mean_of(moments_of(estimates, SCORE_SD)),
                     .coverage = {covered.mean, sqrt(covered.mean * (100 - covered.mean) / covered.count)},
                     .empirical_se = sd_of(errors.count > 0 ? errors : means),
+                    .power = {excluded.mean, sqrt(excluded.mean * (1 - excluded.mean) / excluded.count)},
                     .rank_p = NAN};
     if (truths.variance > 0)
         count_ranks(estimates, &row);

@@ -17,7 +17,7 @@ static void add_failed_models(Table *table, const StudyResults *results)
         if (results->tallies[m][OUTCOME_FAILED].count < results->replications)
             continue;
         table_add_text(table, results->folder->labels[m]);
-        const double counts[] = {0, 0, (double)results->replications, NAN};
+        const double counts[] = {0, 0, (double)results->replications, NAN, NAN, NAN};
         for (size_t k = 1; k < table->width - G_N_ELEMENTS(counts); k++)
             table_add_number(table, NAN, 0);
         table_add_numbers(table, counts, G_N_ELEMENTS(counts), 0);
@@ -37,7 +37,8 @@ Table *study_table(Arena *arena, const StudyResults *results)
         TABLE_ADD_NUMBERS(table, 0, row->mean.error, row->bias.error, row->mse.error, row->mean_se.error,
                           row->empirical_se.error, row->coverage.error);
         TABLE_ADD_NUMBERS(table, 0, (double)row->fits, (double)tallies[OUTCOME_NOT_CONVERGED].count,
-                          (double)tallies[OUTCOME_FAILED].count, row->rank_p);
+                          (double)tallies[OUTCOME_FAILED].count, row->rank_p, row->power.value,
+                          row->power.error);
     }
     add_failed_models(table, results);
     return table;
@@ -69,15 +70,23 @@ static bool has_ranks(const StudyResults *results)
 Table *study_brief_table(Arena *arena, const StudyResults *results)
 {
     bool ranked = has_ranks(results);
-    const char *const headings[] = {
-        "model", "parameter", "truth",        "mean",     "bias",
-        "mse",   "mean_se",   "empirical_se", "coverage", ranked ? "rank_p" : NULL,
-        NULL};
+    const char *const headings[] = {"model",
+                                    "parameter",
+                                    "truth",
+                                    "mean",
+                                    "bias",
+                                    "mse",
+                                    "mean_se",
+                                    "empirical_se",
+                                    "coverage",
+                                    "power",
+                                    ranked ? "rank_p" : NULL,
+                                    NULL};
     Table *table = table_new(arena, arena_copy(arena, headings, G_N_ELEMENTS(headings), sizeof *headings));
     for (size_t r = 0; r < results->row_count; r++) {
         const StudyRow *row = &results->rows[r];
-        const Measure measures[] = {row->mean,    row->bias,         row->mse,
-                                    row->mean_se, row->empirical_se, row->coverage};
+        const Measure measures[] = {row->mean,         row->bias,     row->mse,  row->mean_se,
+                                    row->empirical_se, row->coverage, row->power};
         add_names(table, results, row);
         table_add_number(table, row->truth, 0);
         for (size_t k = 0; k < G_N_ELEMENTS(measures); k++)
@@ -122,7 +131,7 @@ static Table *estimates_table(Arena *arena, const StudyFolder *folder)
     static const char *const headings[] = {"replication", "model", "status", "iterations",
                                            "parameter",   "truth", "mean",   "sd",
                                            "q2.5",        "q97.5", "rank",   NULL};
-    Table *table = table_new(arena, headings);
+    Table *table = table_at_level(arena, headings, folder->level);
     for (uint64_t number = 1; number <= folder->part.replications; number++)
         for (size_t m = 0; folder->by_number[number] && m < folder->model_count; m++)
             add_estimates(table, folder->labels[m], number, &folder->by_number[number]->outcomes[m]);

@@ -10,7 +10,7 @@
 #define STUDY_TABLE_HEADINGS                                                                                 \
     "model", "parameter", "truth", "mean", "mse", "mean_se", "empirical_se", "coverage", "bias",             \
         "mcse_mean", "mcse_bias", "mcse_mse", "mcse_mean_se", "mcse_empirical_se", "mcse_coverage", "fits",  \
-        "not_converged", "failed", "rank_p"
+        "not_converged", "failed", "rank_p", "power", "mcse_power"
 
 /* STUDY_RANK_BINS rows for each model and parameter whose truth is drawn anew in each replication. */
 #define STUDY_RANKS_HEADINGS "model", "parameter", "bin", "count"
@@ -27,6 +27,7 @@ typedef struct {
     size_t fits;  /* that estimated it, converged or not */
     double truth; /* its mean, if it varies */
     Measure mean, bias, mse, mean_se, coverage;
+    Measure power;        /* the share of intervals that exclude 0 */
     Measure empirical_se; /* of the estimate less its truth, if it has one */
     size_t ranked, rank_counts[STUDY_RANK_BINS];
     double rank_p; /* of the chi-squared test that the ranks are uniform */

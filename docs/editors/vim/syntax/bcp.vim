@@ -21,7 +21,7 @@ syntax keyword bcpFunction contained atanh c cbind ceiling cloglog cos cosh coun
 syntax keyword bcpFunction contained floor gammap icloglog ifelse ilogit inprod inprod2 interp.lin inverse is.na length log
 syntax keyword bcpFunction contained log1p logdet logfact loggam logit max max.bound mean median min min.bound order per phi pmax pmin
 syntax keyword bcpFunction contained pow probit prod rank ranked rep round sd sin sinh sort sqrt step sum t tan tanh
-syntax keyword bcpFunction contained trunc
+syntax keyword bcpFunction contained trunc design distinct first_visit last_visit match ncol nrow stopifnot colMeans partial.sd
 
 syntax region bcpString start=+"+ skip=+\\.+ end=+"+ oneline
 syntax region bcpString start=+'+ skip=+\\.+ end=+'+ oneline
