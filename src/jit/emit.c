@@ -235,11 +235,29 @@ static void emit_output(const KernelEmitter *f, KernelOutput output)
     }
 }
 
+/* LLVM's time to order a block's stores grows with their square. It keeps a branch that it cannot decide,
+ * though this one is never taken. */
+static void begin_new_block(const KernelEmitter *f)
+{
+    LLVMBuilderRef builder = f->emitter.builder;
+    LLVMBasicBlockRef next = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "more"),
+                      never = LLVMAppendBasicBlockInContext(f->emitter.context, f->function, "never");
+    LLVMBuildCondBr(builder, LLVMBuildIsNotNull(builder, f->values, ""), next, never);
+    LLVMPositionBuilderAtEnd(builder, never);
+    LLVMBuildRetVoid(builder);
+    LLVMPositionBuilderAtEnd(builder, next);
+}
+
 static void emit_outputs(const KernelEmitter *f, bool scalars)
 {
-    for (uint32_t k = 0; k < f->program->output_count; k++)
-        if ((f->program->outputs[k].kind == OUTPUT_SCALAR) == scalars)
-            emit_output(f, f->program->outputs[k]);
+    enum { OUTPUTS_A_BLOCK = 64 };
+    for (uint32_t k = 0, count = 0; k < f->program->output_count; k++) {
+        if ((f->program->outputs[k].kind == OUTPUT_SCALAR) != scalars)
+            continue;
+        if (++count % OUTPUTS_A_BLOCK == 0)
+            begin_new_block(f);
+        emit_output(f, f->program->outputs[k]);
+    }
 }
 
 static void spread_prologue(KernelEmitter *f, unsigned width)
