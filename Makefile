@@ -24,7 +24,8 @@ LANE_FLAGS_4 := -mavx2 -mfma
 LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
 CLI_SOURCES := $(wildcard src/cli/*.c)
-SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) $(CLI_SOURCES), \
+WORKER_SOURCES := $(wildcard src/worker/*.c)
+SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) $(CLI_SOURCES) $(WORKER_SOURCES) src/r/%, \
 	$(sort $(shell find src runtime -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PARSERS:.c=.o) $(LEXERS:.c=.o) \
 	$(foreach width,$(LANE_WIDTHS),$(LANE_SOURCES:%.c=$(BUILD)/%.$(width).o))
@@ -43,6 +44,13 @@ $(BUILD)/libbcpc.o: $(OBJECTS)
 # The command line sees no other header of ours. It holds the library, so that it starts sooner and can be copied.
 $(BUILD)/src/cli/%.o: INCLUDES = -Isrc/api
 $(BUILD)/bcpc: $(CLI_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/libbcpc.o
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# The R package's other process.
+.PHONY: worker
+worker: $(BUILD)/bcpc-worker $(PLUGIN)
+$(BUILD)/src/worker/%.o: INCLUDES = -Isrc/api -Isrc
+$(BUILD)/bcpc-worker: $(WORKER_SOURCES:%.c=$(BUILD)/%.o) $(addprefix $(BUILD)/src/cli/,interrupt.o exhaustion.o) $(BUILD)/libbcpc.o
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
 $(BUILD)/$(SONAME): $(BUILD)/libbcpc.o
@@ -111,6 +119,7 @@ demo: all
 include runtime/math/dist/list.mk
 include models/studies/paper/paper.mk
 include src/install/install.mk
+include src/install/r.mk
 include tests/fuzz/fuzz.mk
 
 # BENCH chooses parts and rows, as in BENCH='jags --only rats'; `make bench BENCH=--help` lists them.
@@ -130,6 +139,7 @@ TIDY_STEPS ?= 20000
 TIDY_HIDDEN := g_malloc g_malloc0 g_malloc_n g_malloc0_n g_memdup2
 TIDY_FLAGS = $(foreach name,$(TIDY_HIDDEN),-D$(name)=unseen_$(name)) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS) \
 	$(subst -I$(BUILD),-isystem $(BUILD),$(COMPILE_FLAGS)) -Isrc/api -DWIDTH=2 \
+	$(patsubst -I%,-idirafter %,$(shell pkg-config --cflags-only-I libR)) \
 	$(if $(PLUGIN),-isystem $(shell $(LLVM_CONFIG) --includedir))
 .PHONY: lint
 lint: $(PARSERS) $(LEXERS)
@@ -141,9 +151,12 @@ APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-
 	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev \
 	$(if $(filter 0,$(value JIT)),,llvm-dev) \
 	$(if $(filter deb,$(MAKECMDGOALS)),dpkg-dev) $(if $(filter fuzz,$(MAKECMDGOALS)),clang libclang-rt-dev) \
-	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy) $(MORE_PACKAGES)
+	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy r-base-core) \
+	$(if $(filter r r-%,$(MAKECMDGOALS)),$(R_PACKAGES)) $(MORE_PACKAGES)
 APT_GET = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
-.PHONY: setup FORCE
+.PHONY: setup packages FORCE
+packages:
+	@echo $(APT_PACKAGES)
 setup:
 	@echo "The packages that bcpc needs are installed."
 # Installing is done by remaking an included file, because make then starts again before any other goal,

@@ -18,7 +18,8 @@ typedef enum {
     STREAM_FORWARD,
     STREAM_DATA,
     STREAM_STUDY,
-    STREAM_STRATA
+    STREAM_STRATA,
+    STREAM_PENALTY
 } StreamUse;
 
 Rng rng_stream(uint64_t seed, StreamUse use, uint64_t index, uint64_t step);

@@ -136,8 +136,13 @@ void bcpc_abandon(const bcpc_job *job);
 
 /* Steps. The operand is the model. The options are those of "fit" that concern the model, the sampler and
  * convergence: data, set, where, prior, dialect, prior-only, seed, inits, chains, warmup, ess, max-time,
- * engine, without and threads. A step that is stopped keeps what it has drawn, and may be called again. */
+ * engine, without and threads. Two are theirs alone: "data-seed" replaces the seed in the data block, and the
+ * switch "unobserved" accepts a model in which nothing is observed. A step that is stopped keeps what it has
+ * drawn, and may be called again. */
 
+/* The arrays that the model's text names, ending in NULL. It needs no data, and they last as long as the job.
+ */
+bcpc_status bcpc_names(bcpc_job *job, const char *const **names);
 /* Reads the files, and builds the graph and its sampler. */
 bcpc_status bcpc_compile(bcpc_job *job);
 /* Finds each chain's starting values. */
@@ -160,6 +165,7 @@ typedef struct {
     size_t chains, rows, columns;
     uint64_t first, thin;     /* row r is of iteration first + r * thin, counting from 1 after the warm-up */
     const char *const *names; /* of the columns */
+    const uint32_t *places;   /* likewise: see bcpc_outline */
 } bcpc_recording;
 
 /* All zero before the model is compiled. */
@@ -168,6 +174,26 @@ bcpc_recording bcpc_recorded(const bcpc_job *job);
 bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out);
 /* Of the recorded draws. Both are set if it returns BCPC_OK or BCPC_NOT_CONVERGED. Either may be NULL. */
 bcpc_status bcpc_summarise(bcpc_job *job, const bcpc_table **summary, bcpc_verdict *verdict);
+
+/* The elements of all the variables are numbered in turn, from 0. Those numbers are their places. */
+typedef struct {
+    size_t variable_count, computed_count, unknown_count;
+    const bcpc_array *variables; /* with no values */
+    const bcpc_array *computed;  /* the numbers that the data block made */
+    const uint32_t *unknowns;    /* the places that have a distribution and no data */
+    const bcpc_table *moves;     /* a row for each element of each move of a sweep: move, method, node */
+} bcpc_outline;
+
+/* Of a compiled model. It lasts as long as the job. */
+bcpc_status bcpc_describe(bcpc_job *job, bcpc_outline *outline);
+/* Fills out[0 .. unknown_count) with where one started chain is now. */
+bcpc_status bcpc_state(bcpc_job *job, size_t chain, double *out);
+
+/* Between these two, bcpc_update scores the outcomes at each recorded iteration, as JAGS's module "dic" does.
+ * `outcomes` has the columns node, deviance, pD, popt and WAIC, and `iterations` has each one's total pD.
+ * With one chain, pD and popt are NaN. */
+bcpc_status bcpc_begin_scores(bcpc_job *job);
+bcpc_status bcpc_end_scores(bcpc_job *job, const bcpc_table **outcomes, const bcpc_table **iterations);
 
 /* Help. Each gives NULL past the last. */
 

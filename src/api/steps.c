@@ -1,20 +1,12 @@
 #include "api/steps.h"
 
 #include "api/inputs.h"
-#include "api/sampling.h"
 #include "output/summary.h"
-
-typedef enum { PHASE_NEW, PHASE_COMPILED, PHASE_STARTED } Phase;
-
-typedef struct Steps {
-    Phase phase;
-    Fitting fitting;
-    Arena *summary;
-} Steps;
 
 static const bcpc_option own_options[] = {{"inits", "FILE", "", true},     {"chains", "N", "", false},
                                           {"warmup", "N", "", false},      {"ess", "N", "", false},
-                                          {"max-time", "TIME", "", false}, {0}};
+                                          {"max-time", "TIME", "", false}, {"data-seed", "N", "", false},
+                                          {"unobserved", NULL, "", false}, {0}};
 
 const Command steps_command = {
     .help = {.name = "a job in steps", .operands = "MODEL"},
@@ -26,30 +18,36 @@ static void free_steps(Steps *steps)
 {
     fitting_clear(&steps->fitting);
     arena_free(steps->summary);
+    penalty_free(steps->penalty);
 }
 
-/* A slip in one call, unlike one in the options, does not spoil the job. */
-static bool require(bcpc_job *job, bool condition, const char *function, const char *need)
+Arena *steps_new_summary(Steps *steps)
+{
+    arena_free(steps->summary);
+    return steps->summary = arena_new();
+}
+
+bool steps_require(bcpc_job *job, bool condition, const char *function, const char *need)
 {
     if (!condition && !job->misused)
         diag_error(job->diags, SPAN_NONE, "%s needs %s", function, need);
     return condition && !job->misused;
 }
 
-static bool is_between(bcpc_job *job, Phase first, Phase last, const char *function)
+bool steps_are_between(bcpc_job *job, Phase first, Phase last, const char *function)
 {
     static const char *const needs[] = {"a job in steps that has not been compiled",
                                         "bcpc_compile to have succeeded", "bcpc_start to have succeeded"};
     Phase phase = job->steps ? job->steps->phase : PHASE_NEW;
-    return require(job, phase >= first, function, needs[first]) &&
-           require(job, phase <= last && !job->command->run, function,
-                   last == PHASE_NEW ? needs[PHASE_NEW] : "chains that have not been started");
+    return steps_require(job, phase >= first, function, needs[first]) &&
+           steps_require(job, phase <= last && !job->command->run, function,
+                         last == PHASE_NEW ? needs[PHASE_NEW] : "chains that have not been started");
 }
 
 static bool is_count(bcpc_job *job, uint64_t count, uint64_t least, const char *function)
 {
-    return require(job, count >= least && count <= FIT_MAX_ITERATIONS, function,
-                   least > 0 ? "a count from 1 to 10^12" : "a count of at most 10^12");
+    return steps_require(job, count >= least && count <= FIT_MAX_ITERATIONS, function,
+                         least > 0 ? "a count from 1 to 10^12" : "a count of at most 10^12");
 }
 
 static bcpc_status advance(bcpc_job *job, bool succeeded, Phase phase)
@@ -61,7 +59,7 @@ static bcpc_status advance(bcpc_job *job, bool succeeded, Phase phase)
 
 bcpc_status bcpc_compile(bcpc_job *job)
 {
-    if (!is_between(job, PHASE_NEW, PHASE_NEW, __func__) || !options_close(job))
+    if (!steps_are_between(job, PHASE_NEW, PHASE_NEW, __func__) || !options_close(job))
         return job_return(job, BCPC_MISUSE);
     if (job->steps)
         free_steps(job->steps); /* of an attempt that failed or was stopped */
@@ -69,15 +67,17 @@ bcpc_status bcpc_compile(bcpc_job *job)
     Fitting *fitting = &steps->fitting;
     sampling_fresh_options(job, &fitting->options);
     fitting->options.kept_draws = FIT_JUDGED_DRAWS;
-    bool compiled =
-        inputs_load(job, fitting->options.sampler.seed, &fitting->inputs) && sampling_compile(job, fitting);
+    bool compiled = inputs_load(
+        job, option_count(job, "data-seed", 0, INT64_MAX, fitting->options.sampler.seed), &fitting->inputs);
+    fitting->inputs.model.unobserved = option_has(job, "unobserved");
+    compiled = compiled && sampling_compile(job, fitting);
     arena_adopt(job->arena, steps, (GDestroyNotify)free_steps); /* last, since it borrows the inputs */
     return advance(job, compiled, PHASE_COMPILED);
 }
 
 bcpc_status bcpc_start(bcpc_job *job)
 {
-    if (!is_between(job, PHASE_COMPILED, PHASE_COMPILED, __func__))
+    if (!steps_are_between(job, PHASE_COMPILED, PHASE_COMPILED, __func__))
         return job_return(job, BCPC_MISUSE);
     return advance(job, fit_start(job->steps->fitting.fit, job->steps->fitting.inits, job->diags),
                    PHASE_STARTED);
@@ -98,8 +98,10 @@ static bcpc_status sample(bcpc_job *job, uint64_t last_sweep)
 
 bcpc_status bcpc_adapt(bcpc_job *job, uint64_t sweeps)
 {
-    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) || !is_count(job, sweeps, 0, __func__) ||
-        !require(job, bcpc_recorded(job).iterations == 0, __func__, "chains that have made no iteration"))
+    if (!steps_are_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
+        !is_count(job, sweeps, 0, __func__) ||
+        !steps_require(job, bcpc_recorded(job).iterations == 0, __func__,
+                       "chains that have made no iteration"))
         return job_return(job, BCPC_MISUSE);
     Fit *fit = job->steps->fitting.fit;
     fit_set_warmup(fit, fit->sweeps + sweeps);
@@ -109,7 +111,7 @@ bcpc_status bcpc_adapt(bcpc_job *job, uint64_t sweeps)
 
 bcpc_status bcpc_monitor(bcpc_job *job, const char *names, uint64_t thin)
 {
-    if (!is_between(job, PHASE_COMPILED, PHASE_STARTED, __func__) || !is_count(job, thin, 1, __func__))
+    if (!steps_are_between(job, PHASE_COMPILED, PHASE_STARTED, __func__) || !is_count(job, thin, 1, __func__))
         return job_return(job, BCPC_MISUSE);
     SlotList monitors = {0};
     bool found = (names && !*names) || inputs_find_monitors(job, job->steps->fitting.model, names, &monitors);
@@ -120,19 +122,26 @@ bcpc_status bcpc_monitor(bcpc_job *job, const char *names, uint64_t thin)
 
 bcpc_status bcpc_update(bcpc_job *job, uint64_t iterations)
 {
-    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) || !is_count(job, iterations, 0, __func__))
+    if (!steps_are_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
+        !is_count(job, iterations, 0, __func__))
         return job_return(job, BCPC_MISUSE);
-    if (iterations == 0)
-        return BCPC_OK;
     Fit *fit = job->steps->fitting.fit;
-    fit_set_end(fit, fit_iterations(fit) + iterations, 0);
-    return sample(job, fit->goal);
+    Penalty *penalty = job->steps->penalty;
+    bcpc_status status = BCPC_OK;
+    for (uint64_t end = fit_iterations(fit) + iterations; status == BCPC_OK && fit_iterations(fit) < end;) {
+        uint64_t recorded = (fit_iterations(fit) / fit->monitored->stride + 1) * fit->monitored->stride;
+        fit_set_end(fit, penalty ? MIN(end, recorded) : end, 0);
+        status = sample(job, fit->goal);
+        if (penalty && fit_iterations(fit) == recorded)
+            penalty_add(penalty, fit->sampler);
+    }
+    return status;
 }
 
 bcpc_status bcpc_converge(bcpc_job *job)
 {
-    if (!is_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
-        !require(job, bcpc_recorded(job).columns > 0, __func__, "something to be monitored"))
+    if (!steps_are_between(job, PHASE_STARTED, PHASE_STARTED, __func__) ||
+        !steps_require(job, bcpc_recorded(job).columns > 0, __func__, "something to be monitored"))
         return job_return(job, BCPC_MISUSE);
     fit_set_end(job->steps->fitting.fit, 0, job->steps->fitting.options.max_seconds);
     return sample(job, UINT64_MAX);
@@ -152,13 +161,15 @@ bcpc_recording bcpc_recorded(const bcpc_job *job)
                             .columns = draws->width,
                             .first = fit->unrecorded + draws->stride,
                             .thin = draws->stride,
-                            .names = fit->names};
+                            .names = fit->names,
+                            .places = fit->monitors.slots};
 }
 
 bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
 {
     bcpc_recording recording = bcpc_recorded(job);
-    if (!require(job, chain < recording.chains, __func__, "one of a compiled model's chains, counted from 0"))
+    if (!steps_require(job, chain < recording.chains, __func__,
+                       "one of a compiled model's chains, counted from 0"))
         return job_return(job, BCPC_MISUSE);
     bool read = recording.rows * recording.columns == 0 ||
                 draws_read(job->steps->fitting.fit->monitored, (uint32_t)chain, (Indices){0, recording.rows},
@@ -168,16 +179,14 @@ bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
 
 bcpc_status bcpc_summarise(bcpc_job *job, const Table **summary, bcpc_verdict *verdict)
 {
-    if (!require(job, bcpc_recorded(job).rows > 0, __func__, "recorded draws"))
+    if (!steps_require(job, bcpc_recorded(job).rows > 0, __func__, "recorded draws"))
         return job_return(job, BCPC_MISUSE);
     Steps *steps = job->steps;
     Fit *fit = steps->fitting.fit;
     if (fit_conclude(fit, FIT_DONE, &job->stop, job->diags) != FIT_DONE)
         return job_return(job, BCPC_FAULT);
-    arena_free(steps->summary);
-    steps->summary = arena_new();
     if (summary)
-        *summary = summary_table(steps->summary, fit->names, fit->statistics, fit->monitors.count);
+        *summary = summary_table(steps_new_summary(steps), fit->names, fit->statistics, fit->monitors.count);
     if (verdict)
         *verdict = sampling_verdict(fit);
     job_return(job, BCPC_OK);

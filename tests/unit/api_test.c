@@ -3,6 +3,7 @@
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -304,4 +305,95 @@ Test(api, an_installed_library_finds_its_plug_in_wherever_the_prefix_goes)
                      "mv prefix moved && export LD_LIBRARY_PATH=moved/lib\n"
                      "if ./a.out; then exit 1; fi\n"
                      "cp \"$1/bcpc-jit.so\" moved/lib/bcpc && ./a.out\n");
+}
+
+static bcpc_job *normal_mean_job(const char *model)
+{
+    bcpc_job *job = text_job(BCPC_IN_STEPS, model);
+    bcpc_set(job, "set", "y = c(1, 2, NA, 3, 4)");
+    return job;
+}
+
+Test(api, a_model_tells_its_names_variables_and_state)
+{
+    g_autoptr(bcpc_job) job = normal_mean_job(
+        "data { n <- length(y) }\n"
+        "model { for (i in 1:n) { y[i] ~ dnorm(mu, 1) T(, top) }; top <- 99; mu ~ dnorm(0, 1) }");
+    const char *const *names = NULL;
+    OK(job, bcpc_names(job, &names));
+    cr_expect(g_strv_equal(names, (const char *[]){"n", "y", "mu", "top", NULL}));
+    bcpc_outline outline;
+    EXPECT_STATUS(job, bcpc_describe(job, &outline), BCPC_MISUSE);
+    OK(job, bcpc_describe(started(job), &outline));
+    OK(job, bcpc_monitor(job, "y[3],mu", 1));
+    OK(job, bcpc_update(job, 1));
+    double state[2], draws[2];
+    cr_assert_eq(outline.unknown_count, 2);
+    OK(job, bcpc_state(job, 3, state));
+    OK(job, bcpc_draws(job, 3, draws));
+    const uint32_t *places = bcpc_recorded(job).places;
+    for (size_t k = 0; k < 2; k++)
+        cr_expect_eq(draws[k], state[places[k] == outline.unknowns[1]]);
+    size_t first = 0;
+    for (const bcpc_array *v = outline.variables; !g_str_equal(v->name, "y"); v++)
+        first += v->rank ? v->dims[0] : 1;
+    cr_expect_eq(places[0], first + 2);
+    cr_expect_str_eq(bcpc_table_text(outline.moves, 0, 2), "mu");
+}
+
+/* mu is normal with mean 2 and variance 1/5, and without y[2] its variance is 1/4. */
+Test(api, scores_have_their_exact_values_and_leave_the_chains_alone)
+{
+    const char *model = "model { for (i in 1:5) { y[i] ~ dnorm(mu, 1) }; mu ~ dnorm(0, 1) }";
+    g_autoptr(bcpc_job) job = started(normal_mean_job(model));
+    g_autoptr(bcpc_job) plain = started(normal_mean_job(model));
+    const bcpc_table *outcomes = NULL, *iterations = NULL;
+    OK(job, bcpc_monitor(job, "", 2));
+    OK(job, bcpc_begin_scores(job));
+    OK(job, bcpc_update(job, 20000));
+    OK(job, bcpc_end_scores(job, &outcomes, &iterations));
+    cr_assert(bcpc_table_rows(outcomes) == 4 && bcpc_table_rows(iterations) == 10000);
+    cr_expect_str_eq(bcpc_table_text(outcomes, 1, 0), "y[2]");
+    const double exact[] = {log(2 * M_PI) + 0.2, 0.2, 0.5, 0.02}, errors[] = {0.0015, 0.003, 0.01, 0.0004};
+    for (size_t k = 0; k < 4; k++)
+        cr_expect_float_eq(bcpc_table_number(outcomes, 1, k + 1), exact[k], 4 * errors[k], "%zu", k);
+    double scored[2], unscored[2];
+    OK(plain, bcpc_update(plain, 20000));
+    OK(job, bcpc_state(job, 0, scored));
+    OK(plain, bcpc_state(plain, 0, unscored));
+    cr_expect(scored[0] == unscored[0] && scored[1] == unscored[1]);
+}
+
+static void keep_text(void *text, const bcpc_event *event)
+{
+    if (event->kind == BCPC_TEXT)
+        g_string_append(text, event->text);
+}
+
+Test(api, a_client_gets_a_figure_as_marks_and_the_draws_unrounded)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_run(desk, 0, DESK_FIT "--out run --iter 50 --chains 1 --monitor 'level[1]'");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_autoptr(bcpc_job) job = bcpc_new("report", keep_text, text);
+    bcpc_set(job, NULL, desk_path(desk, "run"));
+    bcpc_set(job, "marks", "chains");
+    OK(job, bcpc_run(job));
+    json_auto_t *figures = json_loads(text->str, 0, NULL);
+    json_t *trace = NULL;
+    cr_assert_eq(json_unpack(figures, "[{s[{s[{so}]}]}]", "panels", "marks", "y", &trace), 0);
+    desk_run(desk, 0, "export run --rds draws.rds");
+    g_autofree char *bytes = NULL;
+    cr_assert(g_file_get_contents(desk_path(desk, "draws.rds"), &bytes, NULL, NULL));
+    enum { HEADING = 2 + 5 * 4 };
+    cr_assert_eq(json_array_size(trace), 50);
+    for (size_t k = 0; k < 50; k++) {
+        union {
+            uint64_t word;
+            double value;
+        } draw;
+        memcpy(&draw, bytes + HEADING + k * sizeof draw, sizeof draw);
+        draw.word = GUINT64_FROM_BE(draw.word);
+        cr_expect_eq(draw.value, json_real_value(json_array_get(trace, k)));
+    }
 }

@@ -1,12 +1,15 @@
 #include "tools/compare/compare.h"
 #include "api/commands/commands.h"
 #include "api/inputs.h"
+#include "report/longitudinal/cohort.h"
 #include "store/output.h"
 
 #include <math.h>
 
 static const bcpc_option own_options[] = {
     {"by", "COLUMN", "leave out whole subjects, with their own effects integrated out", false},
+    {"by-subject", NULL, "the same, with the column that the first run's model shows, if there is one",
+     false},
     {"refits", "N", "the most refits of a run, to repair unreliable estimates (default: 20)", false},
     {"pointwise", "FILE", "write each observation's or subject's values, as CSV", false},
     {"log-lik", "FILE", "write one run's log likelihoods as CSV, a row a draw", false},
@@ -55,6 +58,20 @@ static bool compare(bcpc_job *job, Run *const *runs, CompareOptions options)
     return ok;
 }
 
+static const char *subject_column(bcpc_job *job, const Run *run)
+{
+    g_autoptr(Diags) unheard = diags_new();
+    Arena *arena = arena_new();
+    const Model *model = model_adopt(arena, run_compile(run, NULL, 0, unheard));
+    const char *name = model ? cohort_find(arena, model, &(CohortOptions){0}, unheard)->subject_column : NULL;
+    name = name ? arena_printf(job->arena, "%s", name) : NULL;
+    arena_free(arena);
+    if (!name)
+        fputs("note: the model shows no column of subjects, so single observations are left out\n",
+              job->notes);
+    return name;
+}
+
 static bcpc_status run_compare(bcpc_job *job)
 {
     CompareOptions options = {.by = option_text(job, "by"),
@@ -62,8 +79,12 @@ static bcpc_status run_compare(bcpc_job *job)
                               .threads = option_threads(job)};
     if (option_has(job, "log-lik") && job->operand_count > 1)
         job_misuse(job, "--log-lik takes one RUN");
+    if (option_has(job, "by-subject") && options.by)
+        job_misuse(job, "--by names the subjects, so it cannot go with --by-subject");
     Run *const *runs = inputs_runs(job);
     job_flush(job);
+    if (runs && option_has(job, "by-subject"))
+        options.by = subject_column(job, *runs);
     return runs && compare(job, runs, options) ? BCPC_OK : BCPC_FAULT;
 }
 

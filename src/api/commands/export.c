@@ -1,11 +1,13 @@
 #include "output/export.h"
 #include "api/commands/commands.h"
 #include "api/wanted.h"
+#include "output/rds.h"
 #include "store/derived.h"
 
 static const bcpc_option own_options[] = {
     {"format", "csv", "a row a draw, as R's posterior package reads them (the default)", false},
     {"out", "FILE", "where to write that (default: standard output)", false},
+    {"rds", "FILE", "instead write an array for R's readRDS, with no rounding", false},
     {"coda", "STEM", "instead write STEMindex.txt, and STEMchain1.txt and so on for each chain", false},
     {0}};
 
@@ -26,6 +28,13 @@ static bool write_draws(bcpc_job *job, const Run *run, const NamedDraws *named)
 static bool export_draws(bcpc_job *job, const Run *run, const Draws *draws, const char *const *names,
                          Summarising how)
 {
+    Output rds;
+    if (option_has(job, "rds"))
+        return output_create(&rds, job->outputs, option_text(job, "rds"), job->diags) &&
+               output_close(&rds,
+                            rds_write_draws(&(NamedDraws){draws, .names = names}, run->options.sampler.warmup,
+                                            rds.stream, job->diags),
+                            job->diags);
     Statistics *statistics = ARENA_NEW(job->arena, Statistics, draws->width);
     return summarise_draws(draws, (Indices){0, draws->width}, how, statistics, job->diags) &&
            write_draws(job, run, &(NamedDraws){draws, names, statistics});
@@ -35,8 +44,11 @@ static bcpc_status run_export(bcpc_job *job)
 {
     Summarising how = inputs_summarising(job);
     option_choice(job, "format", (const char *const[]){"csv", NULL}, 0);
-    if (option_has(job, "coda") && (option_has(job, "format") || option_has(job, "out")))
-        job_misuse(job, "--coda writes files of its own, so --format and --out cannot go with it");
+    if (option_has(job, "coda") + option_has(job, "rds") +
+            (option_has(job, "format") || option_has(job, "out")) >
+        1)
+        job_misuse(job, "--%s writes files of its own, so no other form can go with it",
+                   option_has(job, "coda") ? "coda" : "rds");
     const Run *run = inputs_run(job, job->operands[0]);
     if (!run || !wanted_is_given(job))
         return run && export_draws(job, run, run->monitored, run->names, how) ? BCPC_OK : BCPC_FAULT;

@@ -6,6 +6,7 @@
 static const bcpc_option own_options[] = {
     {"out", "FILE.html", "the page to write (default: report.html)", false},
     {"figures", "DIR", "also save every figure there, as SVG", false},
+    {"marks", "NAME", "write no page, but print as JSON the figures whose names begin so", true},
     {"id", "ID", "a subject to draw (default: twelve, evenly spaced)", true},
     {"no-subjects", NULL, "leave out every subject's id, data and estimates, for a page to share", false},
     {"by", "COLUMN", "also draw the typical subject of each group", false},
@@ -68,6 +69,18 @@ static bool save_report(bcpc_job *job, const Report *report, const char *out, co
     return ok;
 }
 
+static bool print_marks(bcpc_job *job, const Report *report)
+{
+    if (json_array_size(report->marks) > 0)
+        return json_dumpf(report->marks, job->out, JSON_COMPACT) == 0 && fputc('\n', job->out) != EOF;
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (guint k = 0; k < report->files->len; k++)
+        g_string_append_printf(names, " %s", g_array_index(report->files, PageFile, k).name);
+    diag_note(diag_error(job->diags, SPAN_NONE, "no plot's name begins with %s", option_joined(job, "marks")),
+              SPAN_NONE, "the report's figures are%s", names->str);
+    return false;
+}
+
 static bcpc_status run_report(bcpc_job *job)
 {
     figures_require_ending(job, "out", ".html");
@@ -79,20 +92,23 @@ static bcpc_status run_report(bcpc_job *job)
                              .compares = !option_has(job, "no-compare"),
                              .left_out = option_text(job, "leave-out"),
                              .hides_subjects = option_has(job, "no-subjects"),
+                             .marked = option_texts(job, "marks"),
                              .how = inputs_summarising(job)};
     if (options.hides_subjects && *options.ids)
         job_misuse(job, "--id draws a subject, so it cannot go with --no-subjects");
+    if (*options.marked && (option_has(job, "out") || option_has(job, "figures")))
+        job_misuse(job, "--marks writes no file, so --out and --figures cannot go with it");
     size_t count = job->operand_count;
     if (count > REPORT_MOST_RUNS)
         job_misuse(job, "a report holds at most %d runs; compare ranks any number", REPORT_MOST_RUNS);
     const GPtrArray *old = old_figures(job, option_text(job, "figures"));
-    bool ok = diags_error_count(job->diags) == 0 && outputs_allow(job->outputs, out, job->diags) &&
-              allow_all(job, old);
+    bool ok = diags_error_count(job->diags) == 0 &&
+              (*options.marked || outputs_allow(job->outputs, out, job->diags)) && allow_all(job, old);
     Run *const *runs = ok ? inputs_runs(job) : NULL;
     Report report;
     ok = runs && report_build(job->arena, runs, count, &options, &report, job->diags) &&
-         save_report(job, &report, out, old);
-    if (ok)
+         (*options.marked ? print_marks(job, &report) : save_report(job, &report, out, old));
+    if (ok && !*options.marked)
         fprintf(job->out, "The report is %s.\n", out);
     return ok ? BCPC_OK : BCPC_FAULT;
 }

@@ -21,7 +21,7 @@ typedef struct {
     Dialect dialect;
     uint64_t seed;
     bool is_data; /* the data block, --set or --where */
-    bool prior_only, simulates;
+    bool prior_only, simulates, unobserved;
     bool without_patterns;
     bool is_format_1; /* see Format1.options */
     bool data_absent; /* so a want of data is no fault */

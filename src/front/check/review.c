@@ -178,7 +178,7 @@ static void warn_of_improper_draws(BoundProgram *program, const Graph *graph)
 
 void review_model(BoundProgram *program, const Graph *graph)
 {
-    bool needs_outcomes = !program->in.prior_only && !program->in.data_absent;
+    bool needs_outcomes = !program->in.prior_only && !program->in.data_absent && !program->in.unobserved;
     for (guint k = 0; needs_outcomes && k < program->symbols->len; k++)
         check_outcome(program, graph, program->symbols->pdata[k]);
     for (guint k = 0; k < program->symbols->len; k++)

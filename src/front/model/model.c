@@ -155,6 +155,7 @@ static BoundProgram *start(const Compilation *c, const GArray *layers, bool is_d
     inputs.layer_count = layers->len;
     inputs.is_data = is_data;
     inputs.prior_only = !is_data && c->inputs->prior_only;
+    inputs.unobserved = c->inputs->unobserved;
     inputs.simulates = !is_data && c->inputs->redrawn;
     inputs.forgetting = is_data ? NULL : c->model->forgetting;
     return program_new(&inputs);

@@ -40,6 +40,7 @@ typedef struct {
     Dialect dialect;
     uint64_t seed;   /* for `~` in the data block */
     bool prior_only; /* outcomes become unknowns; a model with nothing observed is accepted */
+    bool unobserved; /* such a model is accepted anyway */
     /* If not NULL, prior_only takes only these names, ending in NULL, for outcomes, and forgets their data.
      */
     const char *const *redrawn;

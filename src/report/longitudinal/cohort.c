@@ -198,6 +198,12 @@ static bool mentions(const Role *role, const AstExpr *counter)
     return role->values && ast_contains(role->expr, counter);
 }
 
+static const char *column_behind(const Builder *b, const char *name)
+{
+    const char *label = naming_by_text(b->cohort->arena, b->model, name);
+    return model_data(b->model, label) ? label : model_data(b->model, name) ? name : NULL;
+}
+
 /* Whether it could be added: time and the subject must account for every subscript that is left free. */
 static bool try_series(Builder *b, const Clause *definition, const AstExpr *element)
 {
@@ -207,6 +213,8 @@ static bool try_series(Builder *b, const Clause *definition, const AstExpr *elem
     Roles roles = roles_find(b->cohort->outline, b->model, series, b->options);
     b->cohort->doubt = b->cohort->doubt ? b->cohort->doubt : roles.doubt;
     b->found_subject |= roles.subject.values != NULL;
+    if (roles.subject.values && !b->cohort->subject_column)
+        b->cohort->subject_column = column_behind(b, roles.subject.name);
     if (!roles.time.values || (!roles.subject.values && !roles.curve && !b->options->time))
         return false;
     g_autoptr(GString) name = g_string_new(element->name);

@@ -57,10 +57,11 @@ typedef struct {
     const Clauses *outline;
     GPtrArray *series;
     const char *time_label, *subject_label; /* the second is NULL if all is one series */
-    bool has_dates;                         /* for its times */
-    GPtrArray *ids;                         /* of the subjects */
-    GHashTable *numbers;                    /* from an id to 1 + its place among them */
-    const char *doubt;                      /* why an outcome was left out, if an option would help */
+    const char *subject_column; /* data that tell the subjects apart, with or without a time; or NULL */
+    bool has_dates;             /* for its times */
+    GPtrArray *ids;             /* of the subjects */
+    GHashTable *numbers;        /* from an id to 1 + its place among them */
+    const char *doubt;          /* why an outcome was left out, if an option would help */
 } Cohort;
 
 /* It may have no series. NULL, with the reason, if an option names nothing. */

@@ -53,7 +53,8 @@ static const char *const HEAD =
 Page *page_new(Arena *arena)
 {
     Page page = {arena, text_new(arena, NULL), text_new(arena, NULL),
-                 .files = arena_list(arena, sizeof(PageFile))};
+                 .files = arena_list(arena, sizeof(PageFile)),
+                 .marks = arena_adopt(arena, json_array(), (GDestroyNotify)json_delete)};
     return arena_copy(arena, &page, 1, sizeof page);
 }
 
@@ -186,6 +187,11 @@ void page_figure(Page *page, const Figure *figure)
     g_string_append(page->body, "<figure>");
     svg_write_flowing(figure, page->body);
     close_figure(page, figure->name, figure->caption, svg);
+    const char *name = file_stem(page->arena, figure->name), *const *wanted = page->marked;
+    while (wanted && *wanted && !g_str_has_prefix(name, *wanted))
+        wanted++;
+    if (wanted && *wanted)
+        json_array_append_new(page->marks, marks_of_figure(figure, name));
 }
 
 void page_drawing(Page *page, const char *name, const char *caption, const GString *svg)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/table.h"
-#include "report/plot/figure.h"
+#include "report/plot/marks.h"
 
 /* A figure as a file of its own. */
 typedef struct {
@@ -16,6 +16,9 @@ typedef struct {
     GArray *files;
     const char *prefix; /* of the names of the files that follow; may be NULL */
     const char *caveat; /* begins the captions that follow; may be NULL */
+    const char *const
+        *marked; /* how the names begin of the figures that go in `marks`; it ends in NULL, or is NULL */
+    json_t *marks;
     unsigned sections;
 } Page;
 

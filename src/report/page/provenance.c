@@ -169,6 +169,10 @@ static void append_command(GString *text, const Run *run, size_t number, bool ex
         const char *word = json_string_value(json_array_get(words, k));
         word = word ? word : "";
         seeded |= strcmp(word, "--seed") == 0 || g_str_has_prefix(word, "--seed=");
+        /* The page may be shared, and where the run lies is no part of it. */
+        bool is_folder = g_strcmp0(json_string_value(json_array_get(words, k - 1)), "--out") == 0;
+        g_autofree char *last = g_path_get_basename(word);
+        word = is_folder && g_path_is_absolute(word) ? last : word;
         if (exact && length_words(word) > 0)
             k += length_words(word) - 1;
         else

@@ -128,12 +128,12 @@ static bool write_summary(const Reporter *r, const Fitted *fitted)
     return true;
 }
 
-/* The column of subjects, if every run's table has the first's. */
+/* The column of subjects, if every run has the first's. */
 static const char *subject_column(const Reporter *r)
 {
-    const char *name = r->fits[0]->cohort->subject_label;
+    const char *name = r->fits[0]->cohort->subject_column;
     for (size_t k = 0; name && k < r->count; k++)
-        if (!r->fits[k]->model->table || !dataset_find(r->fits[k]->model->table, name))
+        if (!model_data(r->fits[k]->model, name))
             return NULL;
     return name;
 }
@@ -486,11 +486,12 @@ bool report_build(Arena *arena, Run *const *runs, size_t count, const ReportOpti
 {
     Reporter r = {arena, page_new(arena), runs,          ARENA_NEW(arena, Fitted *, count),
                   count, options,         .diags = diags};
+    r.page->marked = options->marked;
     if (!load_runs(&r) || !ids_are_known(&r) || !measure_runs(&r) || !write_page(&r))
         return false;
     GString *title = g_string_append(text_new(arena, NULL), "Report on");
     for (size_t k = 0; k < count; k++)
         g_string_append_printf(title, "%s %s", k == 0 ? "" : k + 1 < count ? "," : " and", r.fits[k]->name);
-    *report = (Report){page_finish(r.page, title->str), r.page->files};
+    *report = (Report){page_finish(r.page, title->str), r.page->files, r.page->marks};
     return true;
 }

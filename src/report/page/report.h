@@ -11,10 +11,11 @@ enum { REPORT_MOST_RUNS = 12 };
 
 typedef struct {
     CohortOptions cohort;
-    const char *const *ids; /* of the subjects to draw, ending in NULL; with none, they are chosen */
-    const char *by;         /* the column that groups the subjects; may be NULL */
-    const char *left_out;   /* compare's --by; by default the subjects, if they are known */
-    uint32_t refits;        /* likewise */
+    const char *const *ids;    /* of the subjects to draw, ending in NULL; with none, they are chosen */
+    const char *by;            /* the column that groups the subjects; may be NULL */
+    const char *left_out;      /* compare's --by; by default the subjects, if they are known */
+    uint32_t refits;           /* likewise */
+    const char *const *marked; /* see Page */
     Summarising how;
     bool compares, hides_subjects;
 } ReportOptions;
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     const GString *html;
     const GArray *files; /* of PageFile */
+    const json_t *marks;
 } Report;
 
 /* It lives in the arena, which must be freed before the runs are. */

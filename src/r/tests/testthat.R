@@ -1,0 +1,4 @@
+library(testthat)
+library(bcpc)
+
+test_check("bcpc")
