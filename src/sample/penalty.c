@@ -76,7 +76,8 @@ static double coin_divergence(double a, double b)
 static double add_outcome(Penalty *penalty, Sampler *sampler, OutcomeSums *sums)
 {
     const Shape *shape = node_shape(&penalty->graph->table, sums->node);
-    double observed[FIT_MAX_CHAINS], weights[FIT_MAX_CHAINS], replicated[FIT_MAX_CHAINS] = {0}, total = 0;
+    double observed[FIT_MAX_CHAINS] = {0}, weights[FIT_MAX_CHAINS] = {0}, replicated[FIT_MAX_CHAINS] = {0},
+           total = 0;
     for (uint32_t c = 0; c < penalty->chains; c++) {
         observed[c] =
             derive_log_likelihood(penalty->graph, sums->node, sampler_values(sampler, c), penalty->scratch);

@@ -6,7 +6,7 @@ write_profile <- function(file, libraries) {
   script <- bquote(local({
     own <- Filter(file.exists, .(if (nzchar(own)) own else c(".Rprofile", "~/.Rprofile")))
     if (length(own) > 0) source(own[1])
-    .libPaths(c(.(libraries), .libPaths(), .(dirname(system.file(package = "bcpc")))))
+    .libPaths(c(.(libraries), .libPaths(), .(.libPaths())))
   }))
   writeLines(deparse(script), file)
 }

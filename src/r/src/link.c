@@ -1,6 +1,9 @@
 /* R's end of the link to a worker: it starts the process, and turns lists of vectors into frames and back.
  * This folder is the R package's only C. */
 #define _GNU_SOURCE /* NOLINT: the C library's switch for memfd_create */
+#ifndef __linux__
+#error bcpc runs on Linux alone. On Windows use R within WSL, and on a Mac within a virtual machine.
+#endif
 #include "numbers.h"
 #include "worker/wire.h"
 

@@ -14,9 +14,10 @@ static char *write_number(char *next, double x)
 {
     if (!isfinite(x))
         return stpcpy(next, isnan(x) ? "NA" : x > 0 ? "Inf" : "-Inf");
-    double scale = 1;
-    for (int places = 0; places <= MOST_PLACES && fabs(x) * scale < 1e15; places++, scale *= 10) {
-        uint64_t digits = (uint64_t)(fabs(x) * scale + 0.5);
+    static const double scales[] = {1, 10, 1e2, 1e3, 1e4, 1e5, 1e6};
+    for (int places = 0; places <= MOST_PLACES && fabs(x) * scales[places] < 1e15; places++) {
+        double scale = scales[places];
+        uint64_t digits = (uint64_t)llrint(fabs(x) * scale);
         if ((double)digits / scale != fabs(x))
             continue;
         char backwards[LONGEST], *first = backwards + LONGEST;

@@ -110,8 +110,9 @@ static void measure(const Centring *c, const double *values, Covariate *covariat
         has_third |= least < most && values[v] != least && values[v] != most;
         least = fmin(least, values[v]);
         most = fmax(most, values[v]);
-        for (int k = 0; k < 2 * 3; k++)
-            sums[k / 3][k % 3] += counts[k / 3] * pow(values[v] - origin, k % 3);
+        for (int way = 0; way < 2; way++)
+            for (int power = 0; power < 3; power++)
+                sums[way][power] += counts[way] * pow(values[v] - origin, power);
     }
     const double *own = sums[covariate->varies];
     double mean = own[1] / own[0], half = sqrt(fmax(own[2] / own[0] - mean * mean, 0)) / 2;

@@ -268,7 +268,7 @@ Figure *cohort_plots_population(const CohortView *view)
         Panel *panel = NULL;
         thinned |= series->visits->len > MOST_POINTS && !view->hides_subjects;
         for (size_t step = 0; step < 2 * view->count; step++) {
-            size_t r = step % view->count;
+            size_t r = step < view->count ? step : step - view->count;
             const SeriesCurves *curves = curves_beside(view->runs[r], series);
             if (!curves || curves->typical.means.count == 0)
                 continue;

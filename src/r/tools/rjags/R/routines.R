@@ -12,7 +12,10 @@ routines <- list2env(list(
   initialize = function(console) job_of(usable(console)),
   is_adapting = function(console) usable(console)$adapting,
   check_adaptation = function(console) TRUE,
-  adapt_off = function(console) console$adapting <- FALSE,
+  adapt_off = function(console) {
+    console$adapting <- FALSE
+    TRUE
+  },
   update = function(console, count) advance(usable(console), floor(count)),
   get_state = function(console) state_of(usable(console)),
   get_nchain = function(console) length(usable(console)$inits),
