@@ -15,14 +15,13 @@ static SEXP hand_over(const char *name, SEXP arguments)
     return result;
 }
 
-#define ROUTINES(X)                                                                                          \
-    X(make_console, 0)                                                                                       \
-    X(clear_console, 1)                                                                                      \
-    X(check_model, 2)                                                                                        \
-    X(compile, 4)                                                                                            \
-    X(set_rng_name, 3)                                                                                       \
-    X(set_parameters, 3) X(initialize, 1) X(is_adapting, 1) X(check_adaptation, 1) X(adapt_off, 1)           \
-        X(update, 2) X(get_state, 1) X(get_nchain, 1) X(get_iter, 1)
+/* With their numbers of arguments. The formatter never settles on this list. */
+/* clang-format off */
+#define ROUTINES(X) \
+    X(make_console, 0) X(clear_console, 1) X(check_model, 2) X(compile, 4) X(set_rng_name, 3) \
+    X(set_parameters, 3) X(initialize, 1) X(is_adapting, 1) X(check_adaptation, 1) X(adapt_off, 1) \
+    X(update, 2) X(get_state, 1) X(get_nchain, 1) X(get_iter, 1)
+/* clang-format on */
 
 #define TAKES_0 void
 #define TAKES_1 SEXP a
