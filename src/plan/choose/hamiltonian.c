@@ -222,7 +222,7 @@ static uint32_t count_inexact(const Chooser *g, const Move *move)
 
 void hamiltonian_move(Planner *planner)
 {
-    if (planner->without & WITHOUT_GRADIENTS || planner->element_count == 0)
+    if (planner->without & (WITHOUT_GRADIENTS | WITHOUT_BLOCKS) || planner->element_count == 0)
         return;
     Arena *arena = arena_new();
     Chooser g = {planner, planner->graph, arena, smoothness_new(arena, planner),

@@ -3,7 +3,7 @@
 
 typedef enum {
     WITHOUT_COLLAPSE = 1 << 0,  /* integrating out the linear-Gaussian part */
-    WITHOUT_BLOCKS = 1 << 1,    /* joint moves of several nodes */
+    WITHOUT_BLOCKS = 1 << 1,    /* joint moves of several nodes, Hamiltonian ones too */
     WITHOUT_BATCHES = 1 << 2,   /* moving independent nodes side by side */
     WITHOUT_CONJUGACY = 1 << 3, /* exact draws from full conditionals */
     WITHOUT_JUMPS = 1 << 4,     /* moves between modes */
