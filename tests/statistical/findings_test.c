@@ -194,3 +194,20 @@ Test(findings, a_series_has_its_jump_and_two_changes_their_order)
     cr_expect(!strstr(table, "turn,y,change 2") && !strstr(table, "jump,y,,") && !strstr(table, "spread"),
               "%s", table);
 }
+
+Test(findings, a_change_point_with_two_modes_is_not_given_as_their_mean)
+{
+    g_autoptr(Desk) desk = desk_new();
+    GString *data = g_string_new("t,y\n");
+    for (int k = 0; k < 30; k++)
+        g_string_append_printf(data, "%d,%d\n", k + 1, 2 * (k / 10));
+    desk_write(desk, "data.csv", data->str);
+    g_string_free(data, TRUE);
+    desk_write(desk, "model.bcp",
+               "model { for (r in 1:30) { y[r] ~ dnorm(a + h * step(t[r] - c), 1) }\n"
+               "  a ~ dnorm(0, 1e-4); h ~ dnorm(0, 1e-4); c ~ dunif(1, 30) }");
+    findings_of(desk, "");
+    const char *said = desk_run(desk, 0, "findings run").out;
+    expect_contains(said, "separate times: near t 10.");
+    expect_contains(said, " or near t 20.");
+}

@@ -239,6 +239,7 @@ static bool answer(const Survey *survey, const Model *model, Summarising how, Di
         Finding found = asked[k].finding;
         bool is_chance = found.kind == FINDING_FIRST;
         found.mean = next->mean;
+        found.modes = next->modes;
         found.lower = is_chance ? NAN : next->lower;
         found.upper = is_chance ? NAN : next->upper;
         found.probability = is_chance               ? found.mean

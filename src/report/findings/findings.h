@@ -32,6 +32,7 @@ typedef struct {
     uint32_t change;                  /* among the series', in order of time */
     const Covariate *covariate;       /* of an effect */
     double mean, lower, upper, probability;
+    Modes modes;
     bool is_clear;
 } Finding;
 

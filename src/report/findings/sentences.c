@@ -106,14 +106,27 @@ static void say_no_change(Speaker *s, const Finding *change)
             name_of(s, change->series), when);
 }
 
+/* The mean of separate modes may be a time at which the change surely is not. */
+static const char *when(const Speaker *s, const char *label, const Finding *change)
+{
+    double width = change->upper - change->lower;
+    if (change->modes.count == 0)
+        return arena_printf(s->arena, "at %s (%s to %s)", at_time(s, label, change->mean, width),
+                            time_of(s, label, change->lower, width), time_of(s, label, change->upper, width));
+    GString *text = text_new(s->arena, "at one of separate times:");
+    for (unsigned m = 0; m < change->modes.count; m++)
+        g_string_append_printf(text, "%s near %s (probability %.2f)", m == 0 ? "" : " or",
+                               at_time(s, label, change->modes.each[m].place, width),
+                               change->modes.each[m].share);
+    return text->str;
+}
+
 static void say_change(Speaker *s, const Finding *change)
 {
-    const char *name = name_of(s, change->series), *label = series_change(change->series, 0)->label;
-    double width = change->upper - change->lower;
-    say(s, "%s%s changes course %sat %s (%s to %s).",
+    const char *name = name_of(s, change->series);
+    say(s, "%s%s changes course %s%s.",
         change->series->gate && change->change == 0 ? "In those who change, " : "", name,
-        change->change ? "again " : "", at_time(s, label, change->mean, width),
-        time_of(s, label, change->lower, width), time_of(s, label, change->upper, width));
+        change->change ? "again " : "", when(s, series_change(change->series, 0)->label, change));
     const Finding *turn = get(s, FINDING_TURN, change), *jump = get(s, FINDING_JUMP, change),
                   *curvature = get(s, FINDING_CURVATURE, change);
     const char *its =
