@@ -25,7 +25,7 @@ LANE_FLAGS_8 := -mavx512f -mavx512dq
 JIT_SOURCES := $(wildcard src/jit/*.c)
 CLI_SOURCES := $(wildcard src/cli/*.c)
 WORKER_SOURCES := $(wildcard src/worker/*.c)
-SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) $(CLI_SOURCES) $(WORKER_SOURCES) src/r/%, \
+SOURCES := $(filter-out $(LANE_SOURCES) $(JIT_SOURCES) $(CLI_SOURCES) $(WORKER_SOURCES) src/r/% src/web/%, \
 	$(sort $(shell find src runtime -name '*.c')))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PARSERS:.c=.o) $(LEXERS:.c=.o) \
 	$(foreach width,$(LANE_WIDTHS),$(LANE_SOURCES:%.c=$(BUILD)/%.$(width).o))
@@ -120,6 +120,8 @@ include runtime/math/dist/list.mk
 include models/studies/paper/paper.mk
 include src/install/install.mk
 include src/install/r.mk
+include src/web/port/wasm.mk
+include src/web/web.mk
 include tests/fuzz/fuzz.mk
 
 # BENCH chooses parts and rows, as in BENCH='jags --only rats'; `make bench BENCH=--help` lists them.
@@ -152,7 +154,7 @@ APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-
 	$(if $(filter 0,$(value JIT)),,llvm-dev) \
 	$(if $(filter deb,$(MAKECMDGOALS)),dpkg-dev) $(if $(filter fuzz,$(MAKECMDGOALS)),clang libclang-rt-dev) \
 	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy r-base-core) \
-	$(if $(filter r r-%,$(MAKECMDGOALS)),$(R_PACKAGES)) $(MORE_PACKAGES)
+	$(if $(filter r r-%,$(MAKECMDGOALS)),$(R_PACKAGES)) $(if $(filter web web-%,$(MAKECMDGOALS)),$(WEB_PACKAGES)) $(MORE_PACKAGES)
 APT_GET = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
 .PHONY: setup packages FORCE
 packages:

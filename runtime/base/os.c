@@ -15,6 +15,10 @@
 #endif
 
 #define ACCESS_LIST "system.posix_acl_access"
+#ifdef __wasm__ /* which has no such lists */
+#define getxattr(path, ...) ((void)(path), 0)
+#define fremovexattr(...) (void)0
+#endif
 
 static int at(int folder)
 {
@@ -23,9 +27,13 @@ static int at(int folder)
 
 uint32_t os_processors(void)
 {
+#ifdef __wasm__
+    return 1;
+#else
     cpu_set_t allowed;
     return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (uint32_t)CPU_COUNT(&allowed)
                                                                : g_get_num_processors();
+#endif
 }
 
 int os_open(int folder, const char *name, unsigned flags)

@@ -20,6 +20,8 @@ static inline bool kernel_fuses(void)
 {
 #ifdef __x86_64__
     return __builtin_cpu_supports("fma");
+#elif defined(__wasm__)
+    return false;
 #else
     return true;
 #endif

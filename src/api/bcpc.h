@@ -80,7 +80,8 @@ typedef struct {
 } bcpc_event;
 
 /* The event lasts only for the call, which may read its table and stop the job, but not otherwise use the
- * job. Calls never overlap. Only a study's progress may come on another thread than the caller's. */
+ * job; on a fit's progress it may also call bcpc_recorded and bcpc_draws. Calls never overlap. Only a study's
+ * progress may come on another thread than the caller's. */
 typedef void bcpc_listener(void *context, const bcpc_event *event);
 
 /* Jobs. */

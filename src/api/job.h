@@ -27,6 +27,7 @@ struct bcpc_job {
     size_t operand_count;
     TableFormat format;
     struct Steps *steps;
+    const struct Fit *shown; /* while the listener hears of its progress */
     bool misused;
     atomic_bool stop, interrupted; /* the second tells bcpc_stop from the time limit */
 

@@ -109,8 +109,10 @@ void sampling_show_progress(bcpc_job *job, const Fit *fit)
         g_string_append_printf(text, ", ESS %.0f, R-hat %.3f (%s)", fmin(slow->ess_bulk, slow->ess_tail),
                                slow->rhat, name);
     }
+    job->shown = fit;
     job_tell(job, (bcpc_event){BCPC_PROGRESS, .text = text->str,
                                .share = (double)fit->sweeps / (double)fit->goal});
+    job->shown = NULL;
 }
 
 static FitStatus sample(bcpc_job *job, Fit *fit, Saver *saver)

@@ -147,9 +147,14 @@ bcpc_status bcpc_converge(bcpc_job *job)
     return sample(job, UINT64_MAX);
 }
 
+static const Fit *fit_of(const bcpc_job *job)
+{
+    return job->steps ? job->steps->fitting.fit : job->shown;
+}
+
 bcpc_recording bcpc_recorded(const bcpc_job *job)
 {
-    const Fit *fit = job->steps ? job->steps->fitting.fit : NULL;
+    const Fit *fit = fit_of(job);
     if (!fit)
         return (bcpc_recording){0};
     const Draws *draws = fit->monitored;
@@ -165,16 +170,26 @@ bcpc_recording bcpc_recorded(const bcpc_job *job)
                             .places = fit->monitors.slots};
 }
 
-bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
+static bcpc_status read_draws(const bcpc_job *job, size_t chain, double *out, Diags *diags)
 {
     bcpc_recording recording = bcpc_recorded(job);
-    if (!steps_require(job, chain < recording.chains, __func__,
-                       "one of a compiled model's chains, counted from 0"))
-        return job_return(job, BCPC_MISUSE);
+    if (chain >= recording.chains)
+        return BCPC_MISUSE;
     bool read = recording.rows * recording.columns == 0 ||
-                draws_read(job->steps->fitting.fit->monitored, (uint32_t)chain, (Indices){0, recording.rows},
-                           (Indices){0, recording.columns}, out, job->diags);
-    return job_return(job, read ? BCPC_OK : BCPC_FAULT);
+                draws_read(fit_of(job)->monitored, (uint32_t)chain, (Indices){0, recording.rows},
+                           (Indices){0, recording.columns}, out, diags);
+    return read ? BCPC_OK : BCPC_FAULT;
+}
+
+bcpc_status bcpc_draws(bcpc_job *job, size_t chain, double *out)
+{
+    if (job->shown) { /* a listener's failure is not that of the work in hand */
+        g_autoptr(Diags) unheard = diags_new();
+        return read_draws(job, chain, out, unheard);
+    }
+    bcpc_status status = read_draws(job, chain, out, job->diags);
+    steps_require(job, status != BCPC_MISUSE, __func__, "one of a compiled model's chains, counted from 0");
+    return job_return(job, status);
 }
 
 bcpc_status bcpc_summarise(bcpc_job *job, const Table **summary, bcpc_verdict *verdict)

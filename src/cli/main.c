@@ -4,6 +4,7 @@
 #include "interrupt.h"
 #include "manual.h"
 #include "progress.h"
+#include "words.h"
 
 #include <errno.h>
 #include <glib.h>
@@ -38,43 +39,9 @@ static void on_event(void *context, const bcpc_event *event)
     flush_results(terminal);
 }
 
-static const bcpc_command *find_command(const char *name)
-{
-    const bcpc_command *command = NULL;
-    for (size_t k = 0; (command = bcpc_command_at(k)) && strcmp(command->name, name) != 0;)
-        k++;
-    return command;
-}
-
-static bool takes_value(const bcpc_command *command, const char *name)
-{
-    const bcpc_option *option = NULL;
-    for (size_t k = 0; (option = bcpc_option_at(command, k)) && strcmp(option->name, name) != 0;)
-        k++;
-    return option && option->value;
-}
-
-static void set_options(bcpc_job *job, const bcpc_command *command, char *const *words)
-{
-    for (bool options_ended = false; *words; words++) {
-        if (options_ended || **words != '-') {
-            bcpc_set(job, NULL, *words);
-        } else if (strcmp(*words, "--") == 0) {
-            options_ended = true;
-        } else {
-            g_auto(GStrv) halves = g_strsplit(*words + (strspn(*words, "-") == 2 ? 2 : 0), "=", 2);
-            bool takes_next = !halves[1] && takes_value(command, halves[0]) && words[1] &&
-                              !g_str_has_prefix(words[1], "--");
-            bcpc_set(job, halves[0], takes_next ? *++words : halves[1]);
-        }
-    }
-}
-
 static bcpc_status run(const bcpc_command *command, char *const *words, Terminal *terminal)
 {
-    bcpc_job *job = bcpc_new(words[0], on_event, terminal);
-    if (command)
-        set_options(job, command, words + 1);
+    bcpc_job *job = words_new_job(words, on_event, terminal);
     interrupt_catch(job);
     bcpc_status status = bcpc_run(job);
     interrupt_limit_time(0);
@@ -94,7 +61,7 @@ static bcpc_status dispatch(char *const *words, Terminal *terminal)
     const char *const *list = (const char *const *)words;
     bool help = g_strv_contains(list, "--help") || g_strv_contains(list, "-h") || strcmp(*words, "help") == 0;
     char *const *rest = words + (strcmp(*words, "help") == 0);
-    const bcpc_command *command = *rest ? find_command(*rest) : NULL;
+    const bcpc_command *command = *rest ? words_find_command(*rest) : NULL;
     if (strcmp(*words, "--version") == 0)
         printf("bcpc %s\n", bcpc_version());
     else if (strcmp(*words, "--man") == 0)

@@ -45,6 +45,7 @@ void engine_free(Engine *engine)
  * rpath would say the same, but makes every start slower. */
 static char *plugin_path(void)
 {
+#ifndef __wasm__
     struct link_map *own = NULL; /* the program's has no name */
     dladdr1((void *)plugin_path, &(Dl_info){0}, (void **)&own, RTLD_DL_LINKMAP);
     g_autofree char *file = realpath(own && *own->l_name ? own->l_name : "/proc/self/exe", NULL);
@@ -55,6 +56,7 @@ static char *plugin_path(void)
         if (g_file_test(path, G_FILE_TEST_EXISTS))
             return g_steal_pointer(&path);
     }
+#endif
     return NULL;
 }
 

@@ -40,7 +40,7 @@ FitOptions fit_default_options(void);
 typedef enum { FIT_RUNNING, FIT_DONE, FIT_OUT_OF_TIME, FIT_STOPPED, FIT_FAILED } FitStatus;
 
 /* Read the fields; change them only through the functions. */
-typedef struct {
+typedef struct Fit {
     Arena *arena;
     const Graph *graph;
     FitOptions options;

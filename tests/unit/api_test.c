@@ -397,3 +397,44 @@ Test(api, a_client_gets_a_figure_as_marks_and_the_draws_unrounded)
         cr_expect_eq(draw.value, json_real_value(json_array_get(trace, k)));
     }
 }
+
+typedef struct {
+    bcpc_job *job;
+    size_t rows;
+    double last;
+} Onlooker;
+
+static void look_on(void *context, const bcpc_event *event)
+{
+    Onlooker *onlooker = context;
+    bcpc_recording recording =
+        event->kind == BCPC_PROGRESS ? bcpc_recorded(onlooker->job) : (bcpc_recording){0};
+    g_autofree double *draws = g_new0(double, recording.rows + 1);
+    if (recording.rows > 0 && bcpc_draws(onlooker->job, 0, draws) == BCPC_OK)
+        *onlooker = (Onlooker){onlooker->job, recording.rows, draws[recording.rows - 1]};
+}
+
+Test(api, a_listener_may_read_a_fits_draws_so_far)
+{
+    g_autoptr(Desk) desk = desk_new();
+    Onlooker onlooker = {0};
+    g_autoptr(bcpc_job) job = onlooker.job = desk_job(desk, "fit", look_on, &onlooker);
+    const char *const options[][2] = {
+        {"monitor", "level[1]"}, {"iter", "30"}, {"chains", "1"}, {"out", desk_path(desk, "run")}};
+    for (size_t k = 0; k < G_N_ELEMENTS(options); k++)
+        bcpc_set(job, options[k][0], options[k][1]);
+    OK(job, bcpc_run(job));
+    cr_expect_eq(onlooker.rows, 30);
+    g_auto(GStrv) lines = g_strsplit(desk_read(desk, "run/draws.csv"), "\n", -1);
+    cr_expect_float_eq(g_ascii_strtod(lines[30], NULL), onlooker.last, 1e-5);
+}
+
+Test(api, columns_says_how_a_file_is_read)
+{
+    g_autoptr(Desk) desk = desk_new();
+    desk_write(desk, "own.csv", "id;seen;score\na;2020-01-31;1,5\nb;;2\na;2020-02-01;NA\n");
+    cr_expect_str_eq(
+        desk_run(desk, 0, "columns own.csv --format csv").out,
+        "name,content,values,missing,distinct\nid,text,3,0,2\nseen,dates,3,1,2\nscore,numbers,3,1,2\n");
+    expect_contains(desk_run(desk, 1, "columns none.csv").err, "none.csv");
+}

@@ -6,10 +6,10 @@
 #include <string.h>
 
 static const Command *const commands[] = {
-    &new_command,         &fit_command,     &resume_command, &findings_command, &summary_command,
-    &sensitivity_command, &predict_command, &check_command,  &explain_command,  &models_command,
-    &graph_command,       &report_command,  &export_command, &simulate_command, &study_command,
-    &compare_command,     &profile_command,
+    &new_command,         &fit_command,     &resume_command,  &findings_command, &summary_command,
+    &sensitivity_command, &predict_command, &check_command,   &explain_command,  &models_command,
+    &columns_command,     &graph_command,   &report_command,  &export_command,   &simulate_command,
+    &study_command,       &compare_command, &profile_command,
 };
 
 const bcpc_command *bcpc_command_at(size_t index)

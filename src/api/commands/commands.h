@@ -21,3 +21,4 @@ extern const Command simulate_command;
 extern const Command study_command;
 extern const Command compare_command;
 extern const Command profile_command;
+extern const Command columns_command;

@@ -1,0 +1,5 @@
+import { openBench } from "./bench";
+import { openLessons } from "./lessons";
+
+openBench();
+void openLessons();

@@ -1,0 +1,4 @@
+declare module "*.bcp" {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { statSync } from "node:fs";
+import { test } from "node:test";
+import { drop, open, PAGE, photograph, press, textOf, waitFor, work } from "./browser.js";
+
+const setModel = (page, text) => page.$eval("#model", (editor, text) => (editor.value = text), text);
+const rowOf = (page, id, name) =>
+  page.$$eval(`#${id} tr`, (rows, name) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)).find(([first]) => first === name), name);
+
+/** Forty subjects whose scores turn down near age 75. */
+function cohort(heading) {
+  let state = 1;
+  const uniform = () => (state = (state * 48271) % 2147483647) / 2147483647;
+  const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
+  const rows = [heading];
+  for (let who = 0; who < 40; who++) {
+    const [level, slope, turn, change] = [25 + 2 * normal(), 0.1 * normal(), -1.5 + 0.3 * normal(), 75 + 2 * normal()];
+    for (let age = 66; age < 86; age += 2) {
+      rows.push(`p${who};${age};${(level + slope * (age - 75) + turn * Math.max(age - change, 0) + 0.7 * normal()).toFixed(2)}`);
+    }
+  }
+  return rows.join("\r\n");
+}
+
+test("the page is under 5 MB", () => assert.ok(statSync(PAGE).size < 5e6));
+
+test("the opening example converges, with its traces, findings, figures, graph and conditionals", async (t) => {
+  const page = await open(t);
+  await work(page, "#fit");
+  assert.match(await textOf(page, "#verdict"), /^Converged/);
+  t.diagnostic(await textOf(page, "#verdict"));
+  assert.match(await textOf(page, "#findings"), /y1 changes course at t 1[23]\./);
+  assert.match(await textOf(page, "#conditionals"), /own\.change/);
+  for (const selector of ["#traces canvas", "#figures img", "#graph img"]) assert.ok(await page.$(selector), selector);
+  await photograph(page, "example");
+});
+
+test("a dropped table goes through the form to findings, at a tablet's width, and its names stay text", async (t) => {
+  const page = await open(t, 768);
+  await drop(page, "<b>mine.csv", cohort("who;age;<i>memory"));
+  await waitFor(page, "#data-name", "<b>mine.csv");
+  await press(page, "#writing summary");
+  for (const [name, value] of [["id", "who"], ["time", "age"], ["outcome", "`<i>memory`"]]) await page.type(`[name=${name}]`, value);
+  await page.keyboard.press("Enter");
+  await work(page, "#fit");
+  assert.match(await textOf(page, "#findings"), /<i>memory changes course at age 7[45]\./);
+  assert.equal(await page.$("#bench i, #bench b"), null);
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+  await photograph(page, "tablet");
+  await page.reload();
+  await waitFor(page, "#data-name", "cohort.csv");
+  assert.match(await page.$eval("#model", (editor) => editor.value), /<i>memory/);
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /p39/);
+});
+
+test("another prior is shown beside the first, and both are the exact posteriors", async (t) => {
+  const page = await open(t);
+  await drop(page, "four.csv", "y\n1\n2\n3\n4\n");
+  for (const mean of [0, 10]) {
+    await setModel(page, `model {\n for (i in 1:4) { y[i] ~ dnorm(mu, 1) }\n mu ~ dnorm(${mean}, 1)\n}`);
+    await work(page, "#fit");
+  }
+  const [, before, after] = await rowOf(page, "pair", "mu");
+  assert.ok(Math.abs(parseFloat(before) - 2) < 0.04 && Math.abs(parseFloat(after) - 4) < 0.04, `${before}, ${after}`);
+  assert.match(await textOf(page, "#pair"), /fit-2: mu ~ dnorm\(10, 1\)/);
+  await photograph(page, "pair");
+  await page.evaluate(() => {
+    const create = URL.createObjectURL;
+    window.saved = [];
+    URL.createObjectURL = (blob) => (window.saved.push(blob), create(blob));
+    HTMLAnchorElement.prototype.click = () => undefined;
+  });
+  for (const what of ["model", "report", "draws"]) await press(page, `#save-${what}`);
+  const saved = await page.evaluate(() => Promise.all(window.saved.map((blob) => blob.slice(0, 9).text())));
+  assert.deepEqual(saved, ["model {\n ", "<!doctype", "mu,.chain"]);
+});
+
+test("a fault is underlined, and a file that cannot be read leaves no data", async (t) => {
+  const page = await open(t);
+  await setModel(page, "model {\n  y1[1] ~ dnrm(0, 1)\n}");
+  await waitFor(page, ".cm-lintRange-error", "dnrm");
+  assert.equal(await textOf(page, ".cm-lintRange-error"), "dnrm");
+  await drop(page, "book.xlsx", "PK\x03\x04");
+  await waitFor(page, "#data-faults", "save the sheet as CSV");
+  assert.equal(await textOf(page, "#data-name"), "none");
+  await photograph(page, "faults");
+});
+
+test("a fit can be stopped, and the next one works", async (t) => {
+  const page = await open(t);
+  await press(page, "#fit");
+  await waitFor(page, "#doing", "warm-up");
+  await work(page, "#stop");
+  assert.equal(await textOf(page, "#verdict"), "Stopped.");
+  await setModel(page, "model { y1[1] ~ dnorm(mu, 1); mu ~ dnorm(0, 1) }");
+  await work(page, "#fit");
+  assert.match(await textOf(page, "#verdict"), /^Converged/);
+});
