@@ -1,5 +1,6 @@
 /* This folder is the page. Its worker calls this program with a command's words, and reads each event as a
  * line of JSON. */
+#include "cli/printed.h"
 #include "cli/words.h"
 
 #include <glib.h>
@@ -30,13 +31,7 @@ static void tell(json_t *event)
 
 static void tell_table(const bcpc_event *event)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        g_error("out of memory");
-    bcpc_table_write(event->table, event->format, stream);
-    fclose(stream);
+    char *text = printed_table(event);
     tell(json_pack("{ss so}", "kind", "table", "text", text_of(text)));
     free(text);
 }

@@ -9,6 +9,7 @@
 #define _GNU_SOURCE /* NOLINT: the C library's switch for POLLRDHUP */
 #include "cli/exhaustion.h"
 #include "cli/interrupt.h"
+#include "cli/printed.h"
 #include "frame.h"
 
 #include <poll.h>
@@ -42,13 +43,7 @@ static void send_table(const bcpc_table *table)
 
 static void print_table(Server *server, const bcpc_event *event)
 {
-    char *text = NULL;
-    size_t length = 0;
-    FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        g_error("out of memory");
-    bcpc_table_write(event->table, event->format, stream);
-    fclose(stream);
+    char *text = printed_table(event);
     g_string_append(server->text, text);
     free(text);
 }
