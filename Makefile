@@ -123,6 +123,7 @@ include src/install/r.mk
 include src/web/port/wasm.mk
 include src/web/web.mk
 include tests/fuzz/fuzz.mk
+include tests/arm64/arm64.mk
 
 # BENCH chooses parts and rows, as in BENCH='jags --only rats'; `make bench BENCH=--help` lists them.
 REFERENCE ?= ../shared
@@ -149,9 +150,9 @@ lint: $(PARSERS) $(LEXERS)
 	@ls -S $(filter-out $(if $(PLUGIN),,$(JIT_SOURCES)),$(filter %.c,$(C_FILES))) | \
 		xargs -P $$(nproc) -I{} clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics
 
-APT_PACKAGES := gcc libc6-dev pkg-config bison flex libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev libsuitesparse-dev \
-	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev \
-	$(if $(filter 0,$(value JIT)),,llvm-dev) \
+LIBRARY_PACKAGES := libc6-dev libglib2.0-dev libgsl-dev r-mathlib libjansson-dev libcsv-dev libsuitesparse-dev \
+	libreadstat-dev libzip-dev libexpat1-dev libcriterion-dev $(if $(filter 0,$(value JIT)),,llvm-dev)
+APT_PACKAGES := gcc pkg-config bison flex $(LIBRARY_PACKAGES) $(if $(filter arm64-test,$(MAKECMDGOALS)),$(ARM64_PACKAGES)) \
 	$(if $(filter deb,$(MAKECMDGOALS)),dpkg-dev) $(if $(filter fuzz,$(MAKECMDGOALS)),clang libclang-rt-dev) \
 	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy r-base-core) \
 	$(if $(filter r r-%,$(MAKECMDGOALS)),$(R_PACKAGES)) $(if $(filter web web-%,$(MAKECMDGOALS)),$(WEB_PACKAGES)) $(MORE_PACKAGES)
@@ -174,4 +175,4 @@ endif
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(foreach top,$(BUILD) $(WASM),$(addprefix $(top)/,grammar runtime src tests)) -name '*.d' 2>/dev/null)

@@ -16,7 +16,7 @@ $(BUILD)/web/index.html: $(WASM)/bcpc.js $(WEB_SOURCES) $(wildcard docs/tutorial
 		node pack.mjs "$(abspath $(WASM))" "$(CURDIR)/docs/tutorial" "$(abspath $@)"
 
 web-check: web
-	shellcheck src/web/port/fetch.sh
+	shellcheck src/web/port/fetch.sh tests/arm64/emulate.sh
 	cd $(WEB_STAGE) && npx tsc && npx eslint --max-warnings 0 && BROWSER=chromium node --test page.test.js
 
 web-test: web

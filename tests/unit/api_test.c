@@ -273,10 +273,10 @@ Test(api, the_manual_s_program_fits_its_model)
     cr_skip_test("a plain program cannot load a sanitized library");
 #endif
     g_autoptr(Desk) desk = desk_new();
-    Outcome outcome =
-        run_script(desk, "sed -n '/^```c$/,/^```$/{/^```/!p}' \"$2/docs/library.md\" >fit.c\n"
-                         "cc -std=c99 -pedantic -Wall -Wextra -Werror fit.c -I\"$2/src/api\" -L\"$1\" -lbcpc "
-                         "-Wl,-rpath,\"$1\"\n./a.out\n");
+    Outcome outcome = run_script(
+        desk, "sed -n '/^```c$/,/^```$/{/^```/!p}' \"$2/docs/library.md\" >fit.c\n"
+              "${CC:-cc} -std=c99 -pedantic -Wall -Wextra -Werror fit.c -I\"$2/src/api\" -L\"$1\" -lbcpc "
+              "-Wl,-rpath,\"$1\"\n./a.out\n");
     cr_expect_str_empty(outcome.err);
     const char *row = strstr(outcome.out, "\nmu ");
     cr_assert(row, "%s", outcome.out);
@@ -301,7 +301,7 @@ Test(api, an_installed_library_finds_its_plug_in_wherever_the_prefix_goes)
                "    return bcpc_run(job);\n"
                "}\n");
     run_script(desk, "mkdir -p prefix/lib/bcpc && cp -P \"$1\"/libbcpc.so* prefix/lib\n"
-                     "cc client.c -I\"$2/src/api\" -Lprefix/lib -lbcpc\n"
+                     "${CC:-cc} client.c -I\"$2/src/api\" -Lprefix/lib -lbcpc\n"
                      "mv prefix moved && export LD_LIBRARY_PATH=moved/lib\n"
                      "if ./a.out; then exit 1; fi\n"
                      "cp \"$1/bcpc-jit.so\" moved/lib/bcpc && ./a.out\n");

@@ -40,5 +40,4 @@ for library in glib gsl; do cp "$port/$library.config" "$library/config.h"; done
 cp pcre/src/config.h.generic pcre/src/config.h
 cp pcre/src/pcre2.h.generic pcre/src/pcre2.h
 cp pcre/src/pcre2_chartables.c.dist pcre/src/pcre2_chartables.c
-find . -name '*.d' -delete # the Makefile would take them for its own
 touch jansson/src/jansson_private_config.h fetched
