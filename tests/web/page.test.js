@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { drop, open, PAGE, photograph, press, textOf, waitFor, work } from "./browser.js";
 
 const setModel = (page, text) => page.$eval("#model", (editor, text) => (editor.value = text), text);
+const isShown = (page, selector) => page.$eval(selector, (element) => !element.hidden);
 const rowOf = (page, id, name) =>
   page.$$eval(`#${id} tr`, (rows, name) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)).find(([first]) => first === name), name);
 
@@ -86,13 +87,72 @@ test("a fault is underlined, and a file that cannot be read leaves no data", asy
   await photograph(page, "faults");
 });
 
-test("a fit can be stopped, and the next one works", async (t) => {
+test("a stopped fit keeps its draws, and goes on to those of an unbroken one", async (t) => {
+  const page = await open(t);
+  await press(page, "#options summary");
+  await page.type("#seed", "1");
+  await press(page, "#fit");
+  await page.waitForFunction(() => /iteration [4-9]\d\d\//.test(document.getElementById("doing").textContent), { polling: 20 });
+  await work(page, "#stop");
+  assert.match(await textOf(page, "#verdict"), /^Stopped\. .*have not passed/);
+  assert.ok(await rowOf(page, "summary", "change"));
+  await photograph(page, "stopped");
+  await work(page, "#resume");
+  assert.match(await textOf(page, "#verdict"), /^Converged after 4 chains of 1000 /);
+  await work(page, "#fit");
+  const [, resumed, unbroken] = await rowOf(page, "pair", "change");
+  assert.equal(resumed, unbroken);
+});
+
+test("a fit can be stopped in its warm-up, and the next one works", async (t) => {
   const page = await open(t);
   await press(page, "#fit");
   await waitFor(page, "#doing", "warm-up");
   await work(page, "#stop");
-  assert.equal(await textOf(page, "#verdict"), "Stopped.");
+  assert.match(await textOf(page, "#verdict"), /^Stopped\./);
   await setModel(page, "model { y1[1] ~ dnorm(mu, 1); mu ~ dnorm(0, 1) }");
   await work(page, "#fit");
   assert.match(await textOf(page, "#verdict"), /^Converged/);
+});
+
+test("the options give the exact posterior, and results say what they are of and when they are out of date", async (t) => {
+  const page = await open(t);
+  await drop(page, "model.txt", "# from WinBUGS\nmodel\n{\n for (i in 1:length(y)) { y[i] ~ dnorm(mu, 1) }\n mu ~ dnorm(0, 1)\n}");
+  await drop(page, "four.csv", "x,group\n1,a\n2,a\n3,a\n90,b\n");
+  await press(page, "#options summary");
+  for (const [id, text] of [["where", 'group == "a"'], ["set", "z = 2 * x\ny = z + 1"], ["prior", "mu ~ dnorm(5, 1)"]]) await page.type(`#${id}`, text);
+  await work(page, "#fit");
+  assert.ok(Math.abs((await rowOf(page, "summary", "mu"))[1] - (3 + 5 + 7 + 5) / 4) < 0.04);
+  assert.match(await textOf(page, "#fitted"), /four\.csv.*--where group == "a"/);
+  assert.equal(await isShown(page, "#outdated"), false);
+  await drop(page, "four.csv", "x,group\n1,a\n2,a\n3,a\n9,a\n");
+  await page.waitForSelector("#outdated", { visible: true });
+  await photograph(page, "outdated");
+  await work(page, "#fit");
+  assert.equal(await isShown(page, "#outdated"), false);
+  assert.match(await textOf(page, "#pair pre"), /^fit-1: four\.csv.*\nfit-2: four\.csv/);
+});
+
+test("a shipped model and its data open from the menu", async (t) => {
+  const page = await open(t);
+  for (const name of ["data/coal.csv", "coal_mining"]) {
+    await page.waitForSelector(`#shipped option[value="${name}"]`);
+    await page.select("#shipped", name);
+    await press(page, "#open-shipped");
+  }
+  await work(page, "#fit");
+  assert.ok(Math.abs((await rowOf(page, "summary", "change"))[1] - 1891) < 2);
+});
+
+test("a lesson's box runs a command on the lesson's results, and nothing else", async (t) => {
+  const page = await open(t);
+  await page.select("#lessons", "01-mean.md");
+  await waitFor(page, "#lesson-text h1", "1");
+  await work(page, "#run-lesson");
+  for (const command of ["bcpc summary mean --expr 'certain = 1 < 2' --format csv", "bcpc models | head"]) {
+    await page.$eval("#command", (box, command) => (box.value = command), command);
+    await work(page, "#command");
+  }
+  assert.match(await textOf(page, "#lesson-output .printed"), /^certain,1,/m);
+  assert.match(await textOf(page, "#lesson-output .fault"), /Only a bcpc command/);
 });

@@ -1,6 +1,6 @@
 // One piece of work at a time, with its progress, its traces and a way to stop it.
 import { byId, make } from "./dom";
-import { Stopped, type Folder } from "./folder";
+import type { Folder } from "./folder";
 import type { Progress, Trace } from "./protocol";
 
 const CHAIN_COLOURS = ["#0072b2", "#e69f00", "#009e73", "#882255"];
@@ -39,7 +39,7 @@ export async function attend(folder: Folder, doing: string, work: () => Promise<
   try {
     await work();
   } catch (error) {
-    onFault(error instanceof Stopped ? "Stopped." : (error as Error).message);
+    onFault((error as Error).message);
   } finally {
     setBusy(null);
   }

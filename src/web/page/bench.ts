@@ -3,9 +3,9 @@ import { attend, showProgress } from "./activity";
 import { byId, make, picture, save, table } from "./dom";
 import { Editor, MODEL_FILE } from "./editor";
 import example from "./example.bcp";
-import { Folder } from "./folder";
+import { Folder, type Outcome } from "./folder";
 import type { Bytes } from "./protocol";
-import { clearResults, fill, showFigures, showFindings, showPair, showSummary, showVerdict, type Run } from "./results";
+import { clearResults, fill, showFigures, showFindings, showPair, showSummary, showVerdict, type Inputs, type Run } from "./results";
 
 const KEPT_MODEL = "bcpc model";
 const MOST_BYTES = 200e6;
@@ -14,7 +14,10 @@ const MOST_BYTES = 200e6;
 const fitting = new Folder();
 const checking = new Folder();
 let dataFile: string | undefined;
-let latest: Run | undefined;
+let dataFiles = 0;
+/** The fit whose results are in view, and the last before it that had any. */
+let shown: Run | undefined;
+let earlier: Run | undefined;
 let fits = 0;
 
 /** A browser may refuse a page on disk any storage. */
@@ -30,16 +33,32 @@ function linesOf(text: string): string[] {
   return text.split("\n").map((line) => line.trim()).filter((line) => line !== "");
 }
 
+/** Those of these options that their fields give. */
+function typed(...names: string[]): string[] {
+  return names.flatMap((name) => {
+    const text = byId<HTMLInputElement>(name).value.trim();
+    return (name === "set" ? linesOf(text) : [text]).filter((value) => value !== "").map((value) => `--${name}=${value}`);
+  });
+}
+
 function modelOptions(): string[] {
-  const typed = (id: string): string => byId<HTMLInputElement>(id).value.trim();
-  return [
-    ...(dataFile ? [`--data=${dataFile}`] : []),
-    ...linesOf(typed("set")).map((line) => `--set=${line}`),
-    ...["where", "prior"].filter(typed).map((name) => `--${name}=${typed(name)}`),
-  ];
+  return [...(dataFile ? [`--data=${dataFile}`] : []), ...typed("set", "where", "prior")];
+}
+
+/** The data are numbered, since a corrected file has the same name. */
+function currentInputs(): Inputs {
+  const data = dataFile ? `${byId("data-name").textContent} (data no. ${dataFiles})` : "no data";
+  return { model: linesOf(editor.text), given: [data, ...typed("set", "where", "prior").map((option) => option.replace("=", " "))] };
+}
+
+/** Results stay in view while their inputs are edited, and options may be folded out of sight. */
+function showInputs(): void {
+  byId("fitted").textContent = shown ? `${shown.name}: ${shown.inputs.given.join("; ")}` : "";
+  byId("outdated").hidden = !shown || JSON.stringify(shown.inputs) === JSON.stringify(currentInputs());
 }
 
 async function check(text: string): Promise<string> {
+  showInputs();
   checking.write(MODEL_FILE, text);
   const words = [MODEL_FILE, ...modelOptions()];
   const explained = await checking.run(["explain", ...words]).catch((error: Error) => ({ failed: true, output: "", messages: error.message }));
@@ -56,27 +75,46 @@ const editor = new Editor(byId("editor"), stored((storage) => storage.getItem(KE
 
 async function fit(): Promise<void> {
   await opened;
-  const name = `fit-${++fits}`;
-  const options = modelOptions();
-  const lines = [...linesOf(editor.text), ...options];
-  clearResults();
-  byId("verdict").replaceChildren();
-  byId("traces").scrollIntoView({ block: "nearest" });
+  if (shown?.summary.length) earlier = shown;
+  shown = undefined;
+  showInputs();
+  for (let old = 1; old <= fits; old++) if (`fit-${old}` !== earlier?.name) fitting.remove(`fit-${old}/`);
+  const run: Run = { name: `fit-${++fits}`, inputs: currentInputs(), converged: false, summary: [] };
   fitting.write(MODEL_FILE, editor.text);
-  const extra = ["seed", "max-time"].filter((id) => byId<HTMLInputElement>(id).value).map((id) => `--${id}=${byId<HTMLInputElement>(id).value}`);
-  const outcome = await fitting.run(["fit", MODEL_FILE, ...options, ...extra, "--out", name, "--format=json"], showProgress);
-  if (outcome.failed || !outcome.verdict) throw new Error(outcome.messages);
-  const earlier = latest;
-  const run = (latest = { name, lines, converged: outcome.verdict.converged, summary: JSON.parse(outcome.output || "[]") });
-  showVerdict(outcome.messages.replace(/^Saved in \S+ \((.*?)\).*/m, "$1"), run.converged);
-  showSummary(run);
-  for (let old = 1; old < fits; old++) if (`fit-${old}` !== earlier?.name) fitting.remove(`fit-${old}/`);
-  byId("doing").textContent = "drawing the figures";
-  // The verdict stays, whatever befalls these.
-  await showAll(run, earlier).catch((error: Error) => fill("figures", make("pre", {}, error.message || "Stopped.")));
+  await sample(run, ["fit", MODEL_FILE, ...modelOptions(), ...typed("seed"), "--out", run.name]);
 }
 
-async function showAll(run: Run, earlier?: Run): Promise<void> {
+async function resume(): Promise<void> {
+  if (shown) await sample(shown, ["resume", shown.name]);
+}
+
+/** What is left of a run whose sampling was stopped, or crashed. */
+async function remainsOf(run: Run, reason: Error): Promise<Outcome> {
+  if (!fitting.read(`${run.name}/run.json`)) throw reason;
+  const { output } = await fitting.run(["summary", run.name, "--format=json"]);
+  const kept = output ? "The results are of the draws so far, and have not passed the checks of convergence." : "It has no draws yet.";
+  return { failed: false, output, messages: `${reason.message} ${kept}` };
+}
+
+async function sample(run: Run, words: string[]): Promise<void> {
+  clearResults();
+  byId("traces").scrollIntoView({ block: "nearest" });
+  const outcome = await fitting
+    .run([...words, ...typed("max-time"), "--checkpoint=0.5", "--format=json"], showProgress)
+    .catch((reason: Error) => remainsOf(run, reason));
+  if (outcome.failed) throw new Error(outcome.messages);
+  shown = Object.assign(run, { converged: outcome.verdict?.converged ?? false, summary: JSON.parse(outcome.output || "[]") });
+  showInputs();
+  showVerdict(outcome.messages.replace(/^Saved in \S+ \((.*?)\).*/m, "$1"), run.converged);
+  byId("resume").hidden = outcome.verdict !== undefined && !outcome.messages.includes("`bcpc resume`");
+  if (run.summary.length === 0) return;
+  showSummary(run);
+  byId("doing").textContent = "drawing the figures";
+  // The verdict stays, whatever befalls these.
+  await showAll(run).catch((error: Error) => fill("figures", make("pre", {}, error.message)));
+}
+
+async function showAll(run: Run): Promise<void> {
   await showFindings(fitting, run);
   await showFigures(fitting, run);
   byId("saving").hidden = false;
@@ -102,6 +140,7 @@ async function useData(name: string, bytes: string | Bytes | null): Promise<void
     byId("column-names").append(...columns.map((column) => new Option(String(column.name))));
     byId("data-name").textContent = name;
     dataFile = path;
+    dataFiles++;
     dataFault("");
   } catch (error) {
     dataFault((error as Error).message);
@@ -109,8 +148,13 @@ async function useData(name: string, bytes: string | Bytes | null): Promise<void
   editor.checkAgain();
 }
 
+/** WinBUGS's users keep both models and data in .txt files. */
+async function isModel(file: File): Promise<boolean> {
+  return /\.(bcp|bug|jags)$/i.test(file.name) || /^\s*model\s*;?\s*\{/m.test(await file.slice(0, 1e5).text());
+}
+
 async function openFile(file: File | undefined): Promise<void> {
-  if (file && /\.(bcp|bug|jags)$/i.test(file.name)) editor.text = await file.text();
+  if (file && (await isModel(file))) editor.text = await file.text();
   else if (file) await useData(file.name, file.size > MOST_BYTES ? null : new Uint8Array(await file.arrayBuffer()));
 }
 
@@ -143,12 +187,18 @@ const then = (work: () => Promise<void>): void => void (opened = opened.then(wor
 
 export function openBench(): void {
   void opened.then(listShipped);
-  byId("fit").onclick = () => attend(fitting, "compiling and starting", fit, (text) => showVerdict(text, false));
+  for (const [id, work] of Object.entries({ fit, resume })) {
+    byId(id).onclick = () => attend(fitting, "compiling and starting", work, (text) => showVerdict(text, false));
+  }
   for (const id of ["set", "where", "prior"]) byId(id).oninput = () => editor.checkAgain();
   const menu = byId<HTMLSelectElement>("shipped");
   byId("open-shipped").onclick = () => then(() => openShipped(menu.value));
   const chooser = byId<HTMLInputElement>("file");
-  chooser.onchange = () => then(() => openFile(chooser.files?.[0]));
+  chooser.onchange = () => {
+    const file = chooser.files?.[0];
+    chooser.value = ""; // or choosing the same file, once corrected, would do nothing
+    then(() => openFile(file));
+  };
   addEventListener("dragover", (event) => event.preventDefault());
   // Before the editor, which would take a table for a model's text.
   addEventListener("drop", (event) => {
@@ -165,5 +215,5 @@ export function openBench(): void {
   };
   byId("save-model").onclick = () => save(MODEL_FILE, editor.text);
   byId("save-report").onclick = () => save("report.html", fitting.read("report.html") ?? "");
-  byId("save-draws").onclick = async () => save("draws.csv", fitting.read(`${latest?.name}/draws.csv`) ?? (await fitting.get("export", latest?.name ?? "")));
+  byId("save-draws").onclick = async () => save("draws.csv", fitting.read(`${shown?.name}/draws.csv`) ?? (await fitting.get("export", shown?.name ?? "")));
 }

@@ -3,14 +3,11 @@ import type { Bytes, Progress, Reply, Request, Verdict } from "./protocol";
 
 export interface Outcome {
   failed: boolean;
-  /** All that the command line would print as results; and that without its tables. */
+  /** What the command line would print as results. */
   output: string;
-  prose: string;
   messages: string;
   verdict?: Verdict;
 }
-
-export class Stopped extends Error {}
 
 /** Files in memory, and a worker that runs commands among them, one at a time. They outlive a worker that is stopped. */
 export class Folder {
@@ -40,8 +37,8 @@ export class Folder {
     }
   }
 
-  /** A worker that is busy hears no message, so it is ended. */
-  stop(reason: Error = new Stopped()): void {
+  /** A run that is being sampled is left as of its last checkpoint. */
+  stop(reason = new Error("Stopped.")): void {
     this.worker?.terminate();
     this.worker = undefined;
     this.unsent = new Set(this.files.keys());
@@ -66,30 +63,30 @@ export class Folder {
     const changes: Request["changes"] = [...this.unsent].map((path) => [path, this.files.get(path) ?? null]);
     const request: Request = { library: this.worker ? null : library, changes, words };
     const worker = (this.worker ??= new Worker(workerAddress));
-    const outcome: Outcome = { failed: true, output: "", prose: "", messages: "" };
+    const outcome: Outcome = { failed: true, output: "", messages: "" };
     this.unsent.clear();
     return new Promise((resolve, reject) => {
       this.abandon = reject;
       worker.onerror = (error) => this.stop(new Error(`This browser could not run bcpc: ${error.message}`));
       worker.onmessage = ({ data }: MessageEvent<Reply>) => {
+        if (this.worker !== worker) return;
+        if ("changes" in data) this.take(data.changes);
         if (data.kind === "progress") onProgress?.(data);
         else if (data.kind === "crash") this.stop(new Error(`bcpc had to stop, perhaps for lack of memory. ${data.text}`));
-        else if (data.kind === "changes") resolve(this.take(data.changes, outcome));
+        else if (data.kind === "done") resolve(outcome);
         else if (data.kind === "verdict") outcome.verdict = data;
         else if (data.kind === "end") outcome.failed = data.status === 1 || data.status === 2;
         else if (data.kind === "message") outcome.messages += data.text;
-        else outcome.output += data.text;
-        if (data.kind === "text") outcome.prose += data.text;
+        else if ("text" in data) outcome.output += data.text;
       };
       worker.postMessage(request);
     });
   }
 
-  private take(changes: Request["changes"], outcome: Outcome): Outcome {
+  private take(changes: Request["changes"]): void {
     for (const [path, bytes] of changes.filter(([path]) => !this.unsent.has(path))) {
       if (bytes) this.files.set(path, bytes);
       else this.files.delete(path);
     }
-    return outcome;
   }
 }

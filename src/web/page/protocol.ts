@@ -32,4 +32,5 @@ export interface Request {
   words: string[];
 }
 
-export type Reply = Event | { kind: "changes"; changes: Change[] } | { kind: "crash"; text: string };
+/** "done" is the last reply to a request. */
+export type Reply = Event | { kind: "checkpoint" | "done"; changes: Change[] } | { kind: "crash"; text: string };

@@ -4,10 +4,16 @@ import type { Folder } from "./folder";
 
 type Row = Record<string, string | number | null> & { variable: string };
 
+/** What two runs can differ by. */
+export interface Inputs {
+  model: string[];
+  /** The data and the options, in words. */
+  given: string[];
+}
+
 export interface Run {
   name: string;
-  /** The model's lines and the options, by which two runs differ. */
-  lines: string[];
+  inputs: Inputs;
   converged: boolean;
   summary: Row[];
 }
@@ -22,8 +28,8 @@ export function fill(id: string, ...content: Node[]): void {
 
 export function clearResults(): void {
   for (const id of ["findings", "pair", "figures", "more-figures", "summary"]) fill(id);
-  byId("saving").hidden = true;
-  byId("traces").replaceChildren();
+  for (const id of ["saving", "resume"]) byId(id).hidden = true;
+  for (const id of ["verdict", "traces"]) byId(id).replaceChildren();
 }
 
 export function showVerdict(text: string, converged: boolean): void {
@@ -80,11 +86,12 @@ export async function showPair(folder: Folder, earlier: Run, latest: Run): Promi
   const rows = latest.summary.filter((row) => before.has(row.variable));
   if (rows.length === 0) return;
   const heading = (run: Run): string => run.name + (run.converged ? "" : " (NOT converged)");
+  const linesOf = ({ inputs }: Run): string[] => [...inputs.given, ...inputs.model];
   const onlyIn = (run: Run, other: Run): string[] =>
-    run.lines.filter((line) => !other.lines.includes(line)).slice(0, 12).map((line) => `${run.name}: ${line}`);
+    linesOf(run).filter((line) => !linesOf(other).includes(line)).slice(0, 12).map((line) => `${run.name}: ${line}`);
   const changed = [...onlyIn(earlier, latest), ...onlyIn(latest, earlier)].join("\n");
   const content = [
-    make("pre", {}, changed || "Only the random numbers differ."),
+    make("pre", {}, changed || "Both have the same data, options and lines."),
     ...rowsOf(["mean (95% interval)", heading(earlier), heading(latest)], rows.map((row) => [row.variable, before.get(row.variable) ?? "", estimate(row)])),
   ];
   fill("pair", ...content);

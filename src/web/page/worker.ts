@@ -1,5 +1,5 @@
 // Runs commands in a folder in memory, which mirrors the page's.
-import type { Bytes, Change, Reply, Request } from "./protocol";
+import type { Bytes, Change, Event, Reply, Request } from "./protocol";
 
 interface Library {
   callMain(words: string[]): void;
@@ -16,17 +16,24 @@ interface Library {
   };
 }
 
+/** For each file, a text that differs once it is rewritten. */
+type Stamps = Map<string, string>;
+
 declare function createLibrary(settings: object): Promise<Library>;
 
 const HOME = "/folder/";
-const reply = (message: Reply): void => postMessage(message);
+const PAUSES_A_COST = 20;
+const reply = (message: Reply, transfer: Transferable[] = []): void => postMessage(message, { transfer });
 let library: Library | undefined;
 let lastWords = "";
+/** The files as the page has them. */
+let mirrored: Stamps = new Map();
+let checkpointDue = 0;
 
 async function load(wasmBinary: Bytes | null): Promise<Library> {
   const loaded = await createLibrary({
     wasmBinary,
-    print: (line: string) => reply(JSON.parse(line)),
+    print: (line: string) => pass(JSON.parse(line)),
     printErr: (line: string) => (lastWords ||= line),
   });
   loaded.FS.mkdirTree(HOME);
@@ -34,18 +41,39 @@ async function load(wasmBinary: Bytes | null): Promise<Library> {
   return loaded;
 }
 
-/** Each file, with a stamp that differs once it is rewritten. Empty folders are removed. */
-function survey({ FS }: Library, folder = "", stamps = new Map<string, string>()): Map<string, string> {
+/** `tidies` removes the folders that have no file, as the page's mirror has none. */
+function survey(own: Library, tidies: boolean, folder = "", stamps: Stamps = new Map()): Stamps {
+  const { FS } = own;
   for (const path of FS.readdir(HOME + folder).filter((name) => name !== "." && name !== "..").map((name) => folder + name)) {
     const { mode, ino, size, mtime } = FS.stat(HOME + path);
     const before = stamps.size;
     if (!FS.isDir(mode)) stamps.set(path, `${ino} ${size} ${mtime.getTime()}`);
-    else if (survey({ FS } as Library, `${path}/`, stamps).size === before) FS.rmdir(HOME + path);
+    else if (survey(own, tidies, `${path}/`, stamps).size === before && tidies) FS.rmdir(HOME + path);
   }
   return stamps;
 }
 
-function apply({ FS }: Library, changes: Change[], present: Map<string, string>): void {
+function changedPaths(now: Stamps): string[] {
+  return [...new Set([...mirrored.keys(), ...now.keys()])].filter((path) => mirrored.get(path) !== now.get(path));
+}
+
+function mirror({ FS }: Library, now: Stamps, kind: "checkpoint" | "done"): void {
+  const changes = changedPaths(now).map((path): Change => [path, now.has(path) ? FS.readFile(HOME + path) : null]);
+  reply({ kind, changes }, changes.flatMap(([, bytes]) => (bytes ? [bytes.buffer] : [])));
+  mirrored = now;
+}
+
+/** A busy worker hears no message, and can only be ended. So the page gets a run's checkpoints as they come. */
+function pass(event: Event): void {
+  reply(event);
+  const began = performance.now();
+  if (!library || event.kind !== "progress" || began < checkpointDue) return;
+  const now = survey(library, false);
+  if (changedPaths(now).some((path) => path.endsWith("/run.json"))) mirror(library, now, "checkpoint");
+  checkpointDue = began + PAUSES_A_COST * (performance.now() - began);
+}
+
+function apply({ FS }: Library, changes: Change[], present: Stamps): void {
   for (const [path, bytes] of changes) {
     if (bytes) {
       FS.mkdirTree(HOME + path.slice(0, path.lastIndexOf("/") + 1));
@@ -58,12 +86,10 @@ function apply({ FS }: Library, changes: Change[], present: Map<string, string>)
 
 async function serve(request: Request): Promise<void> {
   const own = (library ??= await load(request.library));
-  apply(own, request.changes, survey(own));
-  const before = survey(own);
+  apply(own, request.changes, mirrored);
+  mirrored = survey(own, true);
   own.callMain(request.words);
-  const after = survey(own);
-  const paths = [...new Set([...before.keys(), ...after.keys()])].filter((path) => before.get(path) !== after.get(path));
-  reply({ kind: "changes", changes: paths.map((path) => [path, after.has(path) ? own.FS.readFile(HOME + path) : null]) });
+  mirror(own, survey(own, true), "done");
 }
 
 onmessage = ({ data }: MessageEvent<Request>) => {
