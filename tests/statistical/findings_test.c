@@ -193,6 +193,7 @@ Test(findings, a_series_has_its_jump_and_two_changes_their_order)
     expect_near(table, "jump,y,change 2", 5, 4);
     cr_expect(!strstr(table, "turn,y,change 2") && !strstr(table, "jump,y,,") && !strstr(table, "spread"),
               "%s", table);
+    expect_contains(desk_run(desk, 0, "findings run").out, "slope goes from 0 to 0.");
 }
 
 Test(findings, a_change_point_with_two_modes_is_not_given_as_their_mean)

@@ -66,7 +66,8 @@ static const char *estimate_as(const Speaker *s, const Finding *f, const char *m
 
 static const char *estimate(const Speaker *s, const Finding *f)
 {
-    return estimate_as(s, f, NULL, NULL);
+    /* The model may fix it, as it does the first slope of a curve that starts level. */
+    return f->lower == f->upper ? number(s, f->mean, width_of(f)) : estimate_as(s, f, NULL, NULL);
 }
 
 static const char *percentage(const Speaker *s, const Finding *f)
