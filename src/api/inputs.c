@@ -166,11 +166,11 @@ const Model *inputs_compile(bcpc_job *job, uint64_t seed, bool data_optional, co
     return model_adopt(job->arena, model_compile(&loaded->model, job->diags));
 }
 
-static SlotList every_unknown(const Model *model)
+SlotList inputs_every_unknown(const Model *model)
 {
     GArray *slots = arena_list(model->arena, sizeof(Slot));
     for (Slot slot = 0; slot < model->graph->slot_count; slot++)
-        if (model->graph->slot_kind[slot] == SLOT_UNKNOWN)
+        if (model->graph->slot_kind[slot] == SLOT_UNKNOWN && graph_slot_variable(model->graph, slot))
             g_array_append_val(slots, slot);
     return (SlotList){(const Slot *)slots->data, slots->len};
 }
@@ -183,7 +183,7 @@ bool inputs_find_monitors(bcpc_job *job, const Model *model, const char *names, 
     *monitors = model_default_monitors(model);
     /* With nothing to watch, any run would pass for converged. */
     if (monitors->count == 0)
-        *monitors = every_unknown(model);
+        *monitors = inputs_every_unknown(model);
     return true;
 }
 

@@ -36,6 +36,8 @@ const Source *inputs_texts(bcpc_job *job, const char *option, size_t *count);
 /* The distinct names in an option's lists, as a,b. It ends in NULL. */
 const char *const *inputs_names(bcpc_job *job, const char *option);
 
+/* Those that have a name. */
+SlotList inputs_every_unknown(const Model *model);
 /* With NULL names, the default. */
 bool inputs_find_monitors(bcpc_job *job, const Model *model, const char *names, SlotList *monitors);
 /* From --monitor. */

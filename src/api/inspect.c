@@ -86,11 +86,7 @@ static void find_unknowns(Steps *steps)
     const Model *model = steps->fitting.model;
     if (steps->forward)
         return;
-    GArray *slots = arena_list(model->arena, sizeof(Slot));
-    for (Slot slot = 0; slot < model->graph->slot_count; slot++)
-        if (model->graph->slot_kind[slot] == SLOT_UNKNOWN && graph_slot_variable(model->graph, slot))
-            g_array_append_val(slots, slot);
-    steps->unknowns = (SlotList){(const Slot *)slots->data, slots->len};
+    steps->unknowns = inputs_every_unknown(model);
     steps->forward =
         forward_plan(model->arena, model->graph, steps->unknowns, steps->fitting.options.sampler.seed);
 }
