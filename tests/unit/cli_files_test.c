@@ -2,6 +2,7 @@
 #include "tests/support/program.h"
 
 #include <criterion/criterion.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -210,7 +211,10 @@ Test(cli_files, what_a_group_may_read_goes_to_that_group_alone)
 {
     gid_t group = another_group();
     g_autoptr(Desk) desk = desk_with_run(0640);
-    cr_assert_eq(chown(desk_path(desk, "data.csv"), (uid_t)-1, group), 0);
+    int status = chown(desk_path(desk, "data.csv"), (uid_t)-1, group);
+    if (status != 0 && errno == EINVAL)
+        cr_skip_test("this user namespace has only one group");
+    cr_assert_eq(status, 0);
     desk_run(desk, 0, SHORT_FIT "--out run --overwrite");
     desk_run(desk, 0, "report run");
     expect_modes(desk, "run", 0750);

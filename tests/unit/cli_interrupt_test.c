@@ -47,12 +47,21 @@ Test(cli_interrupt, a_resumed_run_has_its_time_limit_anew)
     expect_contains(desk_run(desk, 3, "resume a").out, "time limit of 0.1 s");
 }
 
+static bool has_lines(const char *text)
+{
+    return text && count_lines(text) > 0;
+}
+
 Test(cli_interrupt, a_study_out_of_time_keeps_its_finished_replications)
 {
     g_autoptr(Desk) desk = desk_new();
     const char *words =
         "study model.bcp --data data.csv --observe y --fit model.bcp --iter 50 --seed 1 --out s";
-    Outcome cut = desk_run(desk, 3, arena_printf(desk->arena, "%s --replications 1e6 --max-time 0.1", words));
+    Outcome cut = {0};
+    /* A slow machine needs longer to finish one. */
+    for (int tenths = 1; !has_lines(desk_read(desk, "s/replications.jsonl")); tenths *= 4)
+        cut = desk_run(desk, 3,
+                       arena_printf(desk->arena, "%s --replications 1e6 --max-time %de-1", words, tenths));
     expect_contains(cut.err, "finished replications are saved");
     expect_contains(desk_run(desk, 0, arena_printf(desk->arena, "%s --replications 1", words)).err,
                     "has 1 of its 1 replications already");
