@@ -15,5 +15,5 @@ $(BUILD)/arm64-root/unpacked:
 
 .PHONY: arm64-test
 arm64-test: $(BUILD)/arm64-root/unpacked
-	+tests/arm64/emulate.sh $(ARM64_ROOT) $(MAKE) BUILD=$(BUILD)/arm64 $(ARM64_GOALS) \
+	+FIT_TIME=1d tests/arm64/emulate.sh $(ARM64_ROOT) $(MAKE) BUILD=$(BUILD)/arm64 $(ARM64_GOALS) \
 		CC='$(ARM64_CC)' AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy LLVM_CONFIG=$(ARM64_ROOT)/usr/bin/llvm-config

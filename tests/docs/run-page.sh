@@ -10,6 +10,7 @@
 #
 # A make command is a dry run in the checkout, since the tests are themselves run by make.
 # If Rscript or python3 is absent, its commands are left out, and the exit status is 77.
+# FIT_TIME replaces the ten minutes that a fit may take, which are too few under an emulator.
 set -euo pipefail
 program=$(realpath "$1")
 page=$(realpath "$2")
@@ -18,7 +19,16 @@ checkout=$(realpath "$(dirname "$0")/../..")
 mkdir -p "$3/build"
 cd "$3"
 cp -R "$checkout/models" "$checkout/docs" .
-ln -s "$program" build/bcpc
+if [[ -z ${FIT_TIME-} ]]; then
+    ln -s "$program" build/bcpc
+else
+    cat >build/bcpc <<END
+#!/usr/bin/env bash
+[[ \$1 =~ ^(fit|resume|sensitivity)$ ]] && set -- "\$1" --max-time ${FIT_TIME@Q} "\${@:2}"
+exec ${program@Q} "\$@"
+END
+    chmod +x build/bcpc
+fi
 PATH=$PWD/build:$PATH
 
 make() {
