@@ -40,8 +40,7 @@ test("a dropped table goes through the form to findings, at a tablet's width, an
   const page = await open(t, 768);
   await drop(page, "<b>mine.csv", cohort("who;age;<i>memory"));
   await waitFor(page, "#data-name", "<b>mine.csv");
-  await press(page, "#writing summary");
-  for (const [name, value] of [["id", "who"], ["time", "age"], ["outcome", "`<i>memory`"]]) await page.type(`[name=${name}]`, value);
+  for (const [name, value] of [["id", "who"], ["time", "age"], ["outcome", "<i>memory"]]) await page.type(`[name=${name}]`, value);
   await page.keyboard.press("Enter");
   await work(page, "#fit");
   assert.match(await textOf(page, "#findings"), /<i>memory changes course at age 7[45]\./);
@@ -49,9 +48,10 @@ test("a dropped table goes through the form to findings, at a tablet's width, an
   assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
   await photograph(page, "tablet");
   await page.reload();
-  await waitFor(page, "#data-name", "cohort.csv");
+  await waitFor(page, "#data-faults", "does not keep your data");
+  assert.equal(await textOf(page, "#data-name"), "none");
   assert.match(await page.$eval("#model", (editor) => editor.value), /<i>memory/);
-  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /p39/);
+  assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /p39|mine/);
 });
 
 test("another prior is shown beside the first, and both are the exact posteriors", async (t) => {

@@ -1,5 +1,7 @@
 import { openBench } from "./bench";
+import { openInputs } from "./inputs";
 import { openLessons } from "./lessons";
 
+openInputs();
 openBench();
 void openLessons();

@@ -26,10 +26,24 @@ export function fill(id: string, ...content: Node[]): void {
   (byId(id).parentElement as HTMLElement).hidden = content.length === 0;
 }
 
+/** Of the results in view. */
+let origin: Inputs | undefined;
+
+/** Options may be folded out of sight. */
+export function showOrigin({ name, inputs }: Run): void {
+  origin = inputs;
+  byId("fitted").textContent = `${name}: ${inputs.given.join("; ")}`;
+}
+
+export function showOutdated(current: Inputs): void {
+  byId("outdated").hidden = !origin || JSON.stringify(origin) === JSON.stringify(current);
+}
+
 export function clearResults(): void {
+  origin = undefined;
   for (const id of ["findings", "pair", "figures", "more-figures", "summary"]) fill(id);
-  for (const id of ["saving", "resume"]) byId(id).hidden = true;
-  for (const id of ["verdict", "traces"]) byId(id).replaceChildren();
+  for (const id of ["saving", "resume", "outdated"]) byId(id).hidden = true;
+  for (const id of ["verdict", "fitted", "traces"]) byId(id).replaceChildren();
 }
 
 export function showVerdict(text: string, converged: boolean): void {
