@@ -86,7 +86,10 @@ Test(sensitivity, faults_come_before_any_fit)
 Test(sensitivity, a_fit_that_does_not_converge_is_marked)
 {
     g_autoptr(Desk) desk = desk_with_model();
-    expect_contains(desk_run(desk, 3, SENSITIVITY "--scenario far.bcp --ess 1e11 --max-time 0.1").out,
+    expect_contains(desk_run_out_of_time(desk,
+                                         SENSITIVITY "--scenario far.bcp --ess 1e11 --out late --overwrite",
+                                         "late/1/draws.csv")
+                        .out,
                     "Not converged");
 }
 

@@ -157,6 +157,17 @@ Outcome desk_run(Desk *desk, int status, const char *words)
     return outcome;
 }
 
+Outcome desk_run_out_of_time(Desk *desk, const char *words, const char *file)
+{
+    for (int tenths = 1;; tenths *= 4) {
+        cr_assert_lt(tenths, 1000, "bcpc %s never wrote %s", words, file);
+        Outcome outcome = desk_run(desk, 3, arena_printf(desk->arena, "%s --max-time %de-1", words, tenths));
+        const char *text = desk_read(desk, file);
+        if (text && count_lines(text) > 0)
+            return outcome;
+    }
+}
+
 void expect_contains(const char *text, const char *part)
 {
     cr_expect(text && strstr(text, part), "\"%s\" is not in:\n%s", part, text ? text : "(no such file)");

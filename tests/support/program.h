@@ -40,6 +40,10 @@ Outcome desk_wait(Desk *desk, GPid process);
 /* Runs it, and asserts the exit status. */
 Outcome desk_run(Desk *desk, int status, const char *words);
 
+/* Runs it out of time, with the least --max-time of 0.1, 0.4, 1.6... s by which this machine has written a
+ * line of `file`. */
+Outcome desk_run_out_of_time(Desk *desk, const char *words, const char *file);
+
 void expect_contains(const char *text, const char *part);
 
 /* In CSV, the number in a column (from 0) after the row's first field, `name`. NaN for NA. */

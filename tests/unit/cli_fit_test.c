@@ -86,7 +86,9 @@ Test(cli_fit, out_of_time_is_status_3_but_a_fixed_length_is_0)
     expect_contains(desk_run(desk, 0, "summary a").err, "incomplete");
     expect_contains(desk_run(desk, 0, DESK_FIT "--iter 20").out, "Not converged");
     expect_contains(desk_run(desk, 0, DESK_FIT "--iter 2").out, "too few draws");
-    expect_contains(desk_run(desk, 3, DESK_FIT "--warmup 1e12 --max-time 0.05").out, "too few draws");
+    expect_contains(
+        desk_run_out_of_time(desk, DESK_FIT "--warmup 1e12 --out b --overwrite", "b/run.json").out,
+        "too few draws");
 }
 
 Test(cli_fit, monitors_with_no_diagnostic_are_no_evidence)

@@ -43,13 +43,11 @@ Test(cli_interrupt, the_time_limit_ends_a_slow_start_and_spares_the_old_run)
 Test(cli_interrupt, a_resumed_run_has_its_time_limit_anew)
 {
     g_autoptr(Desk) desk = desk_new();
-    desk_run(desk, 3, DESK_FIT "--iter 1e12 --thin 100 --max-time 0.1 --out a");
-    expect_contains(desk_run(desk, 3, "resume a").out, "time limit of 0.1 s");
-}
-
-static bool has_lines(const char *text)
-{
-    return text && count_lines(text) > 0;
+    const char *first =
+        desk_run_out_of_time(desk, DESK_FIT "--iter 1e12 --thin 100 --out a --overwrite", "a/draws.csv").out;
+    const char *limit = arena_printf(desk->arena, "%.*s", (int)strcspn(first, "\n"), first);
+    expect_contains(limit, "The time limit of ");
+    expect_contains(desk_run(desk, 3, "resume a").out, limit);
 }
 
 Test(cli_interrupt, a_study_out_of_time_keeps_its_finished_replications)
@@ -57,11 +55,8 @@ Test(cli_interrupt, a_study_out_of_time_keeps_its_finished_replications)
     g_autoptr(Desk) desk = desk_new();
     const char *words =
         "study model.bcp --data data.csv --observe y --fit model.bcp --iter 50 --seed 1 --out s";
-    Outcome cut = {0};
-    /* A slow machine needs longer to finish one. */
-    for (int tenths = 1; !has_lines(desk_read(desk, "s/replications.jsonl")); tenths *= 4)
-        cut = desk_run(desk, 3,
-                       arena_printf(desk->arena, "%s --replications 1e6 --max-time %de-1", words, tenths));
+    Outcome cut = desk_run_out_of_time(desk, arena_printf(desk->arena, "%s --replications 1e6", words),
+                                       "s/replications.jsonl");
     expect_contains(cut.err, "finished replications are saved");
     expect_contains(desk_run(desk, 0, arena_printf(desk->arena, "%s --replications 1", words)).err,
                     "has 1 of its 1 replications already");

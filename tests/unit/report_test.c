@@ -240,7 +240,7 @@ Test(report, it_says_what_was_dropped_or_missing_and_how_to_fit_again)
 Test(report, the_command_of_a_run_that_the_clock_stopped_gives_its_draws)
 {
     g_autoptr(Desk) desk = desk_new();
-    desk_run(desk, 3, DESK_FIT "--warmup 10 --out a --iter=1e9 --thin 7 --max-time 0.3 --overwrite");
+    desk_run_out_of_time(desk, DESK_FIT "--warmup 10 --out a --iter=1e9 --thin 7 --overwrite", "a/draws.csv");
     desk_run(desk, 0, "report a");
     const char *promise = strstr(desk_read(desk, "report.html"), "gives the same draws"), *start = NULL;
     cr_assert(promise && (start = strstr(promise, "bcpc fit")));
