@@ -76,6 +76,7 @@ Test(install, memory_that_runs_out_is_a_message)
 #endif
     g_autoptr(Desk) desk = desk_new();
     desk_write(desk, "big.bcp", "model { for (i in 1:9e7) { x[i] ~ dnorm(0, 1) } }");
-    expect_contains(run_script(desk, 1, "ulimit -v 200000; \"$1\" fit big.bcp --prior-only --threads 1").err,
+    /* The limit leaves room for an emulator to start. */
+    expect_contains(run_script(desk, 1, "ulimit -v 1000000; \"$1\" fit big.bcp --prior-only --threads 1").err,
                     "error: out of memory");
 }
