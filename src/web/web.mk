@@ -1,6 +1,7 @@
 # The page. Its sources are copied beside npm's packages, so that those stay in the build's folder.
-WEB_PACKAGES := emscripten $(if $(shell command -v npm),,npm) $(if $(filter web-%,$(MAKECMDGOALS)),chromium shellcheck) \
-	$(if $(filter web-test,$(MAKECMDGOALS)),firefox-esr)
+# The sources of R's mathematics need headers that only r-base-core has.
+WEB_PACKAGES := emscripten r-base-core $(if $(shell command -v npm),,npm) \
+	$(if $(filter web-%,$(MAKECMDGOALS)),chromium shellcheck) $(if $(filter web-test,$(MAKECMDGOALS)),firefox-esr)
 WEB_STAGE := $(BUILD)/web/stage
 WEB_SOURCES := $(wildcard src/web/page/* src/web/port/*.js tests/web/*) docs/editors/bcp.tmLanguage.json
 
