@@ -10,7 +10,7 @@ r: worker
 	rm -rf $(R_STAGE) && mkdir -p $(R_STAGE)
 	tar -c -C src/r --exclude .lintr . | tar -x -C $(R_STAGE)
 	install -D -m 644 src/worker/wire.h $(R_STAGE)/src/worker/wire.h
-	tar -cf $(R_STAGE)/tools/core.tar --owner 0 --group 0 --exclude src/r Makefile grammar models runtime src tests/fuzz/fuzz.mk
+	tar -cf $(R_STAGE)/tools/core.tar --owner 0 --group 0 --exclude src/r Makefile grammar models runtime src $(filter tests/%,$(MAKEFILE_LIST))
 	cd $(BUILD) && BCPC_BUILT="$$PWD" R CMD build $(R_VIGNETTE) r/bcpc
 
 # It builds the tarball from nothing, as a user would. The checks that need a network are left out.
