@@ -157,6 +157,7 @@ APT_PACKAGES := gcc pkg-config bison flex $(LIBRARY_PACKAGES) $(if $(filter arm6
 	$(if $(filter lint,$(MAKECMDGOALS)),clang-format clang-tidy r-base-core) \
 	$(if $(filter r r-%,$(MAKECMDGOALS)),$(R_PACKAGES)) $(if $(filter web web-%,$(MAKECMDGOALS)),$(WEB_PACKAGES)) $(MORE_PACKAGES)
 APT_GET = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive apt-get
+DRY_RUN = $(findstring n,$(firstword -$(MAKEFLAGS)))
 .PHONY: setup packages FORCE
 packages:
 	@echo $(APT_PACKAGES)
@@ -164,7 +165,7 @@ setup:
 	@echo "The packages that bcpc needs are installed."
 # Installing is done by remaking an included file, because make then starts again before any other goal,
 # and so finds the new compiler and LLVM. A dry run (-n) would remake it too.
-ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(findstring n,$(firstword -$(MAKEFLAGS))),setup)
+ifeq ($(filter setup,$(MAKECMDGOALS))$(MAKE_RESTARTS)$(DRY_RUN),setup)
 include $(BUILD)/setup.mk
 $(BUILD)/setup.mk: FORCE
 	@test "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(APT_PACKAGES) 2>&1 | sort -u)" = installed || \

@@ -13,7 +13,8 @@ $(BUILD)/arm64-root/unpacked:
 	find $(@D) -lname '/*' -exec sh -c 'ln -sfn "$$0$$(readlink "$$1")" "$$1"' $(ARM64_ROOT) {} \;
 	touch $@
 
+# make runs a recursive line even in a dry run, when there may be no emulator yet.
 .PHONY: arm64-test
 arm64-test: $(BUILD)/arm64-root/unpacked
-	+FIT_TIME=1d tests/arm64/emulate.sh $(ARM64_ROOT) $(MAKE) BUILD=$(BUILD)/arm64 $(ARM64_GOALS) \
+	+$(if $(DRY_RUN),:) FIT_TIME=1d tests/arm64/emulate.sh $(ARM64_ROOT) $(MAKE) BUILD=$(BUILD)/arm64 $(ARM64_GOALS) \
 		CC='$(ARM64_CC)' AR=aarch64-linux-gnu-ar OBJCOPY=aarch64-linux-gnu-objcopy LLVM_CONFIG=$(ARM64_ROOT)/usr/bin/llvm-config
